@@ -1,0 +1,33 @@
+"""Checks of settings, which all word their refusals the same way."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def whole(name: str, value: Any, least: int = 1) -> int:
+    """`value` as an int, if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> float:
+    """`value` as a float, if it is finite and lies from `low` to `high`."""
+    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+        if math.isfinite(high):
+            span = f" from {low:g} to {high:g}"
+        else:
+            span = f" of at least {low:g}" if math.isfinite(low) else ""
+        raise ValueError(f"{name} must be a finite number{span}, not {value!r}.")
+    return float(value)
+
+
+def choice(name: str, value: Any, options: Mapping[str, T]) -> T:
+    """The option that `value` names."""
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+    return options[value]

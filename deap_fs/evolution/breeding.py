@@ -1,0 +1,107 @@
+"""The `individual`, `population`, `generate` and `update` slots."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deap_fs.evolution.population import Population
+from deap_fs.evolution.search import Search
+from deap_fs.evolution.slots import SearchSlot
+from deap_fs.memory import keys_of
+
+
+class Newborn(SearchSlot):
+    """A random individual, drawn by the strategy's start."""
+
+    __slots__ = ()
+    alias = "individual"
+
+    def __call__(self) -> Any:
+        return self.batch(1).to_individuals(self.search.origin)[0]
+
+    def batch(self, count: int) -> Population:
+        search = self.search
+        genomes = search.strategy.draw(search.space, count, search.rng)
+        search.space.repair(genomes, search.rng)
+        return Population.of(genomes)
+
+    @staticmethod
+    def adapt(individual: Any, search: Search, count: int) -> Population:
+        return Population.from_individuals([individual() for _ in range(count)], search.space)
+
+
+class Founders(SearchSlot):
+    """A list of `n` individuals: the strategy's `initial` genomes, and the rest from `individual`."""
+
+    __slots__ = ()
+    alias = "population"
+
+    def __call__(self, n: int | None = None) -> list[Any]:
+        count = self.search.strategy.population_size if n is None else n
+        return self.batch(count).to_individuals(self.search.origin)
+
+    def batch(self, count: int, n: int | None = None) -> Population:
+        population: Population = Newborn.call(self.search, count)
+        if self.search.strategy.initial is not None:
+            given = self.search.space.matrix(self.search.strategy.initial)[:count]
+            population.genomes[: len(given)] = given
+        return population
+
+    @staticmethod
+    def adapt(population: Any, search: Search, count: int) -> Population:
+        return Population.from_individuals(population(n=count), search.space)
+
+
+class Generate(SearchSlot):
+    """The candidates of the next generation."""
+
+    __slots__ = ()
+    alias = "generate"
+
+    def __call__(self) -> list[Any]:
+        return self.batch().to_individuals(self.search.origin)
+
+    def batch(self) -> Population:
+        search = self.search
+        if search.state.population is None:
+            candidates: Population = Founders.call(search, search.strategy.population_size)
+            search.space.repair(candidates.genomes, search.rng)
+        else:
+            candidates = search.strategy.propose(search, search.state.population)
+        candidates.fitness = np.full(len(candidates), np.nan)
+        return candidates
+
+    @staticmethod
+    def adapt(generate: Any, search: Search) -> Population:
+        individuals = list(generate())
+        if not individuals:
+            raise ValueError("`generate` returned no individuals.")
+        candidates = Population.from_individuals(individuals, search.space)
+        return replace(candidates, fitness=np.full(len(candidates), np.nan), members=individuals)
+
+
+class Update(SearchSlot):
+    """Take in the evaluated candidates."""
+
+    __slots__ = ()
+    alias = "update"
+
+    def __call__(self, individuals: Sequence[Any]) -> None:
+        candidates = Population.from_individuals(individuals, self.search.space)
+        if np.isnan(candidates.fitness).any():
+            raise ValueError("`update` needs evaluated individuals: set each one's fitness.values first.")
+        if candidates.genomes.dtype == bool:
+            self.search.state.tally.seen.add(keys_of(candidates.genomes))
+        self.batch(candidates)
+
+    def batch(self, candidates: Population) -> None:
+        state = self.search.state
+        state.population = self.search.strategy.accept(self.search, replace(candidates, members=None))
+        state.updates += 1
+        state.tally.seen.trim()
+
+    @staticmethod
+    def adapt(update: Any, search: Search, candidates: Population) -> None:
+        update(candidates.to_individuals(search.origin))

@@ -1,0 +1,38 @@
+"""Choices of parents: `selection(fitness, k, rng)` returns `k` positions, drawn with replacement."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from deap_fs.arrays import Array
+
+
+def tournament(fitness: Array, k: int, rng: Generator, size: int = 3) -> Array:
+    """The fittest of `size` drawn at random."""
+    rivals = rng.integers(len(fitness), size=(k, size))
+    winners: Array = rivals[np.arange(k), fitness[rivals].argmax(axis=1)]
+    return winners
+
+
+def rank(fitness: Array, k: int, rng: Generator) -> Array:
+    """Chances in proportion to rank, from 1 for the worst (Baker 1985). Equals share a rank."""
+    ordered = np.sort(fitness)
+    ranks = ordered.searchsorted(fitness, "left") + ordered.searchsorted(fitness, "right") + 1
+    return rng.choice(len(fitness), k, p=ranks / ranks.sum())
+
+
+def roulette(fitness: Array, k: int, rng: Generator) -> Array:
+    """Chances in proportion to the lead over the worst, which is right for negative fitness too.
+
+    The worst keeps a small share, and failures get none.
+    """
+    scored = np.flatnonzero(fitness > -np.inf)
+    if not len(scored):
+        return rng.integers(len(fitness), size=k)
+    lead = fitness[scored] - fitness[scored].min()
+    shares = lead + (lead.max() / len(scored) or 1.0)
+    return rng.choice(scored, k, p=shares / shares.sum())
+
+
+SELECTIONS: dict[str, Callable[..., Array]] = {"tournament": tournament, "rank": rank, "roulette": roulette}

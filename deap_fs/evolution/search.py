@@ -1,0 +1,81 @@
+"""A search: a problem, a strategy and a seed, bound to the toolbox whose slots it runs."""
+
+from __future__ import annotations
+
+import secrets
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from deap.base import Toolbox
+
+from deap_fs import checks
+from deap_fs.arrays import Array
+from deap_fs.evolution.individuals import Origin
+from deap_fs.evolution.state import State, Tally
+from deap_fs.spaces import Problem
+
+if TYPE_CHECKING:
+    from deap_fs.evolution.strategy import Strategy
+
+#: Failures, with no success before them, after which a search gives up.
+HOPELESS = 30
+
+
+class Search:
+    """What a toolbox's slots share. It is the toolbox's `search` attribute."""
+
+    def __init__(self, toolbox: Toolbox, problem: Problem, strategy: Strategy, seed: int | None) -> None:
+        self.toolbox, self.problem, self.space = toolbox, problem, problem.space
+        self.strategy = strategy.resolved(self.space)
+        self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, least=0)
+        self.rng = np.random.default_rng(self.seed)
+        self.state = State()
+        self.origin = Origin(self)
+        #: Tallies that count what `evaluate` is handed, for loggers of loops other than ours.
+        self.listeners: WeakValueDictionary[int, Tally] = WeakValueDictionary()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("origin", "listeners")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, origin=Origin(self), listeners=WeakValueDictionary())
+
+    @staticmethod
+    def of(toolbox: Toolbox) -> Search:
+        search = getattr(toolbox, "search", None)
+        if not isinstance(search, Search):
+            raise TypeError("This toolbox holds no search. Fill it with deap_fs.register or make_toolbox.")
+        return search
+
+    def restart(self) -> None:
+        """Go back to the seed. Operators hold the generator, so it is set back and not replaced."""
+        self.rng.bit_generator.state = np.random.default_rng(self.seed).bit_generator.state
+        self.state = State()
+
+    def now(self, setting: Any) -> Any:
+        """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""
+        if not (isinstance(setting, tuple | list) or callable(setting)):
+            return setting
+        progress = min(max(self.state.updates - 1, 0) / self.strategy.horizon, 1.0)
+        return setting(progress) if callable(setting) else setting[0] + progress * (setting[1] - setting[0])
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every genome of the space has been evaluated."""
+        seen = len(self.state.tally.seen)
+        return seen > 0 and seen >= self.space.count
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """All that decides the course of the search, as plain values."""
+        return self.problem.parameters() | self.strategy.parameters() | {"seed": self.seed}
+
+
+def all_failed(problem: Problem, genome: Array, count: int) -> ValueError:
+    """The error for a search in which nothing could be scored, with the cause for `genome`."""
+    cause = problem.failure(genome)
+    error = ValueError(f"All {count} candidates failed. The cause for one: {type(cause).__name__}: {cause}")
+    error.__cause__ = cause
+    return error

@@ -1,0 +1,71 @@
+"""Fills a plain DEAP toolbox."""
+
+from deap.base import Toolbox
+
+from deap_fs import checks
+from deap_fs.evolution.breeding import Founders, Generate, Newborn, Update
+from deap_fs.evolution.evaluation import Evaluator, map_population
+from deap_fs.evolution.ga import GA
+from deap_fs.evolution.pso import PSO
+from deap_fs.evolution.search import Search
+from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.variation import Crossover, Move, Mutation, Selection
+from deap_fs.spaces import Problem
+
+STRATEGIES: dict[str, type[Strategy]] = {"ga": GA, "pso": PSO}
+OPERATOR_SLOTS = (Selection, Crossover, Mutation, Move)
+LIFE_CYCLE_SLOTS = (Newborn, Founders, Generate, Update)
+
+
+def as_strategy(strategy: Strategy | str) -> Strategy:
+    return strategy if isinstance(strategy, Strategy) else checks.choice("strategy", strategy, STRATEGIES)()
+
+
+def register(
+    toolbox: Toolbox, problem: Problem, strategy: Strategy | str = "ga", seed: int | None = None
+) -> Toolbox:
+    """Register a search of `problem` in `toolbox`, and return the toolbox.
+
+    The slots are `individual`, `population`, `evaluate`, `map`, `generate`, `update` and the strategy's
+    operators. As always in DEAP, the last registration holds: replace or decorate slots after this call.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+    problem : Problem
+    strategy : Strategy, "ga" or "pso"
+    seed : int, optional
+        Without one a seed is drawn, which is logged and can be read as `toolbox.search.seed`.
+    """
+    if not isinstance(problem, Problem):
+        raise TypeError(
+            f"Expected a problem, such as FeatureSubset or Objective; got {type(problem).__name__}."
+        )
+    staged = Toolbox()  # a refused setting leaves the user's toolbox as it was
+    staged.search = search = Search(toolbox, problem, as_strategy(strategy), seed)
+    search.strategy.register(staged, problem.space)
+    staged.register("evaluate", Evaluator(problem, search.origin))
+    staged.register("map", map_population)
+    for slot in LIFE_CYCLE_SLOTS:
+        staged.register(slot.alias, slot(search))
+    staged.unregister("clone")
+
+    for operator in OPERATOR_SLOTS:  # those of an earlier search would still use its space and seed
+        if operator.own(getattr(toolbox, operator.alias, None)):
+            toolbox.unregister(operator.alias)
+    vars(toolbox).update(vars(staged))
+    return toolbox
+
+
+def make_toolbox(problem: Problem, strategy: Strategy | str = "ga", seed: int | None = None) -> Toolbox:
+    """A new `deap.base.Toolbox`, filled as by `register`."""
+    return register(Toolbox(), problem, strategy, seed)
+
+
+def foreign_slots(toolbox: Toolbox) -> list[str]:
+    """The slots in which the user has replaced or decorated what we registered."""
+    return [
+        slot.alias
+        for slot in (*LIFE_CYCLE_SLOTS, *OPERATOR_SLOTS, Evaluator)
+        if hasattr(toolbox, slot.alias) and not slot.own(getattr(toolbox, slot.alias))
+    ]

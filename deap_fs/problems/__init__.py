@@ -1,0 +1,1 @@
+"""Folds, metrics and fitness. Nothing here knows of a search."""

@@ -1,0 +1,1 @@
+"""Draws plain tables, and computes nothing."""

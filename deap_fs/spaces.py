@@ -1,0 +1,279 @@
+"""What a genome is, and what a problem over genomes offers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from deap_fs import checks
+from deap_fs.arrays import Array
+from deap_fs.memory import CAPACITY
+
+
+class Space(ABC):
+    """A set of genomes of `size` genes. Methods take a matrix with a genome in each row."""
+
+    dtype: type
+
+    def __init__(self, size: int) -> None:
+        self.size = checks.whole("The number of genes", size)
+
+    def matrix(self, genomes: ArrayLike) -> Array:
+        """`genomes`, or a single genome, as a checked matrix of this space's type."""
+        matrix = np.asarray(genomes)
+        if matrix.ndim == 1:
+            matrix = matrix[None] if matrix.size else matrix.reshape(0, self.size)
+        if matrix.ndim != 2 or matrix.shape[1] != self.size:
+            raise ValueError(
+                f"Expected genomes of {self.size} genes, one in each row; got shape {matrix.shape}."
+            )
+        if self.dtype is bool and matrix.dtype != bool and ((matrix != 0) & (matrix != 1)).any():
+            raise ValueError("Each gene of a mask or a bit string must be 0 or 1.")
+        return np.ascontiguousarray(matrix, dtype=self.dtype)
+
+    def feasible(self, genomes: Array) -> Array:
+        """Which genomes a problem may score."""
+        return np.ones(len(genomes), dtype=bool)
+
+    def repair(self, genomes: Array, rng: Generator) -> None:  # noqa: B027 - most spaces need none
+        """Bring `genomes` within the limits, in place."""
+
+    @property
+    def count(self) -> float:
+        """How many genomes there are; infinite if more than a search remembers."""
+        return math.inf
+
+    def parameters(self) -> dict[str, Any]:
+        return {"space": type(self).__name__, "genes": self.size}
+
+    @abstractmethod
+    def statistics(self, population: Array, best: Array) -> dict[str, float]:
+        """What is logged about a population's genomes."""
+
+
+class Bits(Space):
+    """Strings of `size` bits."""
+
+    dtype = bool
+
+    def sizes(self, genomes: Array) -> Array:
+        sizes: Array = np.bitwise_count(np.packbits(genomes, axis=-1)).sum(axis=-1, dtype=np.intp)
+        return sizes
+
+    def draw(self, count: int, rng: Generator) -> Array:
+        """`count` positions at which to set a bit."""
+        return rng.integers(self.size, size=count)
+
+    @property
+    def count(self) -> float:
+        return 2**self.size if self.size < math.log2(CAPACITY) else math.inf
+
+    def statistics(self, population: Array, best: Array) -> dict[str, float]:
+        members = len(population)
+        ones = population.sum(axis=0, dtype=np.uint32).astype(float)
+        differing_pairs = float((ones * (members - ones)).sum())
+        return {
+            "size_best": int(self.sizes(best)),
+            "size_mean": int(self.sizes(population).sum()) / members,
+            "diversity": 2 * differing_pairs / max(members * (members - 1), 1) / self.size,
+        }
+
+
+class Masks(Bits):
+    """Subsets of `size` features, or of `size` groups of features.
+
+    Parameters
+    ----------
+    size : int
+    min_features, max_features : int, optional
+        Limits on the number of features in a subset.
+    required, excluded : array-like of int
+        Positions that are always, or never, set.
+    relevance : array-like of shape (size,), optional
+        A filter score. Starts and mutations set bits of higher relevance more often.
+    widths : array-like of int, shape (size,), optional
+        How many features each bit stands for; one by default.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        min_features: int = 1,
+        max_features: int | None = None,
+        *,
+        required: ArrayLike = (),
+        excluded: ArrayLike = (),
+        relevance: ArrayLike | None = None,
+        widths: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(size)
+        self.required = self._positions("required", required)
+        self.excluded = self._positions("excluded", excluded)
+        if clash := np.intersect1d(self.required, self.excluded).tolist():
+            raise ValueError(f"The features at {clash} are both required and excluded.")
+        self.free = np.setdiff1d(np.arange(size), np.r_[self.required, self.excluded], assume_unique=True)
+        self.widths = np.ones(size, int) if widths is None else self._per_gene("widths", widths).astype(int)
+        self.relevance = None if relevance is None else self._per_gene("relevance", relevance)
+        self._grouped = bool((self.widths != 1).any())
+        self._set_limits(min_features, max_features)
+
+    def _positions(self, name: str, positions: ArrayLike) -> Array:
+        array = np.unique(positions)
+        if array.size and (array.dtype.kind not in "iu" or array[0] < 0 or array[-1] >= self.size):
+            raise ValueError(f"{name} must hold positions from 0 to {self.size - 1}, not {positions!r}.")
+        return array.astype(np.intp)
+
+    def _per_gene(self, name: str, values: ArrayLike) -> Array:
+        array = np.asarray(values, dtype=float)
+        if array.shape != (self.size,):
+            raise ValueError(f"{name} must have {self.size} values; got shape {array.shape}.")
+        return array
+
+    def _set_limits(self, least: int, most: int | None) -> None:
+        fixed = int(self.widths[self.required].sum())
+        usable = fixed + int(self.widths[self.free].sum())
+        self.min_features = checks.whole("min_features", least)
+        if most is not None and checks.whole("max_features", most) < least:
+            raise ValueError(f"min_features={least} is above max_features={most}.")
+        self.max_features = usable if most is None else min(int(most), usable)
+        if least > usable:
+            raise ValueError(
+                f"min_features={least}, but only {usable} of the {self.widths.sum()} feature(s) can be chosen "
+                "(excluded and constant ones cannot)."
+            )
+        if fixed > self.max_features:
+            raise ValueError(f"{fixed} features are required, which is above max_features={most}.")
+        if self._grouped and not self.count:
+            raise ValueError(f"No choice of whole groups has from {least} to {self.max_features} features.")
+
+    def sizes(self, genomes: Array) -> Array:
+        """The number of features in each subset."""
+        return genomes @ self.widths if self._grouped else super().sizes(genomes)
+
+    @cached_property
+    def weights(self) -> Array:
+        """The chance of each bit to be drawn: 70% by the rank of its relevance, 30% uniformly."""
+        weights = np.zeros(self.size)
+        weights[self.free] = 1 / max(len(self.free), 1)
+        if self.relevance is not None:
+            by_rank = 1 / (np.arange(len(self.free)) + 10.0)
+            ranked = self.free[np.argsort(-self.relevance[self.free], kind="stable")]
+            weights[ranked] = 0.3 * weights[ranked] + 0.7 * by_rank / by_rank.sum()
+        return weights
+
+    @cached_property
+    def _cumulative_weights(self) -> Array:
+        return np.cumsum(self.weights)[:-1]
+
+    def draw(self, count: int, rng: Generator) -> Array:
+        return self._cumulative_weights.searchsorted(rng.random(count), side="right")
+
+    def _within_limits(self, genomes: Array) -> Array:
+        sizes = self.sizes(genomes)
+        return (sizes >= self.min_features) & (sizes <= self.max_features)
+
+    def feasible(self, genomes: Array) -> Array:
+        feasible = self._within_limits(genomes)
+        if len(self.free) < self.size:
+            feasible &= genomes[:, self.required].all(axis=1) & ~genomes[:, self.excluded].any(axis=1)
+        return feasible
+
+    def repair(self, genomes: Array, rng: Generator) -> None:
+        if len(self.free) < self.size:
+            genomes[:, self.required] = True
+            genomes[:, self.excluded] = False
+        for row, size in enumerate(self.sizes(genomes).tolist()):
+            # Groups of unequal width can step over narrow limits, so that another order is needed.
+            for _ in range(20):
+                if self.min_features <= size <= self.max_features:
+                    break
+                size = self._resize(genomes[row], size, rng)
+
+    def _resize(self, mask: Array, size: int, rng: Generator) -> int:
+        """Clear random bits while the subset is too large, or set them while it is too small."""
+        grow = size < self.min_features
+        gap = self.min_features - size if grow else size - self.max_features
+        options = self.free[mask[self.free] != grow]
+        drawn = rng.choice(options, min(gap, len(options)), replace=False)
+        moved = drawn[: self.widths[drawn].cumsum().searchsorted(gap) + 1]
+        mask[moved] = grow
+        return size + int(self.widths[moved].sum()) * (1 if grow else -1)
+
+    @cached_property
+    def count(self) -> float:
+        ways = np.zeros(self.max_features + 1)  # ways[s]: the subsets of s features
+        ways[self.widths[self.required].sum()] = 1
+        for width, genes in Counter(self.widths[self.free].tolist()).items():
+            for _ in range(genes):
+                ways[width:] = np.minimum(ways[width:] + ways[:-width], CAPACITY)
+                if ways[self.min_features :].sum() >= CAPACITY:
+                    return math.inf
+        return float(ways[self.min_features :].sum())
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | {
+            "min_features": self.min_features,
+            "max_features": self.max_features,
+            "required": self.required.tolist(),
+            "excluded": self.excluded.tolist(),
+        }
+
+
+class Reals(Space):
+    """Vectors of `size` real numbers from `low` to `high`, each one number or one per gene."""
+
+    dtype = float
+
+    def __init__(self, size: int, low: ArrayLike, high: ArrayLike) -> None:
+        super().__init__(size)
+        if any(np.shape(bound) not in {(), (size,)} for bound in (low, high)):
+            raise ValueError(f"low and high must each be one number or {size} of them.")
+        self.low, self.high = np.full(size, low, dtype=float), np.full(size, high, dtype=float)
+        self.span = self.high - self.low
+        if not (np.isfinite(self.span) & (self.span > 0)).all():
+            raise ValueError("low and high must be finite, and low below high.")
+
+    def repair(self, genomes: Array, rng: Generator) -> None:
+        np.minimum(np.maximum(genomes, self.low, out=genomes), self.high, out=genomes)
+
+    def statistics(self, population: Array, best: Array) -> dict[str, float]:
+        return {"diversity": float((population.std(axis=0) / self.span).sum()) / self.size}
+
+    def parameters(self) -> dict[str, Any]:
+        bounds = {"low": self.low, "high": self.high}
+        return super().parameters() | {
+            name: bound[0].item() if np.ptp(bound) == 0 else bound.tolist() for name, bound in bounds.items()
+        }
+
+
+class Problem(ABC):
+    """A space, and the fitness of its genomes. Higher is better; a failure is minus infinity, never NaN."""
+
+    space: Space
+    #: Whether a genome that was met before is answered from a cache.
+    caches = False
+
+    @abstractmethod
+    def fitness(self, genomes: ArrayLike) -> Array:
+        """The fitness of each row of `genomes`."""
+
+    def measures(self, best: Array) -> dict[str, float]:
+        """What is logged about the best genome besides its fitness, such as `search_score`."""
+        return {}
+
+    def failure(self, genome: Array) -> Exception:
+        """Why `genome` ranks last."""
+        return ValueError("its fitness is not a finite number")
+
+    def parameters(self) -> dict[str, Any]:
+        """Every setting that decides the fitness, as plain values that are the same in every process."""
+        return {"problem": type(self).__name__} | self.space.parameters()
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        """`genome` in the user's terms, as plain values."""
+        return {"genome": genome.astype(int if genome.dtype == bool else float).tolist()}

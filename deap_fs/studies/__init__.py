@@ -1,0 +1,1 @@
+"""Studies: many fits, and what can honestly be said about them."""

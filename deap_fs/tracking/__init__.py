@@ -1,0 +1,1 @@
+"""Observers of a search: MLflow, progress and checkpoints."""
