@@ -1,0 +1,34 @@
+"""A bounded cache of the scores of masks."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.memory import keys_of
+
+
+class ScoreCache:
+    """Holds up to `capacity` scores, and drops the older half when it is full. Threads may share it."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._scores: dict[bytes, float] = {}
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.capacity,)  # a worker is sent no scores
+
+    def scores(self, masks: Array, compute: Callable[[Array], Array]) -> Array:
+        """The score of each mask. `compute` gets those that are not held, each once."""
+        keys, held = keys_of(masks), self._scores
+        unknown = {key: row for row, key in enumerate(keys) if key not in held}
+        if unknown:
+            held.update(zip(unknown, compute(masks[list(unknown.values())]).tolist(), strict=True))
+        if len(held) > self.capacity:
+            self._scores = dict(islice(held.copy().items(), len(held) - self.capacity // 2, None))
+        return np.array([held[key] for key in keys], dtype=float)

@@ -1,0 +1,146 @@
+"""The checked features of a problem, and what can be said of each column alone."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from hashlib import sha256
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.target import Target
+
+
+class Columns:
+    """A private copy of X.
+
+    Attributes
+    ----------
+    data : DataFrame, ndarray or CSC matrix
+        What scikit-learn's estimators are given.
+    numbers : ndarray or CSC matrix
+        The same as floats, with NaN where a cell is missing. Text is numbered in order of appearance.
+    is_text : ndarray of bool
+    """
+
+    def __init__(self, X: Data) -> None:
+        if isinstance(X, pd.DataFrame):
+            self.data = X.copy()
+        else:
+            self.data = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False, copy=True)
+        self.rows, self.count = self.data.shape
+        if not self.rows or not self.count:
+            raise ValueError(f"X is empty: it has {self.rows} sample(s) and {self.count} feature(s).")
+        named = hasattr(X, "columns")
+        self.names = (
+            [str(name) for name in X.columns] if named else [f"x{column}" for column in range(self.count)]
+        )
+        self.is_text = np.zeros(self.count, dtype=bool)
+        self.numbers = self._as_numbers()
+        if len(infinite := self._where(np.isinf)):
+            raise ValueError(f"X contains infinity, in {self.listed(infinite)}.")
+        self.missing = self._where(np.isnan)
+
+    def _as_numbers(self) -> Data:
+        if not isinstance(self.data, pd.DataFrame) and self.data.dtype.kind in "biuf":
+            return self.data.astype(float, copy=False)
+        frame = pd.DataFrame(self.data).infer_objects()
+        self.is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])
+        numbers = np.empty(frame.shape)
+        numbers[:, ~self.is_text] = frame.iloc[:, ~self.is_text].to_numpy(dtype=float, na_value=np.nan)
+        for column in np.flatnonzero(self.is_text):
+            codes = pd.factorize(frame.iloc[:, column])[0]
+            numbers[:, column] = np.where(codes < 0, np.nan, codes)
+        return numbers
+
+    def _where(self, test: Any) -> Array:
+        """The columns in which `test` holds for some cell."""
+        if sparse.issparse(self.numbers):
+            return np.unique(
+                self.numbers.indptr.searchsorted(np.flatnonzero(test(self.numbers.data)), "right") - 1
+            )
+        return np.flatnonzero(test(self.numbers).any(axis=0))
+
+    def listed(self, columns: Array) -> str:
+        shown = ", ".join(repr(self.names[column]) for column in columns[:5])
+        return f"column{'s' * (len(columns) > 1)} {shown}" + (
+            f" and {len(columns) - 5} more" if len(columns) > 5 else ""
+        )
+
+    def positions(self, setting: str, columns: Any) -> Array:
+        """The positions of columns given by name, by position, or as a boolean mask."""
+        if columns is None:
+            return np.empty(0, dtype=np.intp)
+        columns = (
+            list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+        )
+        if len(columns) == self.count and np.asarray(columns).dtype == bool:
+            return np.flatnonzero(columns)
+        return np.array([self._position(setting, column) for column in columns], dtype=np.intp)
+
+    def _position(self, setting: str, column: Any) -> int:
+        if (
+            isinstance(column, Integral)
+            and not isinstance(column, bool)
+            and -self.count <= int(column) < self.count
+        ):
+            return int(column) % self.count
+        if isinstance(column, str) and column in self.names:
+            return self.names.index(column)
+        raise ValueError(
+            f"{setting} has the unknown column {column!r}. X has {self.listed(np.arange(self.count))}."
+        )
+
+    def take(self, mask: Array) -> Data:
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[:, mask]
+        chosen = self.data[:, np.flatnonzero(mask)]
+        return chosen.tocsr() if sparse.issparse(chosen) else np.ascontiguousarray(chosen)
+
+    @cached_property
+    def constant(self) -> Array:
+        """Which columns tell no row from another. A cell's being missing can."""
+        if sparse.issparse(self.numbers):
+            return np.asarray((self.numbers.max(axis=0) - self.numbers.min(axis=0)).toarray().ravel() == 0)
+        return np.asarray((self.numbers == self.numbers[0]).all(axis=0) | np.isnan(self.numbers).all(axis=0))
+
+    def relevance(self, target: Target) -> Array | None:
+        """The share of each column's variance that the target explains, which orders them as the F test does."""
+        if target.values is None:
+            return None
+        design = target.values if target.classes is None else np.eye(len(target.classes))[target.values, 1:]
+        basis = np.linalg.qr(design - design.mean(axis=0))[0]
+        X = self.numbers
+        if sparse.issparse(X):
+            variation = np.ravel(X.power(2).sum(axis=0)) - np.ravel(X.sum(axis=0)) ** 2 / self.rows
+        else:
+            known = ~np.isnan(X)
+            X = np.where(known, X - X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1), 0.0)
+            variation = np.einsum("ij,ij->j", X, X)
+        shares = np.nan_to_num(((X.T @ basis) ** 2).sum(axis=1) / np.where(variation > 0, variation, np.inf))
+        shares[self.is_text] = shares.mean()
+        # Rounded so that equal columns tie, whatever the unit of the target and the threads of BLAS.
+        return np.asarray(shares.round(9))
+
+    def fingerprint(self, *more: Array | None) -> str:
+        X = self.numbers
+        return fingerprint(
+            np.array(self.names), *((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)), *more
+        )
+
+
+def fingerprint(*arrays: Array | None) -> str:
+    """A short hash of the arrays' values, the same on every machine."""
+    digest = sha256()
+    for array in arrays:
+        if array is not None:
+            numeric = array.dtype.kind in "biuf"
+            digest.update(repr(array.shape).encode())
+            digest.update(
+                array.astype("<f8", copy=False).tobytes() if numeric else repr(array.tolist()).encode()
+            )
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Reproduces exact estimators with kernels."""

@@ -1,0 +1,63 @@
+"""Scores subsets with the kernel that reproduces the estimator."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import Pipeline
+
+from deap_fs.arrays import Array
+from deap_fs.problems.compiled.preprocessing import NotCompiled, preprocess
+from deap_fs.problems.metrics import METRICS
+from deap_fs.problems.task import Task
+from deap_fs.problems.threads import Threaded
+
+#: The module beside this one for each exact type. Its `Predictor(model, data, task)` raises `NotCompiled`,
+#: or is called as `predictor(masks, out)` to fill in predictions; NaN leaves a mask to scikit-learn.
+ENTRIES: dict[type, str] = {KNeighborsClassifier: "knn", KNeighborsRegressor: "knn"}
+
+_MOST_PREDICTIONS = 1_000_000
+
+
+class CompiledBackend:
+    def __init__(self, task: Task, usable: Array, n_jobs: int | None) -> None:
+        *steps, model = _steps(task.estimator)
+        if type(model) not in ENTRIES:
+            raise NotCompiled(f"no kernel reproduces {type(model).__name__}")
+        if task.scoring.method is None:
+            raise NotCompiled("the scorer needs a fitted model, or the target has several labels a row")
+        if task.fit_params:
+            raise NotCompiled(f"no kernel reproduces a fit with {', '.join(task.fit_params)}")
+        data = preprocess(task, steps, usable)
+        entry = import_module(f"{__package__}.{ENTRIES[type(model)]}")
+        self._predict: Callable[[Array, Array], None] = entry.Predictor(model, data, task)
+        self._scoring, self._awkward = task.scoring, data.awkward
+        self._shape = len(task.folds.rows), task.scoring.width
+        self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._shape[0] * self._shape[1]))
+
+    def score(self, masks: Array) -> Array:
+        """The score of each mask, or NaN for one that scikit-learn must decide."""
+        scores = self._threaded(self._score_share, masks)
+        if len(self._awkward):
+            scores[masks[:, self._awkward].any(axis=1)] = np.nan
+        return scores
+
+    def _score_share(self, masks: Array) -> Array:
+        predictions = np.empty((len(masks), *self._shape))
+        self._predict(masks, predictions)
+        if self._scoring.name in METRICS:
+            return self._scoring(predictions)
+        scores = np.full(len(masks), np.nan)
+        for row, member in enumerate(predictions):
+            with suppress(Exception):  # the user's own metric may fail on some subsets
+                scores[row] = self._scoring(member[None])[0]
+        return scores
+
+
+def _steps(estimator: Any) -> list[Any]:
+    if type(estimator) is not Pipeline:
+        return [] if estimator is None or isinstance(estimator, str) else [estimator]
+    return [step for _, part in estimator.steps for step in _steps(part)]

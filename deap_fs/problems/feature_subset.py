@@ -1,0 +1,271 @@
+"""The penalised cross-validation fitness of a subset of features."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import get_tags
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.memory import CAPACITY
+from deap_fs.problems import fitting
+from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.cache import ScoreCache
+from deap_fs.problems.columns import Columns, fingerprint
+from deap_fs.problems.compiled.backend import CompiledBackend
+from deap_fs.problems.compiled.preprocessing import NotCompiled
+from deap_fs.problems.folds import Folds
+from deap_fs.problems.genes import genes_of
+from deap_fs.problems.scoring import Scoring
+from deap_fs.problems.seeding import as_seed, seeded
+from deap_fs.problems.target import Target
+from deap_fs.problems.task import Task
+from deap_fs.spaces import Bits, Masks, Problem
+
+
+class FeatureSubset(Problem):
+    """Fitness is `score - penalty * scale * selected / total`, where the score is cross-validated.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        Fitted anew on each fold of each subset, preprocessing included.
+    X : array, sparse matrix or DataFrame of shape (rows, features)
+    y : array-like of shape (rows,) or (rows, outputs)
+    cv : int, splitter, iterable of splits, or None
+        An integer shuffles, stratifies classes and keeps groups whole. None scores the training rows.
+    scoring : str or callable, optional
+        As for `cross_val_score`.
+    penalty : float or callable
+        The price of all the features. A callable takes a boolean matrix of shape (n, features) and returns
+        the n amounts to subtract.
+    groups : array-like of shape (rows,), optional
+        Rows of one group stay on one side of every fold.
+    min_features, max_features : int, optional
+    required, excluded : columns, by name or position, optional
+        Constant columns are excluded too, unless they are required.
+    feature_groups : lists of columns, or a label for each column, optional
+        Columns that go in and out together, as one gene.
+    band_width : int, optional
+        Makes one gene of each run of this many columns.
+    random_state : int or None
+        Freezes the folds, and seeds the splitters and estimators that have no seed.
+    n_jobs : int, optional
+        Threads of a compiled backend, by default all cores; processes of scikit-learn's, by default one.
+    costs : array-like of shape (features,), optional
+        The penalty is shared out in proportion to these, instead of equally.
+    sample_weight : array-like of shape (rows,), optional
+        Weighs the score, and the fit of a final step that takes weights.
+    fit_params : dict, optional
+        Passed to the estimator's `fit`, in place of the weights.
+    cache_size : int
+
+    Attributes
+    ----------
+    backend : {"compiled", "sklearn"}
+    backend_reason : str or None
+        Why the backend is "sklearn".
+    pooled : bool
+        Whether the folds' predictions are scored together, because a fold cannot carry the metric.
+    scale : float
+        The error of predicting the mean, for a regression loss; otherwise 1.
+    """
+
+    caches = True
+    space: Masks
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Data,
+        y: ArrayLike,
+        cv: Any = 5,
+        scoring: Any = None,
+        penalty: float | Callable[[Array], ArrayLike] = 0.01,
+        groups: ArrayLike | None = None,
+        min_features: int = 1,
+        max_features: int | None = None,
+        required: Any = None,
+        excluded: Any = None,
+        feature_groups: Any = None,
+        band_width: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        *,
+        costs: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        fit_params: dict[str, Any] | None = None,
+        cache_size: int = CAPACITY,
+    ) -> None:
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
+            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        self.n_jobs, self.random_state, self._cv = n_jobs, as_seed(random_state), _plain(cv)
+        self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
+
+        estimator, columns = seeded(estimator, self.random_state), Columns(X)
+        target = Target.of(y, columns.rows, get_tags(estimator).estimator_type, sample_weight)
+        folds = Folds(cv, columns.data, target, groups, self.random_state)
+        if fit_params is None:
+            fit_params = fitting.weights_for_fit(estimator, target.weights)
+        self.task = Task(
+            estimator, columns, target, folds, Scoring(estimator, scoring, target, folds), fit_params
+        )
+        self.feature_names, self.pooled, self.scale = (
+            columns.names,
+            self.task.scoring.pooled,
+            self.task.scoring.scale,
+        )
+
+        self._genes = genes_of(columns, feature_groups, band_width)
+        self.space = self._make_space(min_features, max_features, required, excluded)
+        self.penalty = penalty if callable(penalty) else checks.number("penalty", penalty)
+        self._costs = None if costs is None else self._checked_costs(costs)
+
+        usable = ~np.isin(self._genes, self.space.excluded)
+        fitting.check_input_suits(self.task, usable)
+        self._compiled: CompiledBackend | None = None
+        self.backend, self.backend_reason = "compiled", None
+        try:
+            self._compiled = CompiledBackend(self.task, usable, n_jobs)
+        except NotCompiled as reason:
+            self.backend, self.backend_reason = "sklearn", str(reason)
+
+    def _make_space(self, least: int, most: int | None, required: Any, excluded: Any) -> Masks:
+        columns, genes = self.task.columns, self._genes
+        required, excluded = (
+            genes[columns.positions(*named)] for named in (("required", required), ("excluded", excluded))
+        )
+        if len(clash := np.flatnonzero(np.isin(genes, np.intersect1d(required, excluded)))):
+            raise ValueError(f"Both required and excluded: {columns.listed(clash)}.")
+        widths = np.bincount(genes)
+        constant = np.setdiff1d(np.flatnonzero(np.bincount(genes, ~columns.constant) == 0), required)
+        relevance = columns.relevance(self.task.target)
+        return Masks(
+            len(widths),
+            least,
+            most,
+            required=required,
+            excluded=np.union1d(excluded, constant),
+            relevance=None if relevance is None else np.bincount(genes, relevance) / widths,
+            widths=widths,
+        )
+
+    def _checked_costs(self, costs: ArrayLike) -> Array:
+        shares = np.asarray(costs, dtype=float)
+        if callable(self.penalty):
+            raise ValueError("costs have no effect with a callable penalty.")
+        if (
+            shares.shape != self._genes.shape
+            or not np.isfinite(shares).all()
+            or shares.min() < 0
+            or not shares.any()
+        ):
+            raise ValueError(
+                f"costs must be {len(self._genes)} non-negative numbers, one a feature, and not all zero."
+            )
+        return np.asarray(shares / shares.sum())
+
+    def support(self, masks: ArrayLike) -> Array:
+        """The columns that genomes select. The two differ only with `feature_groups` or `band_width`."""
+        masks = np.asarray(masks)
+        if masks.shape[-1:] == self._genes.shape:
+            return Bits(len(self._genes)).matrix(masks).reshape(masks.shape)
+        columns = self.space.matrix(masks).take(self._genes, axis=1)
+        return columns[0] if masks.ndim == 1 and masks.size else columns
+
+    def score(self, masks: ArrayLike) -> Array:
+        """The cross-validated score of each mask, without penalty or limits; minus infinity if it fails."""
+        return self._cache.scores(np.atleast_2d(self.support(masks)), self._compute)
+
+    def _compute(self, masks: Array) -> Array:
+        scores = np.where(masks.any(axis=1), np.nan, -np.inf)
+        if self._compiled:
+            rows = np.isnan(scores).nonzero()[0]
+            scores[rows] = self._compiled.score(masks[rows])
+        if len(rows := np.isnan(scores).nonzero()[0]):
+            scores[rows] = fitting.score_in_workers(self.task, masks[rows], self.n_jobs)
+        return np.where(np.isfinite(scores), scores, -np.inf)
+
+    def fitness(self, genomes: ArrayLike) -> Array:
+        """The penalised score of each mask; minus infinity if it fails or breaks the limits."""
+        genomes = self.space.matrix(genomes)
+        fitness, rows = np.full(len(genomes), -np.inf), self.space.feasible(genomes).nonzero()[0]
+        if len(rows):
+            masks = self.support(genomes[rows])
+            fitness[rows] = self._cache.scores(masks, self._compute) - self._price(masks)
+        return fitness
+
+    def _price(self, masks: Array) -> Array:
+        if not callable(self.penalty):
+            if self._costs is None:
+                return self.penalty * self.scale * Bits.sizes(self.space, masks) / masks.shape[1]
+            return np.asarray(self.penalty * self.scale * (masks * self._costs).sum(axis=1))
+        prices = np.asarray(self.penalty(masks), dtype=float)
+        if prices.shape != (len(masks),):
+            raise ValueError(
+                f"penalty takes a matrix with a mask in each row, and must return a value for each; "
+                f"for {len(masks)} masks it returned shape {prices.shape}."
+            )
+        return np.where(np.isfinite(prices), prices, np.inf)
+
+    def measures(self, best: Array) -> dict[str, float]:
+        return {"search_score": float(self.score(best)[0])}
+
+    def failure(self, genome: Array) -> Exception:
+        if not self.space.feasible(genome[None])[0]:
+            return ValueError("the subset breaks the limits on its size or its features")
+        try:
+            with without_sklearn_autolog():
+                score = fitting.cross_validate(self.task, self.support(genome))
+        except Exception as error:
+            return error
+        return ValueError(
+            "the penalty is not finite"
+            if np.isfinite(score)
+            else f"the scorer returned {score} (NaN or infinite)"
+        )
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        mask = self.support(genome)
+        selected = [self.feature_names[column] for column in np.flatnonzero(mask)]
+        return {"selected": selected, "features": self.feature_names, "mask": mask.astype(int).tolist()}
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | self._parameters
+
+    @cached_property
+    def _parameters(self) -> dict[str, Any]:
+        task = self.task
+        return {
+            "estimator": type(task.estimator).__name__,
+            **{f"estimator.{name}": _plain(value) for name, value in task.estimator.get_params().items()},
+            "scoring": _plain(task.scoring.name),
+            "pooled": self.pooled,
+            "cv": self._cv,
+            "penalty": _plain(self.penalty),
+            "random_state": self.random_state,
+            "backend": self.backend,
+            "rows": task.columns.rows,
+            "features": task.columns.count,
+            "data_fingerprint": task.columns.fingerprint(task.target.y, task.target.weights),
+            "folds_fingerprint": fingerprint(task.folds.rows, task.folds.sizes),
+            "genes_fingerprint": fingerprint(self._genes, self._costs),
+        }
+
+
+def _plain(value: Any) -> Any:
+    """`value` as a number or as text that is the same in every process."""
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return type(value).__name__  # its settings are listed beside it
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return value.tolist() if value.size < 10 else f"array {fingerprint(value)}"
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))

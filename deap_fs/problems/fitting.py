@@ -1,0 +1,116 @@
+"""Scores subsets by fitting the estimator itself on each fold: the backend for anything."""
+
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn import config_context, get_config
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.pipeline import Pipeline
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
+
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.scorers import final_step
+from deap_fs.problems.task import Task
+
+
+def take_rows(X: Data, rows: Array) -> Data:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+
+
+def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, Any]:
+    """`params` with those that have a value for each row cut to `rows`."""
+    return {
+        name: np.asarray(value)[rows] if np.shape(value)[:1] == (total,) else value
+        for name, value in params.items()
+    }
+
+
+def weights_for_fit(estimator: Any, weights: Array | None) -> dict[str, Any]:
+    """The argument that takes sample weights to the final step; none if that step has no use for them."""
+    if weights is None or not has_fit_parameter(final_step(estimator), "sample_weight"):
+        return {}
+    path = ""
+    while isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, estimator = estimator.steps[-1]
+        path += f"{name}__"
+    return {f"{path}sample_weight": weights}
+
+
+def cross_validate(task: Task, mask: Array) -> float:
+    """The score of one subset. Whatever the estimator or the scorer raises goes on up."""
+    X, responses = task.columns.take(mask), []
+    for train, test in task.folds:
+        rows = take_rows(X, train)
+        model = deepcopy(task.estimator)
+        model.fit(rows, task.target.y[train], **take_params(task.fit_params, train, task.columns.rows))
+        if isinstance(pls := final_step(model), PLSRegression):
+            _refuse_noise_components(pls)
+        responses.append(task.scoring.respond(model, take_rows(X, test), test))
+    return task.scoring.of_responses(responses)
+
+
+def _refuse_noise_components(pls: Any) -> None:
+    """Past the rank of its input, PLS silently fits rounding error with enormous coefficients."""
+    lengths = np.linalg.norm(pls.x_scores_, axis=0)
+    if ((lengths > 0) & (lengths < 1e-10 * lengths[0])).any():
+        raise ValueError(f"The subset's rank is below n_components={pls.n_components}.")
+
+
+def score_each(task: Task, masks: Array) -> Array:
+    """The score of each subset, with NaN for a failure."""
+    scores = np.full(len(masks), np.nan)
+    # The columns were checked once, but a pipeline's steps can make new NaN.
+    finite = not len(task.columns.missing) and not any("__" in name for name in task.estimator.get_params())
+    validated = False
+    with without_sklearn_autolog():
+        for row, mask in enumerate(masks):
+            with (
+                suppress(Exception),
+                config_context(skip_parameter_validation=validated, assume_finite=finite),
+            ):
+                scores[row] = cross_validate(task, mask)
+                validated = True
+    return scores
+
+
+def score_in_workers(task: Task, masks: Array, n_jobs: int | None) -> Array:
+    workers = min(effective_n_jobs(n_jobs), len(masks))
+    if workers < 2:
+        return score_each(task, masks)
+    shares = np.array_split(masks, min(2 * workers, len(masks)))
+    return np.concatenate(Parallel(n_jobs)(delayed(score_each)(task, share) for share in shares))
+
+
+def check_input_suits(task: Task, usable: Array) -> None:
+    """Refuse missing values, text or sparse input that the estimator cannot take.
+
+    Only a fit can tell, since a pipeline's tags do not.
+    """
+    columns, doubts = task.columns, {}
+    if len(missing := columns.missing[usable[columns.missing]]):
+        doubts["nan"] = (
+            f"X contains NaN, in {columns.listed(missing)}. Put an imputer in a pipeline before the model"
+        )
+    if len(text := np.flatnonzero(columns.is_text & usable)):
+        doubts["convert"] = (
+            f"X has text, in {columns.listed(text)}. Put an encoder in a pipeline before the model"
+        )
+    if sparse.issparse(columns.data):
+        doubts["sparse"] = "X is sparse. Pass X.toarray(), or a model that takes sparse input"
+    if not doubts:
+        return
+    try:
+        with without_sklearn_autolog():
+            deepcopy(task.estimator).fit(columns.take(usable), task.target.y, **task.fit_params)
+    except (TypeError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        for word, advice in doubts.items():
+            if word in reason.lower():
+                raise ValueError(f"{advice}. The estimator says: {reason}") from error

@@ -1,0 +1,70 @@
+"""Frozen cross-validation folds."""
+
+import warnings
+from collections.abc import Iterator
+from copy import deepcopy
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.target import Target, per_row
+
+
+class Folds:
+    """The training and test rows of each fold. Out-of-fold predictions follow the order of `rows`.
+
+    An integer `cv` shuffles, stratifies classes and keeps groups whole. None is a single fold that tests on
+    its own training rows.
+    """
+
+    def __init__(self, cv: Any, X: Data, target: Target, groups: Any, seed: int) -> None:
+        everything = np.arange(len(target.y))
+        if groups is not None:
+            groups = pd.factorize(per_row("groups", groups, len(everything)).ravel(), sort=True)[0]
+            if groups.min() < 0:
+                raise ValueError(f"groups has a missing value in row {groups.argmin()}.")
+        splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
+        self.trains = [everything[train] for train, _ in splits]
+        self.tests = [everything[test] for _, test in splits]
+        if not splits or not all(map(len, self.trains + self.tests)):
+            raise ValueError(f"cv={cv!r} gives no folds, or a fold without training or test rows.")
+        if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in self):
+            raise ValueError(
+                f"cv={cv!r} puts rows of one group on both sides of a fold. "
+                "Use a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
+            )
+        self.rows = np.concatenate(self.tests)
+        self.sizes = np.array([len(test) for test in self.tests])
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+        return zip(self.trains, self.tests, strict=True)
+
+
+def _split(cv: Any, X: Data, target: Target, groups: Array | None, seed: int) -> list[tuple[Array, Array]]:
+    if isinstance(cv, Integral):
+        splitter = _shuffled(checks.whole("cv", cv, least=2), target, groups, seed)
+    else:
+        splitter = deepcopy(check_cv(cv))
+        if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+            splitter.random_state = seed
+    with warnings.catch_warnings():
+        # Scoring deals with a class too small for the folds, and `Folds` refuses split groups.
+        warnings.filterwarnings("ignore", "The least populated class|The groups parameter is ignored")
+        return list(splitter.split(X, target.y, groups))
+
+
+def _shuffled(count: int, target: Target, groups: Array | None, seed: int) -> Any:
+    units, name = (len(target.y), "sample(s)") if groups is None else (groups.max() + 1, "group(s)")
+    if count > units:
+        raise ValueError(f"cv={count} asks for more folds than the {units} {name} allow.")
+    stratify = target.classes is not None and np.bincount(target.values).max() >= count  # type: ignore[arg-type]
+    kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
+    return kinds[bool(stratify)](count, shuffle=True, random_state=seed)

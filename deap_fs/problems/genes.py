@@ -1,0 +1,36 @@
+"""Which columns go in and out of a subset together."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_fs import checks
+from deap_fs.arrays import Array
+from deap_fs.problems.columns import Columns
+
+
+def genes_of(columns: Columns, feature_groups: Any, band_width: int | None) -> Array:
+    """The gene of each column. Genes are numbered in the order of their first columns."""
+    genes = np.arange(columns.count)
+    if band_width is not None:
+        if feature_groups is not None:
+            raise ValueError("Give feature_groups or band_width, not both.")
+        return genes // checks.whole("band_width", band_width)
+    if feature_groups is None:
+        return genes
+
+    groups = list(feature_groups.values() if isinstance(feature_groups, Mapping) else feature_groups)
+    if not all(map(pd.api.types.is_list_like, groups)):
+        if len(groups) != columns.count:
+            raise ValueError(
+                f"feature_groups must be lists of columns, or a label for each of the {columns.count} columns."
+            )
+        return np.asarray(pd.factorize(pd.Series(groups), use_na_sentinel=False)[0])
+    for number, group in enumerate(groups):
+        members = columns.positions("feature_groups", group)
+        if len(taken := members[genes[members] < 0]):
+            raise ValueError(f"feature_groups has {columns.listed(taken)} in more than one group.")
+        genes[members] = -1 - number
+    return np.asarray(pd.factorize(genes)[0])

@@ -1,0 +1,158 @@
+"""From out-of-fold predictions to one score: the mean over the folds, unless a fold cannot carry the metric."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing
+
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.folds import Folds
+from deap_fs.problems.metrics import METRICS, Truth
+from deap_fs.problems.scorers import Replay, Scorer
+from deap_fs.problems.target import Target
+
+#: Means over rows, which a fold of any size and any classes can carry.
+_ROW_MEANS = {"accuracy", "f1_micro", "neg_mean_squared_error", "neg_mean_absolute_error"}
+
+
+class Scoring:
+    """Scores the predictions for `folds.rows`, which have the shape (members, rows, `width`).
+
+    Attributes
+    ----------
+    method : str or None
+        The estimator's method whose output is scored. None if the scorer needs the fitted model itself.
+    pooled : bool
+        Whether the folds' predictions are scored together.
+    scale : float
+        The error of predicting the mean for a regression loss, and otherwise 1.
+    """
+
+    def __init__(self, estimator: Any, scoring: Any, target: Target, folds: Folds) -> None:
+        self.scorer = Scorer.of(estimator, scoring)
+        self.name, self.target = self.scorer.name, target
+        self.method = None if target.values is None else self.scorer.method
+        self.pooled, self.scale, self.width = False, 1.0, 1
+        self._kept = np.ones(len(folds), dtype=bool)
+        if self.method is None or target.values is None:
+            return
+
+        if target.classes is None:
+            self.width = target.values.shape[1]
+        elif self.method == "predict_proba" or (self.method != "predict" and len(target.classes) > 2):
+            self.width = len(target.classes)
+        self._choose_segments(target.values, folds)
+        self._positions = slice(None) if self._kept.all() else np.repeat(self._kept, folds.sizes)
+        rows = folds.rows[self._positions]
+        self._truth = self._truth_of(rows, np.array([len(rows)]) if self.pooled else folds.sizes[self._kept])
+        if not np.add.reduceat(self._truth.weights, self._truth.starts).all():
+            raise ValueError("sample_weight is zero on all the test rows of a fold.")
+        self._try_on_plain_guess(target.values, named=isinstance(scoring, str))
+
+    def _truth_of(self, rows: Array, sizes: Array) -> Truth:
+        target = self.target
+        assert target.values is not None
+        weights = np.ones(len(rows)) if target.weights is None else target.weights[rows]
+        return Truth(target.values[rows], weights, sizes, target.classes)
+
+    def _choose_segments(self, values: Array, folds: Folds) -> None:
+        classes = self.target.classes
+        if self.name in _ROW_MEANS:
+            self.pooled = bool(folds.sizes.max() == 1)
+        elif classes is None:
+            flat = any(not np.ptp(values[test], axis=0).any() for test in folds.tests)
+            self.pooled = bool(folds.sizes.min() == 1 or (flat and not self.scorer.is_loss))
+        else:
+            complete = (self._truth_of(folds.rows, folds.sizes).actual[0] > 0).all(axis=1)
+            if not self.scorer.ranks:
+                self.pooled = not complete.all()
+            elif complete.any():
+                self._kept = complete
+            else:
+                raise ValueError(
+                    f"scoring={self.name!r} needs every class within one test fold, and no fold has them, as under "
+                    "leave-one-out. Pooling would score a useless model 0. Use fewer folds or another score."
+                )
+
+    def _try_on_plain_guess(self, values: Array, named: bool) -> None:
+        """Score the mean, or no preference among the classes: it sets the scale, and shows a misfit early."""
+        classes, rows = self.target.classes, np.arange(len(values))
+        truth = self._truth_of(rows, np.array([len(rows)]))
+        if classes is None:
+            guess = np.tile(truth.mean(values.T).T, (len(rows), 1))
+        else:
+            guess = (
+                values[:, None]
+                if self.method == "predict"
+                else np.full((len(rows), self.width), 1 / len(classes))
+            )
+        is_error = classes is None and self.scorer.is_loss
+        if is_error or (named and self.name != "accuracy") or self.name in ("f1", "roc_auc"):
+            try:
+                score = self._replay(truth, guess, slice(None))
+            except ValueError as error:
+                raise ValueError(f"scoring={self.name!r} does not suit this target: {error}") from error
+            self.scale = abs(score) if is_error and np.isfinite(score) and score else 1.0
+
+    def _replay(self, truth: Truth, predictions: Array, span: slice) -> float:
+        """The scorer's own verdict on one member's predictions."""
+        assert self.method is not None
+        actual, predicted = truth.values[span], predictions[span]
+        predicted = predicted[:, 0] if self.width == 1 else predicted
+        if truth.classes is not None:
+            actual = truth.classes[actual]
+            predicted = truth.classes[predicted.astype(int)] if self.method == "predict" else predicted
+        elif self.width == 1:
+            actual = actual[:, 0]
+        weights = {} if self.target.weights is None else {"sample_weight": truth.weights[span]}
+        return float(self.scorer.call(Replay(self.method, truth.classes), predicted, actual, **weights))
+
+    def segments(self, predictions: Array) -> Array:
+        """The score of each member on each fold that counts, or on the pool; NaN if a prediction is not finite."""
+        if self.method is None:
+            return predictions[..., 0]
+        broken = ~np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1)
+        predictions = (np.nan_to_num(predictions, posinf=0, neginf=0) if broken.any() else predictions)[
+            :, self._positions
+        ]
+        if metric := METRICS.get(self.name):
+            with np.errstate(over="ignore", invalid="ignore"):
+                scores = metric(self._truth, np.ascontiguousarray(predictions))
+        else:
+            scores = np.array(
+                [
+                    [self._replay(self._truth, member, span) for span in self._truth.spans]
+                    for member in predictions
+                ]
+            )
+        scores[broken] = np.nan
+        return scores
+
+    def __call__(self, predictions: Array) -> Array:
+        scores = np.ascontiguousarray(self.segments(predictions))
+        return np.asarray(scores.sum(axis=1) / scores.shape[1])
+
+    def respond(self, model: Any, X: Data, test: Array) -> Array:
+        """What is scored of a fitted `model` on the test rows `X`: its predictions, or else its score."""
+        target = self.target
+        if self.method is None:
+            weights = {} if target.weights is None else {"sample_weight": target.weights[test]}
+            return np.array(
+                [[self.scorer.call(model, X, _safe_indexing(target.y, test), **weights)]], dtype=float
+            )
+        response = np.asarray(getattr(model, self.method)(X)).reshape(len(test), -1)
+        if target.classes is None or (self.method != "predict" and response.shape[1] == self.width):
+            return response
+        if self.method == "predict":
+            return target.classes.searchsorted(response)
+        # A class that the training rows lack has no chance.
+        if self.method == "decision_function" and response.shape[1] == 1:
+            response = np.hstack([-response, response])
+        padded = np.full((len(test), self.width), 0.0 if self.method == "predict_proba" else -1e300)
+        padded[:, target.classes.searchsorted(model.classes_)] = response
+        return padded
+
+    def of_responses(self, responses: Sequence[Array]) -> float:
+        """The score of one model's `respond` on each fold."""
+        return float(self(np.concatenate(responses, dtype=float)[None])[0])

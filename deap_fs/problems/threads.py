@@ -1,0 +1,58 @@
+"""Spreads a population over threads, for kernels that release the GIL."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from time import perf_counter
+
+import numpy as np
+from joblib import cpu_count
+
+from deap_fs.arrays import Array
+
+#: Less work than this is not worth waking a thread for.
+_SECONDS_PER_THREAD = 2e-4
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`n_jobs` as joblib reads it. None is every core, or this process's share if it is itself a worker."""
+    if n_jobs is None:
+        return max(1, min(_cores(), int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or _cores())))
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+_cores = cache(cpu_count)
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits none of the threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="deap_fs")
+
+
+class Threaded:
+    """Applies a function of a matrix, one value a row, to shares of at most `most_rows` rows."""
+
+    def __init__(self, n_jobs: int | None, most_rows: int) -> None:
+        self.n_jobs, self.most_rows = n_jobs, max(most_rows, 1)
+        self._seconds_per_row = _SECONDS_PER_THREAD
+
+    def __call__(self, function: Callable[[Array], Array], matrix: Array) -> Array:
+        values = np.empty(len(matrix))
+        worthwhile = min(int(self._seconds_per_row * len(matrix) / _SECONDS_PER_THREAD), len(matrix))
+        available = thread_count(self.n_jobs) if worthwhile > 1 else 1
+        threads = max(min(available, worthwhile), 1)
+
+        def work(thread: int) -> None:
+            share, results, started = matrix[thread::threads], values[thread::threads], perf_counter()
+            for start in range(0, len(share), self.most_rows):
+                rows = slice(start, start + self.most_rows)
+                results[rows] = function(np.ascontiguousarray(share[rows]))
+            self._seconds_per_row = (perf_counter() - started) / max(len(share), 1)
+
+        others = [_pool(os.getpid(), available - 1).submit(work, thread) for thread in range(1, threads)]
+        work(0)
+        for other in others:
+            other.result()
+        return values
