@@ -1,0 +1,58 @@
+"""Logging of every search, without a logger being passed."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+from deap_fs.evolution.generation import Observer
+from deap_fs.tracking.destination import absolute_uri
+from deap_fs.tracking.logger import MLflowLogger
+
+_make_logger: Callable[[], MLflowLogger] | None = None
+_suspended = ContextVar("autolog_suspended", default=False)
+
+
+def autolog(
+    experiment: str | None = None,
+    tracking_uri: str | os.PathLike[str] | None = None,
+    *,
+    disable: bool = False,
+    **settings: Any,
+) -> None:
+    """From here on, log every `run` and every fit of this process to MLflow.
+
+    Parameters
+    ----------
+    experiment, tracking_uri, **settings
+        As for `MLflowLogger`. Without `tracking_uri`, each search goes to the store that is set at its start.
+    disable : bool
+        Turn automatic logging off again.
+    """
+    global _make_logger
+    if disable:
+        _make_logger = None
+        return
+    make_logger = partial(MLflowLogger, experiment, tracking_uri and absolute_uri(tracking_uri), **settings)
+    make_logger()  # a bad setting is refused here, and not in some later search
+    _make_logger = make_logger
+
+
+@contextmanager
+def autolog_suspended() -> Iterator[None]:
+    """Log nothing automatically from this thread. Searches in other threads are logged as before."""
+    token = _suspended.set(True)
+    try:
+        yield
+    finally:
+        _suspended.reset(token)
+
+
+def with_automatic_logger(observers: list[Observer]) -> list[Observer]:
+    """`observers`, and a new logger if `autolog` asks for one and they hold none."""
+    make_logger = _make_logger
+    if make_logger is None or _suspended.get() or any(isinstance(each, MLflowLogger) for each in observers):
+        return observers
+    return [make_logger(), *observers]

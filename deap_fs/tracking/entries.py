@@ -1,0 +1,53 @@
+"""What is written to a run, as plain values that cross to the writer process."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+
+def now() -> int:
+    """The time as MLflow keeps it, in milliseconds."""
+    return time.time_ns() // 1_000_000
+
+
+@dataclass(frozen=True)
+class Start:
+    name: str
+    tags: dict[str, str]
+    time: int = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Params:
+    values: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """Values of one step. With its time fixed here, an entry that is sent twice is stored once."""
+
+    values: dict[str, float]
+    step: int
+    time: int = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    history: list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class End:
+    status: str
+    tags: dict[str, str]
+    time: int = field(default_factory=now)
+
+
+Entry: TypeAlias = Params | Metrics | File | Plot | End

@@ -1,0 +1,69 @@
+"""Users' names and values in the forms that MLflow and files accept."""
+
+import csv
+import io
+import json
+import posixpath
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+KEY_LENGTH = 250
+VALUE_LENGTH = 6000
+
+
+@lru_cache(maxsize=1024)
+def legal_key(name: str) -> str:
+    """`name` if MLflow takes it; else its legal characters, and a checksum that keeps it unique."""
+    is_plain_path = posixpath.normpath(name) == name and name != "." and not name.startswith(("..", "/"))
+    if is_plain_path and len(name) <= KEY_LENGTH and re.fullmatch(r"[\w ./-]+", name):
+        return name
+    checksum = f"{zlib.crc32(_encoded(name)):08x}"
+    return re.sub(r"[^\w -]", "_", name)[: KEY_LENGTH - len(checksum) - 1] + "-" + checksum
+
+
+def short_text(value: Any, whole_in: str | None = None) -> str:
+    """`value` as text that MLflow stores without cutting it, with a note if it had to be cut here."""
+    text = _encoded(str(_plain(value))).decode()
+    note = f"… (whole in {whole_in})" if whole_in else "…"
+    return text if len(text) <= VALUE_LENGTH else text[: VALUE_LENGTH - len(note)] + note
+
+
+def as_json(value: Any) -> bytes:
+    return _encoded(json.dumps(value, ensure_ascii=False, indent=1, default=_plain_or_text) + "\n")
+
+
+def as_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
+    """Rows as a table of columns, with NaN where a row lacks a value."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name, float("nan")) for row in rows] for name in names}
+
+
+def as_csv(rows: Sequence[Mapping[str, float]]) -> bytes:
+    columns, text = as_columns(rows), io.StringIO()
+    writer = csv.writer(text)
+    # A spreadsheet would run a heading that starts like a formula.
+    writer.writerow("'" + name if name.startswith(tuple("=+-@\t\r")) else name for name in columns)
+    writer.writerows(zip(*columns.values(), strict=True))
+    return _encoded(text.getvalue())
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _plain_or_text(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # names from undecodable files hold lone surrogates

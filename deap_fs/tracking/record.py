@@ -1,0 +1,125 @@
+"""All that is logged about one search, kept until the store has it."""
+
+import platform
+import traceback
+from collections import deque
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from deap_fs import __version__
+from deap_fs.evolution.generation import Generation
+from deap_fs.evolution.toolbox import foreign_slots
+from deap_fs.tracking.destination import Destination
+from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start
+from deap_fs.tracking.formats import as_csv, as_json, short_text
+
+PARAMETERS, BEST, HISTORY = "parameters.json", "best.json", "history.csv"
+
+
+class RunRecord:
+    """One run. The search's thread appends to `unsent`, and the courier's takes from it."""
+
+    def __init__(
+        self, destination: Destination, start: Start, first: Generation | None, *, plot: bool
+    ) -> None:
+        self.destination, self.start, self._plot = destination, start, plot
+        self.unsent: deque[Entry] = deque()
+        #: How many entries there have been.
+        self.length = 0
+        self.run_id: str | None = None
+        #: Why the store missed something, if it ever did.
+        self.trouble: str | None = None
+        #: None while the search goes on.
+        self.status: str | None = None
+        self.last: Generation | None = None
+        self._history: list[dict[str, float]] = []
+        self._parameters: dict[str, Any] = {}
+        self._metrics: dict[str, float] = {}
+        self._files: dict[str, bytes] = {}
+        self.add_params((_settings(first) if first else {}) | _versions())
+
+    def goes_on_with(self, generation: Generation) -> bool:
+        """Whether `generation` follows this run's last. One that a budget cut comes again, with more."""
+        last = self.last
+        return (
+            self.status is None
+            and last is not None
+            and generation.origin is last.origin
+            and generation.index >= last.index
+            and (generation.index > last.index or generation.evaluations > last.evaluations)
+        )
+
+    def add_generation(self, generation: Generation, statistics: dict[str, float]) -> None:
+        self.last = generation
+        self._history.append(statistics := dict(statistics))
+        self._append(Metrics(statistics, int(generation.index)))
+
+    def add_metrics(self, metrics: Mapping[str, float]) -> None:
+        values = {str(name): float(value) for name, value in metrics.items()}
+        self._metrics |= values
+        self._append(Metrics(values, int(self._history[-1]["generation"]) if self._history else 0))
+
+    def add_params(self, params: Mapping[str, Any]) -> None:
+        values = {str(name): value for name, value in params.items()}
+        for name in values.keys() & self._parameters.keys():
+            if as_json(values.pop(name)) != as_json(self._parameters[name]):
+                raise ValueError(f"The run has the parameter {name!r} already, and MLflow cannot change one.")
+        self._parameters |= values
+        self._append(Params({name: short_text(value, PARAMETERS) for name, value in values.items()}))
+        self._append(File(PARAMETERS, as_json(self._parameters)))
+
+    def add_file(self, name: str, content: bytes) -> None:
+        self._files[name] = content
+        self._append(File(name, content))
+
+    def end(self, reason: str | None, error: BaseException | None) -> None:
+        """End the run. An error after its search, while the caller adds to it, ends it once more."""
+        tags = {"deap_fs.stop_reason": reason} if reason else {}
+        if error is None:
+            status = "FINISHED"
+        else:
+            status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+            tags["deap_fs.error"] = "".join(traceback.format_exception_only(error)).strip()
+        try:
+            for name, content in self._outcome().items():
+                self.add_file(name, content)
+            if self.last and self._plot:
+                self._append(Plot(self.start.name, self._history))
+        finally:  # the run ends even if the user's `describe` raises
+            self._append(End(status, tags))
+            self.status = status
+            self.last = None  # it holds the problem's data
+
+    def files(self) -> dict[str, bytes]:
+        """The whole run as it stands, by file name."""
+        metrics = {"metrics.json": as_json(self._metrics)} if self._metrics else {}
+        return {PARAMETERS: as_json(self._parameters)} | metrics | self._outcome() | self._files
+
+    def _append(self, entry: Entry) -> None:
+        self.unsent.append(entry)
+        self.length += 1
+
+    def _outcome(self) -> dict[str, bytes]:
+        if self.last is None:
+            return {}
+        search, best = self.last.search, self.last.best
+        description = search.problem.describe(best) if search else {"genome": best * 1}
+        return {BEST: as_json(description), HISTORY: as_csv(self._history)}
+
+
+def _settings(generation: Generation) -> dict[str, Any]:
+    # A loop other than ours has rates and a population size of its own, which we cannot see.
+    loop = {"loop": "evolve" if generation.snapshot else "external"}
+    if search := generation.search:
+        return search.parameters | loop | {"foreign_slots": foreign_slots(search.toolbox)}
+    return loop | {"genes": generation.space.size}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = "deap", "mlflow", "numba", "numpy", "scikit-learn"
+    versions = {"deap_fs": __version__, "python": platform.python_version()}
+    versions |= {library: version(library) for library in libraries}
+    return {f"version.{name}": number for name, number in versions.items()}

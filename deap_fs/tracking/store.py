@@ -1,0 +1,141 @@
+"""The calls to MLflow. They run in the writer process, whose working directory is theirs to change."""
+
+import io
+import math
+import os
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+
+from deap_fs.tracking.destination import Destination, sqlite_file, sqlite_uri
+from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start
+from deap_fs.tracking.formats import as_columns, legal_key, short_text, write_files
+
+PLOT = "convergence.png"
+
+
+def prepare(uri: str, plot: bool) -> None:
+    """Do all that is slow the first time."""
+    _client(uri)
+    if plot:
+        import matplotlib.figure  # noqa: F401
+
+
+def create_run(uri: str, destination: Destination, start: Start) -> str:
+    client = _client(uri)
+    tags = {legal_key(name): short_text(value) for name, value in start.tags.items()}
+    if destination.parent_run_id:
+        tags["mlflow.parentRunId"] = destination.parent_run_id
+    experiment_id = destination.experiment_id or _experiment_id(client, destination.experiment)
+    return str(client.create_run(experiment_id, start.time, tags, short_text(start.name)[:250]).info.run_id)
+
+
+def write(uri: str, run_id: str, entries: list[Entry]) -> str | None:
+    """Write `entries`. Artifacts have a store of their own: if only that fails, return the cause."""
+    client = _client(uri)
+    ends = [entry for entry in entries if isinstance(entry, End)]
+    metrics = [
+        # MLflow turns infinity into 1.8e308, which would flatten the rest of a chart.
+        Metric(legal_key(name), value if math.isfinite(value) else math.nan, entry.time, entry.step)
+        for entry in entries
+        if isinstance(entry, Metrics)
+        for name, value in entry.values.items()
+    ]
+    params = [
+        Param(legal_key(name), value)
+        for entry in entries
+        if isinstance(entry, Params)
+        for name, value in entry.values.items()
+    ]
+    tags = [RunTag(name, short_text(value)) for end in ends for name, value in end.tags.items()]
+    client.log_batch(run_id, metrics, params, tags, synchronous=True)
+
+    trouble = None
+    try:
+        _upload(client, run_id, entries)
+    except Exception as error:
+        trouble = f"the artifacts were refused: {cause_of(error)}"
+    if ends:
+        client.set_terminated(run_id, ends[-1].status, ends[-1].time)
+    return trouble
+
+
+def cause_of(error: BaseException) -> str:
+    """The first error of a chain, which says "Connection refused" where the last says much more."""
+    while earlier := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = earlier
+    return f"{type(error).__name__}: {error}"
+
+
+def _client(uri: str) -> MlflowClient:
+    if file := sqlite_file(uri):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        os.chdir(file.parent)  # MLflow puts artifacts under the working directory
+        if not _has_content(file):
+            _create_sqlite_store(file)
+    return MlflowClient(uri)
+
+
+def _has_content(file: Path) -> bool:
+    return file.exists() and file.stat().st_size > 0
+
+
+def _create_sqlite_store(file: Path) -> None:
+    """Build the store under another name, so that nobody ever opens half of one."""
+    draft = Path(f"{file}.draft")
+    with FileLock(f"{file}.lock"):
+        if _has_content(file):
+            return
+        for leftover in (draft, Path(f"{draft}-journal")):
+            leftover.unlink(missing_ok=True)
+        _build(draft)
+        if _has_content(
+            file
+        ):  # MLflow itself takes no lock, and the user may have opened the store meanwhile
+            draft.unlink()
+        else:
+            draft.replace(file)
+
+
+def _build(draft: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    # Not through a client, which remembers a store by its URI and would not build the same draft again.
+    SqlAlchemyStore(sqlite_uri(draft), "mlruns")  # type: ignore[no-untyped-call]
+
+
+def _experiment_id(client: MlflowClient, name: str) -> str:
+    if experiment := client.get_experiment_by_name(name):
+        return str(experiment.experiment_id)
+    try:
+        return client.create_experiment(name)
+    except MlflowException:
+        if experiment := client.get_experiment_by_name(name):  # another process was quicker
+            return str(experiment.experiment_id)
+        raise
+
+
+def _upload(client: MlflowClient, run_id: str, entries: list[Entry]) -> None:
+    files = {entry.name: entry.content for entry in entries if isinstance(entry, File)}
+    if plots := [entry for entry in entries if isinstance(entry, Plot)]:
+        files[PLOT] = _draw(plots[-1])
+    if not files:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), files)
+        client.log_artifacts(run_id, folder)
+
+
+def _draw(plot: Plot) -> bytes:
+    from matplotlib.figure import Figure
+
+    from deap_fs.report.convergence import plot_convergence
+
+    figure, image = Figure(figsize=(7, 4.2), dpi=120, layout="constrained"), io.BytesIO()
+    plot_convergence(as_columns(plot.history), figure.subplots(), title=plot.title)
+    figure.savefig(image, format="png")
+    return image.getvalue()
