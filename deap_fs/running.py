@@ -1,6 +1,7 @@
 """The loop with a budget, stopping rules and observers."""
 
 import math
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -12,10 +13,11 @@ from deap.base import Toolbox
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.generation import Generation, Observer
+from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.loop import evolve
 from deap_fs.evolution.search import Search, all_failed
 from deap_fs.tracking.automatic import with_automatic_logger
+from deap_fs.tracking.checkpoint import Checkpoint, Records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +49,7 @@ class Result:
     failures: int
     stop_reason: str
     parameters: dict[str, Any] = field(repr=False)
-    records: list[dict[str, float]] = field(repr=False)
+    records: Records = field(repr=False)
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -80,7 +82,7 @@ class _StoppingRules:
             math.inf if seconds is None else perf_counter() + checks.number("max_seconds", seconds)
         )
 
-    def met(self, records: list[dict[str, float]]) -> str | None:
+    def met(self, records: Records) -> str | None:
         best = records[-1]["fitness_best_so_far"]
         if best >= self.target:
             return "target"
@@ -104,6 +106,7 @@ def run(
     patience: int | None = None,
     max_seconds: float | None = None,
     observers: Iterable[Observer] = (),
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Run the toolbox's search from its seed until the first stopping rule is met.
 
@@ -124,32 +127,58 @@ def run(
         Stop after the generation in which this time runs out.
     observers : iterable of callable
         Each is called with every `Generation`.
+    checkpoint : path, optional
+        A file in which to keep the search. If it exists, the search goes on from it, exactly as if it had
+        never stopped; the budget and the generations count from the very start.
     """
     search = Search.of(toolbox)
     rules = _StoppingRules(generations, target, patience, max_seconds)
     if budget is None and generations is None and max_seconds is None:
         budget = DEFAULT_BUDGET
-    observers = with_automatic_logger(list(observers))
+    observers, records = with_automatic_logger(list(observers)), Records()
     search.restart()
-    records: list[dict[str, float]] = []
-    reason = None
+    if checkpoint is not None:
+        keeper = Checkpoint(checkpoint, search, records)
+        keeper.resume()
+        observers.insert(0, keeper)
+    reason = _resumed_reason(search, records, rules, budget)
 
     with ExitStack() as finishers:
-        for observer in observers:
+        for observer in reversed(observers):
             if finish := getattr(observer, "finish", None):
                 finishers.push(lambda _, error, __, finish=finish: finish(reason, error) and None)
-        for generation in evolve(toolbox, budget):
+        for generation in () if reason else evolve(toolbox, budget):
             records.append(generation.statistics)
             for observer in observers:
                 observer(generation)
             if reason := rules.met(records):
                 break
-        reason = reason or ("budget" if generation.evaluations == budget else "exhausted")
-        return _result(search, generation, reason, records)
+        reason = reason or ("budget" if search.state.tally.evaluations == budget else "exhausted")
+        return _result(search, reason, records)
 
 
-def _result(search: Search, last: Generation, reason: str, records: list[dict[str, float]]) -> Result:
-    if last.failures == last.evaluations:
-        raise all_failed(search.problem, last.best, last.failures)
-    counts = last.evaluations, last.cache_hits, last.failures
-    return Result(last.best.copy(), last.fitness, *counts, reason, search.parameters, records)
+def _resumed_reason(
+    search: Search, records: Records, rules: _StoppingRules, budget: int | None
+) -> str | None:
+    """Why a search that was resumed needs no more generations, if it does not."""
+    spent = search.state.tally.evaluations
+    if not spent:
+        return None
+    if budget is not None and checks.whole("budget", budget) < spent:
+        raise ValueError(
+            f"The checkpoint has had {spent} evaluations already, which is above budget={budget}."
+        )
+    if spent == budget:
+        return rules.met(records) or "budget"
+    if search.state.pending and not search.exhausted:
+        records.pop()  # the cut generation will be recorded whole
+    return rules.met(records) if records else None
+
+
+def _result(search: Search, reason: str, records: Records) -> Result:
+    tally = search.state.tally
+    assert tally.best is not None
+    if tally.failures == tally.evaluations:
+        raise all_failed(search.problem, tally.best, tally.failures)
+    counts = tally.evaluations, tally.cache_hits, tally.failures
+    return Result(tally.best.copy(), tally.fitness, *counts, reason, search.parameters, records)

@@ -143,8 +143,8 @@ class Masks(Bits):
         self.max_features = usable if most is None else min(int(most), usable)
         if least > usable:
             raise ValueError(
-                f"min_features={least}, but only {usable} of the {self.widths.sum()} feature(s) can be chosen "
-                "(excluded and constant ones cannot)."
+                f"min_features={least}, but only {usable} of the {self.widths.sum()} feature(s) can be "
+                "chosen (excluded and constant ones cannot)."
             )
         if fixed > self.max_features:
             raise ValueError(f"{fixed} features are required, which is above max_features={most}.")
@@ -189,7 +189,7 @@ class Masks(Bits):
             genomes[:, self.excluded] = False
         for row, size in enumerate(self.sizes(genomes).tolist()):
             # Groups of unequal width can step over narrow limits, so that another order is needed.
-            for _ in range(20):
+            for _ in range(500):
                 if self.min_features <= size <= self.max_features:
                     break
                 size = self._resize(genomes[row], size, rng)

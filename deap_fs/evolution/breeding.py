@@ -67,7 +67,13 @@ class Generate(SearchSlot):
         search = self.search
         if search.state.population is None:
             candidates: Population = Founders.call(search, search.strategy.population_size)
-            search.space.repair(candidates.genomes, search.rng)
+            drawn_by_us = Founders.own(search.toolbox.population) and Newborn.own(search.toolbox.individual)
+            again = (
+                (lambda rows: Newborn.call(search, len(rows)))
+                if drawn_by_us and search.strategy.initial is None
+                else None
+            )
+            search.strategy.renew(search, candidates, again)
         else:
             candidates = search.strategy.propose(search, search.state.population)
         candidates.fitness = np.full(len(candidates), np.nan)

@@ -52,7 +52,7 @@ class GA(Strategy):
     @classmethod
     def textbook(cls, **settings: Any) -> Self:
         """Half-full starts, one elite, tournaments of 3, uniform crossover, and one expected flip a child."""
-        textbook = {
+        textbook: dict[str, Any] = {
             "start": "uniform",
             "unique": False,
             "elitism": 1,
@@ -108,9 +108,8 @@ class GA(Strategy):
         if len(mutants := np.flatnonzero(rng.random(count) < mutation_rate)):
             children[mutants] = Mutation.call(search, children[mutants])
 
-        if not mutation_rate:
-            return self._renew(search, children, lambda rows: children[rows])
-        return self._renew(search, children, lambda rows: Mutation.call(search, children[rows]))
+        again = (lambda rows: Mutation.call(search, children[rows])) if mutation_rate else None
+        return self.renew(search, children, again)
 
     def accept(self, search: Search, candidates: Population) -> Population:
         parents = search.state.population

@@ -57,12 +57,12 @@ class Individual(_Genes):
     def __new__(cls, genes: Iterable[float] | bytes = ()) -> Self:
         if not isinstance(genes, bytes):
             genes = np.asarray(genes if isinstance(genes, np.ndarray) else list(genes), cls.dtype).tobytes()
-        self = super().__new__(cls, cls.code, genes)  # type: ignore[call-arg]
+        self = super().__new__(cls, cls.code, genes)
         self.fitness = Fitness()
         return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        clone = super().__new__(type(self), self.code, self)  # type: ignore[call-arg]
+        clone = super().__new__(type(self), self.code, self)
         for name, value in vars(self).items():
             if name == "fitness":
                 value = value.__deepcopy__(memo)

@@ -32,14 +32,13 @@ def evolve(toolbox: Toolbox, budget: int | None = None) -> Iterator[Generation]:
         candidates = _evaluate(search, candidates, limit - state.tally.evaluations)
         if np.isnan(candidates.fitness[-1]):
             state.pending = candidates
-            population = state.population or candidates[np.flatnonzero(~np.isnan(candidates.fitness))]
         else:
             Update.call(search, candidates)
             state.pending, state.generations = None, index + 1
             if state.updates == updates:  # the user's own `update` keeps its population to itself
                 state.population = Population(candidates.genomes, candidates.fitness, candidates.traits)
                 state.tally.seen.trim()
-            population = state.population
+        population = state.population or candidates[np.flatnonzero(~np.isnan(candidates.fitness))]
 
         state.seconds += perf_counter() - started
         snapshot = Snapshot.of(state, search.rng)

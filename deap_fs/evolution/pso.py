@@ -49,7 +49,7 @@ class PSO(Strategy):
     @classmethod
     def textbook(cls, **settings: Any) -> Self:
         """Kennedy and Eberhart's binary swarm: half-full starts, a global best and the sigmoid rule."""
-        textbook = {
+        textbook: dict[str, Any] = {
             "start": "uniform",
             "unique": False,
             "inertia": (0.9, 0.4),
@@ -91,7 +91,7 @@ class PSO(Strategy):
             return moved
 
         swarm = move(population, np.arange(len(population)))
-        return self._renew(search, swarm, lambda rows: move(swarm, rows))
+        return self.renew(search, swarm, lambda rows: move(swarm, rows))
 
     def accept(self, search: Search, candidates: Population) -> Population:
         bests = Population(candidates.genomes.copy(), candidates.fitness.copy())

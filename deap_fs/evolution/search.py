@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import secrets
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -29,6 +28,7 @@ class Search:
     def __init__(self, toolbox: Toolbox, problem: Problem, strategy: Strategy, seed: int | None) -> None:
         self.toolbox, self.problem, self.space = toolbox, problem, problem.space
         self.strategy = strategy.resolved(self.space)
+        self.is_seeded = seed is not None
         self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, least=0)
         self.rng = np.random.default_rng(self.seed)
         self.state = State()
@@ -67,7 +67,7 @@ class Search:
         seen = len(self.state.tally.seen)
         return seen > 0 and seen >= self.space.count
 
-    @cached_property
+    @property
     def parameters(self) -> dict[str, Any]:
         """All that decides the course of the search, as plain values."""
         return self.problem.parameters() | self.strategy.parameters() | {"seed": self.seed}

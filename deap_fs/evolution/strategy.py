@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.starts import STARTS
+from deap_fs.evolution.operators.starts import STARTS, uniform
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.memory import keys_of
@@ -68,7 +68,7 @@ class Strategy(ABC):
 
     def parameters(self) -> dict[str, Any]:
         """The settings as plain values, for logs and checkpoints."""
-        settings = {name: value for name, value in self.get_params().items() if value is not None}
+        settings = self.get_params()
         for name, value in settings.items():
             if callable(value):
                 settings[name] = [value(step / 10) for step in range(11)]
@@ -115,19 +115,24 @@ class Strategy(ABC):
         genomes: Array = pick("start", self.start, STARTS, space)(space, count, rng)
         return genomes
 
-    def _renew(
-        self, search: Search, candidates: Population, vary: Callable[[Array], Population]
+    def renew(
+        self, search: Search, candidates: Population, vary: Callable[[Array], Population] | None
     ) -> Population:
         """Bring `candidates` within the limits, and replace those met before by `vary(their rows)`."""
-        search.space.repair(candidates.genomes, search.rng)
-        keys = keys_of(candidates.genomes) if self.unique else []
-        for _ in range(RETRIES):
-            if not (rows := search.state.tally.seen.repeats(keys)):
+        space, rng = search.space, search.rng
+        space.repair(candidates.genomes, rng)
+        if not self.unique or vary is None:
+            return candidates
+        keys = keys_of(candidates.genomes)
+        for attempt in range(RETRIES):
+            if not len(rows := np.array(search.state.tally.seen.repeats(keys))):
                 break
-            varied = vary(np.array(rows))
-            search.space.repair(varied.genomes, search.rng)
-            candidates[np.array(rows)] = varied
-            for row, key in zip(rows, keys_of(varied.genomes), strict=True):
+            # In a space small enough to exhaust, what is left may lie far from the population.
+            anywhere = attempt >= RETRIES // 2 and space.count < np.inf
+            varied = Population.of(uniform(space, len(rows), rng)) if anywhere else vary(rows)
+            space.repair(varied.genomes, rng)
+            candidates[rows] = varied
+            for row, key in zip(rows.tolist(), keys_of(varied.genomes), strict=True):
                 keys[row] = key
         return candidates
 

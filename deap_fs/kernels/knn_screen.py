@@ -47,11 +47,14 @@ class Scratch(NamedTuple):
 def make_scratch(screen: Screen, widest: int, k: int) -> Scratch:
     rows = len(screen.row_ids)
     return Scratch(
-        *(simd.aligned(size) for size in (rows * widest, rows, 2 * widest * LANES, rows * LANES)),
-        np.empty(rows // LANES, np.intp),
-        simd.aligned(k * LANES),
-        np.empty((LANES, rows), np.int32),
-        np.empty(LANES, np.intp),
+        panel=simd.aligned(rows * widest),
+        norms=simd.aligned(rows),
+        query=simd.aligned(2 * widest * LANES),
+        distances=simd.aligned(rows * LANES),
+        kept=np.empty(rows // LANES, np.intp),
+        nearest=simd.aligned(k * LANES),
+        candidates=np.empty((LANES, rows), np.int32),
+        counts=np.empty(LANES, np.intp),
     )
 
 
@@ -195,8 +198,7 @@ def _collect(screen: Screen, scratch: Scratch, kept: int, limit: Any) -> None:
         scratch.counts,
         screen.row_ids,
     )
-    for lane in range(LANES):
-        counts[lane] = 0
+    counts[:] = 0
     rows_a_word = 64 // LANES
     for slot in range(kept):
         for first in range(0, LANES, rows_a_word):

@@ -189,7 +189,7 @@ _define_operator(operator.truediv, "fdiv")
 
 
 def aligned(*shape: int) -> Array:
-    """An uninitialised single-precision array that starts on a cache line, so that no vector straddles two."""
+    """An empty single-precision array that starts on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
     spare = np.empty(size + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4

@@ -12,7 +12,7 @@ _switch = ExitStack()
 
 @contextmanager
 def without_sklearn_autolog() -> Iterator[None]:
-    """MLflow's own switch is global and does not nest, so the first to enter and the last to leave work it."""
+    """MLflow's switch is global and does not nest, so the first to enter and the last to leave work it."""
     global _holders
     with _lock:
         # Autologging cannot be on unless the user has imported MLflow.

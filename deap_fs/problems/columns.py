@@ -1,6 +1,7 @@
 """The checked features of a problem, and what can be said of each column alone."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from numbers import Integral
@@ -27,7 +28,7 @@ class Columns:
     is_text : ndarray of bool
     """
 
-    def __init__(self, X: Data) -> None:
+    def __init__(self, X: Data, keep_frame: bool = True) -> None:
         if isinstance(X, pd.DataFrame):
             self.data = X.copy()
         else:
@@ -44,10 +45,15 @@ class Columns:
         if len(infinite := self._where(np.isinf)):
             raise ValueError(f"X contains infinity, in {self.listed(infinite)}.")
         self.missing = self._where(np.isnan)
+        if isinstance(X, pd.DataFrame) and not (keep_frame or self.is_text.any()):
+            self.data = self.numbers  # scikit-learn checks an array much sooner than a frame
 
     def _as_numbers(self) -> Data:
         if not isinstance(self.data, pd.DataFrame) and self.data.dtype.kind in "biuf":
             return self.data.astype(float, copy=False)
+        if isinstance(self.data, np.ndarray):
+            with suppress(ValueError):  # it holds text
+                return self.data.astype(float)
         frame = pd.DataFrame(self.data).infer_objects()
         self.is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])
         numbers = np.empty(frame.shape)
@@ -88,7 +94,7 @@ class Columns:
             and not isinstance(column, bool)
             and -self.count <= int(column) < self.count
         ):
-            return int(column) % self.count
+            return int(column) % len(self.names)
         if isinstance(column, str) and column in self.names:
             return self.names.index(column)
         raise ValueError(
@@ -96,10 +102,7 @@ class Columns:
         )
 
     def take(self, mask: Array) -> Data:
-        if isinstance(self.data, pd.DataFrame):
-            return self.data.iloc[:, mask]
-        chosen = self.data[:, np.flatnonzero(mask)]
-        return chosen.tocsr() if sparse.issparse(chosen) else np.ascontiguousarray(chosen)
+        return take_columns(self.data, mask)
 
     @cached_property
     def constant(self) -> Array:
@@ -109,7 +112,7 @@ class Columns:
         return np.asarray((self.numbers == self.numbers[0]).all(axis=0) | np.isnan(self.numbers).all(axis=0))
 
     def relevance(self, target: Target) -> Array | None:
-        """The share of each column's variance that the target explains, which orders them as the F test does."""
+        """The share of each column's variance that the target explains: the order of the F test."""
         if target.values is None:
             return None
         design = target.values if target.classes is None else np.eye(len(target.classes))[target.values, 1:]
@@ -131,6 +134,12 @@ class Columns:
         return fingerprint(
             np.array(self.names), *((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)), *more
         )
+
+
+def take_columns(X: Data, mask: Array) -> Data:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[:, mask]
+    return X[:, np.flatnonzero(mask)].tocsr() if sparse.issparse(X) else X.compress(mask, axis=1)
 
 
 def fingerprint(*arrays: Array | None) -> str:

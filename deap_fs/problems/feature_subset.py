@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import get_tags
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
@@ -74,6 +73,8 @@ class FeatureSubset(Problem):
         Whether the folds' predictions are scored together, because a fold cannot carry the metric.
     scale : float
         The error of predicting the mean, for a regression loss; otherwise 1.
+    subsets_scored : int
+        The cross-validations done so far, which leaves out what the cache answered.
     """
 
     caches = True
@@ -106,9 +107,11 @@ class FeatureSubset(Problem):
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
         self.n_jobs, self.random_state, self._cv = n_jobs, as_seed(random_state), _plain(cv)
         self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
+        self.subsets_scored = 0
 
-        estimator, columns = seeded(estimator, self.random_state), Columns(X)
-        target = Target.of(y, columns.rows, get_tags(estimator).estimator_type, sample_weight)
+        estimator = seeded(estimator, self.random_state)
+        columns = Columns(X, keep_frame=callable(scoring) or fitting.may_read_names(estimator))
+        target = Target.of(estimator, y, columns.rows, sample_weight)
         folds = Folds(cv, columns.data, target, groups, self.random_state)
         if fit_params is None:
             fit_params = fitting.weights_for_fit(estimator, target.weights)
@@ -183,6 +186,7 @@ class FeatureSubset(Problem):
         return self._cache.scores(np.atleast_2d(self.support(masks)), self._compute)
 
     def _compute(self, masks: Array) -> Array:
+        self.subsets_scored += len(masks)
         scores = np.where(masks.any(axis=1), np.nan, -np.inf)
         if self._compiled:
             rows = np.isnan(scores).nonzero()[0]
@@ -203,7 +207,7 @@ class FeatureSubset(Problem):
     def _price(self, masks: Array) -> Array:
         if not callable(self.penalty):
             if self._costs is None:
-                return self.penalty * self.scale * Bits.sizes(self.space, masks) / masks.shape[1]
+                return np.asarray(self.penalty * self.scale * Bits.sizes(self.space, masks) / masks.shape[1])
             return np.asarray(self.penalty * self.scale * (masks * self._costs).sum(axis=1))
         prices = np.asarray(self.penalty(masks), dtype=float)
         if prices.shape != (len(masks),):

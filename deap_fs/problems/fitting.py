@@ -9,8 +9,10 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn import config_context, get_config
+from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
@@ -30,6 +32,16 @@ def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, An
         name: np.asarray(value)[rows] if np.shape(value)[:1] == (total,) else value
         for name, value in params.items()
     }
+
+
+def may_read_names(estimator: Any) -> bool:
+    """Whether some part of `estimator` may tell a DataFrame from an array."""
+    parts = [part for part in (estimator, *estimator.get_params().values()) if hasattr(part, "fit")]
+    return any(
+        isinstance(part, ColumnTransformer | FunctionTransformer)
+        or not type(part).__module__.startswith(("sklearn.", "deap_fs.models"))
+        for part in parts
+    )
 
 
 def weights_for_fit(estimator: Any, weights: Array | None) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def genes_of(columns: Columns, feature_groups: Any, band_width: int | None) -> A
     if not all(map(pd.api.types.is_list_like, groups)):
         if len(groups) != columns.count:
             raise ValueError(
-                f"feature_groups must be lists of columns, or a label for each of the {columns.count} columns."
+                f"feature_groups must be lists of columns, or a label for each of the {columns.count}."
             )
         return np.asarray(pd.factorize(pd.Series(groups), use_na_sentinel=False)[0])
     for number, group in enumerate(groups):

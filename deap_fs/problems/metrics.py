@@ -131,7 +131,7 @@ def auc(truth: Truth, predicted: Array) -> Array:
         )
         for span in truth.spans
     ]
-    return np.stack(areas, axis=1) / len(columns)
+    return np.asarray(np.stack(areas, axis=1) / len(columns))
 
 
 def _errors(truth: Truth, predicted: Array) -> Array:

@@ -59,9 +59,7 @@ class Scorer:
         )
         method = next((method for method in wanted if hasattr(estimator, method)), None)
         if method is None:
-            raise ValueError(
-                f"scoring={name!r} needs {' or '.join(wanted)}, which {type(final_step(estimator)).__name__} lacks."
-            )
+            raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
         return cls(
             call, name, method, call._sign < 0, call._score_func in (roc_auc_score, average_precision_score)
         )

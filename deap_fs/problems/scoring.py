@@ -1,4 +1,4 @@
-"""From out-of-fold predictions to one score: the mean over the folds, unless a fold cannot carry the metric."""
+"""From out-of-fold predictions to one score: the mean over folds, unless a fold cannot carry the metric."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -71,8 +71,9 @@ class Scoring:
                 self._kept = complete
             else:
                 raise ValueError(
-                    f"scoring={self.name!r} needs every class within one test fold, and no fold has them, as under "
-                    "leave-one-out. Pooling would score a useless model 0. Use fewer folds or another score."
+                    f"scoring={self.name!r} needs every class within one test fold, and none has them, "
+                    "as under leave-one-out. Pooling would score a useless model 0. "
+                    "Use fewer folds or another score."
                 )
 
     def _try_on_plain_guess(self, values: Array, named: bool) -> None:
@@ -109,7 +110,7 @@ class Scoring:
         return float(self.scorer.call(Replay(self.method, truth.classes), predicted, actual, **weights))
 
     def segments(self, predictions: Array) -> Array:
-        """The score of each member on each fold that counts, or on the pool; NaN if a prediction is not finite."""
+        """Each member's score on each fold that counts, or on the pool; NaN if a prediction is not finite."""
         if self.method is None:
             return predictions[..., 0]
         broken = ~np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1)
@@ -156,3 +157,10 @@ class Scoring:
     def of_responses(self, responses: Sequence[Array]) -> float:
         """The score of one model's `respond` on each fold."""
         return float(self(np.concatenate(responses, dtype=float)[None])[0])
+
+    def by_fold(self, responses: Sequence[Array]) -> Array:
+        """The same for each fold alone, with NaN where a fold cannot carry the metric."""
+        scores = np.full(len(responses), np.nan)
+        if not self.pooled:
+            scores[self._kept] = self.segments(np.concatenate(responses, dtype=float)[None])[0]
+        return scores

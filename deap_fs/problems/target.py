@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils import column_or_1d, get_tags
 
 from deap_fs.arrays import Array
 
@@ -22,15 +23,14 @@ class Target:
     weights: Array | None
 
     @classmethod
-    def of(
-        cls, y: ArrayLike, rows: int, kind: str | None, sample_weight: ArrayLike | None = None
-    ) -> "Target":
-        """`kind` is scikit-learn's estimator type: "classifier", "regressor" or anything else."""
+    def of(cls, estimator: Any, y: Any, rows: int, sample_weight: ArrayLike | None = None) -> "Target":
+        tags = get_tags(estimator)
+        kind = tags.estimator_type
         if y is None:
             raise ValueError("This requires y to be passed, but the target y is None.")
         y = per_row("y", y, rows).copy()
         if y.ndim == 2 and y.shape[1] == 1:
-            y = y.ravel()
+            y = column_or_1d(y, warn=not tags.target_tags.multi_output)
         if len(missing := np.nonzero(pd.isna(y))[0]):
             raise ValueError(
                 f"y contains NaN: {len(missing)} value(s) are missing, the first in row {missing[0]}."
@@ -39,7 +39,7 @@ class Target:
         if kind == "regressor":
             return cls(y, None, _outputs(y), weights)
         if kind == "classifier" and y.ndim == 1:
-            return cls(y, *_classes(y), weights)
+            return cls(y, *_classes(y, weights), weights)
         return cls(y, None, None, weights)
 
 
@@ -73,7 +73,7 @@ def _outputs(y: Array) -> Array:
     return outputs
 
 
-def _classes(y: Array) -> tuple[Array, Array]:
+def _classes(y: Array, weights: Array | None) -> tuple[Array, Array]:
     if y.dtype.kind == "f" and not (np.isfinite(y) & (y == np.round(y))).all():
         raise ValueError(
             "Unknown label type: y is continuous, but a classifier needs classes. Use a regressor."
@@ -83,4 +83,6 @@ def _classes(y: Array) -> tuple[Array, Array]:
     classes, numbers = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y has one class only ({classes[0]}); classification needs at least two.")
+    if weights is not None and not np.ptp(numbers[weights > 0]):
+        raise ValueError("sample_weight leaves one class only; classification needs at least two.")
     return classes, numbers

@@ -22,25 +22,25 @@ def uniform(space: Space, count: int, rng: Generator) -> Array:
 
 
 def sparse(space: Masks, count: int, rng: Generator) -> Array:
-    """Subsets whose sizes are log-uniform from 2 to half of the features, within the limits."""
-    return _subsets(space, count, np.ones(len(space.free)), rng)
+    """Subsets whose sizes are log-uniform from 2 to all that the limits allow."""
+    return _subsets(space, np.zeros(count), rng)
 
 
 def informed(space: Masks, count: int, rng: Generator) -> Array:
-    """As `sparse`, with features of high relevance drawn more often."""
-    return _subsets(space, count, space.weights[space.free], rng)
+    """As `sparse`, but each subset leans on the features' relevance: some a little, some almost wholly."""
+    return _subsets(space, rng.uniform(0, 4, count), rng)
 
 
-def _subsets(space: Masks, count: int, weights: Array, rng: Generator) -> Array:
-    width = space.widths.mean()
-    high = np.clip(len(space.free) / 2, space.min_features / width, space.max_features / width)
-    low = np.clip(2, space.min_features / width, high)
-    sizes = np.exp(rng.uniform(np.log(low), np.log(high + 1), count)).astype(int)
-    genomes = np.zeros((count, space.size), dtype=bool)
-    for genome, size in zip(genomes, sizes.clip(1, len(space.free)), strict=True):
+def _subsets(space: Masks, leanings: Array, rng: Generator) -> Array:
+    least, most = np.array([space.min_features, space.max_features]) / space.widths.mean()
+    low = max(min(2, most / 2), least)
+    sizes = np.exp(rng.uniform(np.log(low), np.log(most + 1), len(leanings))).astype(int)
+    genomes = np.zeros((len(leanings), space.size), dtype=bool)
+    preference = np.log(space.weights[space.free])
+    for genome, size, leaning in zip(genomes, sizes.clip(1, len(space.free)), leanings, strict=True):
         if size:
             # The first arrivals of exponential clocks are a weighted sample without replacement.
-            arrivals = rng.standard_exponential(len(weights)) / weights
+            arrivals = np.log(rng.standard_exponential(len(preference))) - leaning * preference
             genome[space.free[np.argpartition(arrivals, size - 1)[:size]]] = True
     return genomes
 

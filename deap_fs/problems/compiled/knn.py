@@ -125,5 +125,5 @@ def _screen(data: Preprocessed, folds: Folds, slots: Array, form: int) -> knn_sc
         lane_scales,
         fills[lane_folds[: len(lane_folds) * data.has_missing, 0]].astype(np.float32),
         trains,
-        trains.reshape(len(trains), -1, LANES).any(axis=2),
+        trains.reshape(len(trains), -1, LANES).max(axis=2) > 0,
     )

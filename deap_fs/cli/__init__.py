@@ -1,0 +1,34 @@
+"""The `deap-fs` command. It parses, calls and prints; heavy imports wait until a command runs."""
+
+import os
+import sys
+
+import click
+
+from deap_fs import __version__
+from deap_fs.cli.select import demo, select
+
+
+@click.group(commands=[demo, select], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def commands() -> None:
+    """Choose features by GA or PSO, and learn how good the choice is on held-out rows."""
+
+
+def main() -> None:
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    try:
+        commands(prog_name="deap-fs", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.Abort:
+        _fail("Interrupted.", 130)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (ValueError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"deap-fs: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,3 @@
+from deap_fs.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The models that the command line offers by name."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
+
+#: The classifier, the regressor, and whether they need scaled features.
+MODELS = {
+    "knn": ("sklearn.neighbors:KNeighborsClassifier", "sklearn.neighbors:KNeighborsRegressor", True),
+    "ridge": ("sklearn.linear_model:RidgeClassifier", "sklearn.linear_model:Ridge", True),
+    "linear": ("sklearn.linear_model:LogisticRegression", "sklearn.linear_model:LinearRegression", True),
+    "lda": ("sklearn.discriminant_analysis:LinearDiscriminantAnalysis", None, False),
+    "nb": ("sklearn.naive_bayes:GaussianNB", None, False),
+    "svm": ("sklearn.svm:SVC", "sklearn.svm:SVR", True),
+    "tree": ("sklearn.tree:DecisionTreeClassifier", "sklearn.tree:DecisionTreeRegressor", False),
+    "forest": ("sklearn.ensemble:RandomForestClassifier", "sklearn.ensemble:RandomForestRegressor", False),
+}
+
+
+def make_model(name: str, dataset: "Dataset") -> Any:
+    """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold."""
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    classifier, regressor, scaled = MODELS[name]
+    model = classifier if dataset.task == "classification" else regressor
+    if model is None:
+        raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
+    steps, numeric = [], ["number", "bool"]
+    if dataset.X.select_dtypes(exclude=numeric).size:
+        encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        steps.append(
+            make_column_transformer(
+                (encoder, make_column_selector(dtype_exclude=numeric)), remainder="passthrough"
+            )
+        )
+    if dataset.X.isna().any(axis=None):
+        steps.append(SimpleImputer(keep_empty_features=True))
+    if scaled:
+        steps.append(StandardScaler())
+    return make_pipeline(*steps, resolve_name(model)())

@@ -1,0 +1,33 @@
+"""What commands print and log."""
+
+import re
+import shlex
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+if TYPE_CHECKING:
+    from deap_fs.tracking.logger import MLflowLogger
+
+
+def printable(*lines: str) -> str:
+    """The lines with control characters spelled out, so that a column's name cannot steer the terminal."""
+    return "\n".join(
+        re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], line) for line in lines
+    )
+
+
+def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogger | None]":
+    if not tracking:
+        return nullcontext()
+    from deap_fs.tracking.logger import MLflowLogger
+
+    return MLflowLogger(run_name=run_name)
+
+
+def how_to_open(log: "MLflowLogger") -> str:
+    address = urlsplit(log.tracking_uri)
+    uri = log.tracking_uri.replace(f":{address.password}@", ":***@")
+    if address.scheme in ("http", "https"):
+        return f"MLflow run {log.run_id} is on {uri}"
+    return f"MLflow run {log.run_id}. Open it with:\n  mlflow ui --backend-store-uri {shlex.quote(uri)}"

@@ -1,0 +1,191 @@
+"""The searches behind the estimators that choose subsets of features."""
+
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import GroupKFold
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.estimators.searching import SearchingEstimator
+from deap_fs.evolution.generation import Observer
+from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.toolbox import make_toolbox
+from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.feature_subset import FeatureSubset
+from deap_fs.problems.fitting import weights_for_fit
+from deap_fs.problems.scorers import final_step
+from deap_fs.problems.seeding import as_seed
+from deap_fs.running import Result, run
+
+#: The parameters that go to `FeatureSubset` as they are.
+_PROBLEM_SETTINGS = (
+    "scoring", "penalty", "costs", "min_features", "max_features",
+    "required", "excluded", "feature_groups", "band_width", "n_jobs",
+)  # fmt: skip
+
+
+class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
+    def __init__(
+        self,
+        estimator: Any,
+        strategy: Strategy | str = "ga",
+        budget: int = 3000,
+        n_searches: int = 1,
+        cv: Any = 5,
+        scoring: Any = None,
+        penalty: Any = 0.01,
+        max_features: int | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        *,
+        min_features: int = 1,
+        required: Any = None,
+        excluded: Any = None,
+        feature_groups: Any = None,
+        band_width: int | None = None,
+        costs: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.strategy = strategy
+        self.budget = budget
+        self.n_searches = n_searches
+        self.cv = cv
+        self.scoring = scoring
+        self.penalty = penalty
+        self.max_features = max_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.min_features = min_features
+        self.required = required
+        self.excluded = excluded
+        self.feature_groups = feature_groups
+        self.band_width = band_width
+        self.costs = costs
+
+    def _search(
+        self, X: Data, y: Any, observers: Iterable[Observer], params: dict[str, Any]
+    ) -> tuple[FeatureSubset, list[Result]]:
+        """Run the searches, each on its own shuffle of the folds. Returns the first one's problem."""
+        observers, seed = list(observers), as_seed(self.random_state)
+        count = checks.whole("n_searches", self.n_searches)
+        seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
+        settings = {name: getattr(self, name) for name in _PROBLEM_SETTINGS} | self._routed(params)
+        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
+
+        first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
+        validate_data(self, X if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
+        results: list[Result] = []
+        for own_seed in seeds:
+            problem = (
+                FeatureSubset(self.estimator, X, y, cv=cv, random_state=own_seed, **settings)
+                if results
+                else first
+            )
+            toolbox = make_toolbox(problem, self.strategy, own_seed)
+            results.append(run(toolbox, checks.whole("budget", self.budget), observers=observers))
+
+        self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
+        self._saw_missing = bool(len(first.task.columns.missing))
+        self.backend_, self.pooled_ = first.backend, first.pooled
+        self.frequencies_ = first.support([result.best for result in results]).mean(axis=0)
+        self._records = [
+            {"search": number} | row for number, result in enumerate(results) for row in result.records
+        ]
+        return first, results
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """A row for each generation of each search."""
+        check_is_fitted(self)
+        return pd.DataFrame(self._records)
+
+    def _routed(self, params: dict[str, Any]) -> dict[str, Any]:
+        """The arguments of `FeatureSubset` for the metadata passed to `fit`."""
+        if get_config()["enable_metadata_routing"]:
+            routed = process_routing(self, "fit", **params)
+            fit_params = dict(routed.estimator.fit)
+            weights = routed.get("scorer", {}).get("score", fit_params).get("sample_weight")
+            return {
+                "groups": routed.splitter.split.get("groups"),
+                "sample_weight": weights,
+                "fit_params": fit_params,
+            }
+        rest = dict(params)
+        groups, weights = rest.pop("groups", None), rest.pop("sample_weight", None)
+        return {
+            "groups": groups,
+            "sample_weight": weights,
+            "fit_params": weights_for_fit(self.estimator, weights) | rest,
+        }
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        router = MetadataRouter(owner=type(self).__name__)
+        router.add(
+            estimator=self.estimator,
+            method_mapping=MethodMapping()
+            .add(caller="fit", callee="fit")
+            .add(caller="score", callee="score"),
+        )
+        # A number of folds keeps groups whole, so it asks for them as GroupKFold does.
+        splitter = self.cv if hasattr(self.cv, "split") else GroupKFold()
+        router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+        scorer = check_scoring(self.estimator, self.scoring)
+        if get_routing_for_object(scorer).consumes("score", ["sample_weight"]):
+            router.add(scorer=scorer, method_mapping=MethodMapping().add(caller="fit", callee="score"))
+        return router
+
+    @staticmethod
+    def _fit_on(problem: FeatureSubset, support: Array) -> Any:
+        task = problem.task
+        model = clone(task.estimator)
+        with without_sklearn_autolog():
+            model.fit(task.columns.take(support), task.target.y, **task.fit_params)
+        return model
+
+    def _checked(self, X: Data) -> Data:
+        """`X` in the form that the fitted models were given, if its columns are those of `fit`."""
+        check_is_fitted(self)
+        keep = self._takes_frame and isinstance(X, pd.DataFrame)
+        return validate_data(
+            self,
+            X,
+            reset=False,
+            skip_check_array=keep,
+            dtype=None,
+            accept_sparse="csr",
+            ensure_all_finite=not get_tags(self).input_tags.allow_nan,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.estimator_type = inner.estimator_type
+        tags.classifier_tags, tags.regressor_tags = (
+            deepcopy(inner.classifier_tags),
+            deepcopy(inner.regressor_tags),
+        )
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = inner.target_tags.multi_output
+        tags.input_tags.sparse = inner.input_tags.sparse
+        # A pipeline's own tags do not tell of its imputer.
+        imputes = any(
+            type(part).__module__.startswith("sklearn.impute")
+            for part in self.estimator.get_params().values()
+        )
+        takes_nan = get_tags(final_step(self.estimator)).input_tags.allow_nan
+        tags.input_tags.allow_nan = imputes or takes_nan or getattr(self, "_saw_missing", False)
+        return tags

@@ -1,0 +1,20 @@
+import os
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID", "MLFLOW_RUN_ID"):
+    os.environ.pop(name, None)
+
+import pytest  # noqa: E402
+
+import deap_fs as fs  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def scratch_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["GA", "PSO"])
+def kind(request):
+    """Each class of strategy in turn."""
+    return getattr(fs, request.param)

@@ -1,0 +1,69 @@
+"""Seeded properties of the matrix operators."""
+
+import numpy as np
+import pytest
+
+import deap_fs as fs
+from deap_fs.evolution.operators import moves, mutation, selection, starts
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("select", selection.SELECTIONS.values())
+def test_selection_prefers_the_fitter_also_below_zero(select, rng):
+    counts = np.bincount(select(np.array([-np.inf, -9.0, -5.0, -1.0]), 5000, rng), minlength=4)
+    assert (np.diff(counts) > 100).all()
+    for level in (-np.inf, -3.0):
+        assert set(select(np.full(4, level), 200, rng)) == {0, 1, 2, 3}
+
+
+def test_bit_flip_changes_each_bit_at_the_stated_rate(rng):
+    genomes = np.zeros((20_000, 20), dtype=bool)
+    mutation.bit_flip(genomes, fs.Bits(20), rng, strength=2)
+    assert genomes.mean(axis=0) == pytest.approx(0.1, abs=0.01)
+
+
+def test_balanced_mutation_sets_as_many_bits_as_it_clears(rng):
+    before = rng.random((5000, 2000)) < 0.01
+    after = before.copy()
+    mutation.balanced(after, fs.Masks(2000), rng, strength=4)
+    assert [(after > before).sum() / 5000, (after < before).sum() / 5000] == pytest.approx([2, 2], abs=0.15)
+
+
+def test_the_informed_start_favours_relevant_features_and_spans_the_sizes(rng):
+    space = fs.Masks(400, relevance=np.arange(400))
+    informed, sparse = (start(space, 1000, rng) for start in (starts.informed, starts.sparse))
+    assert informed[:, -10:].mean() > 2 * sparse[:, -10:].mean()
+    assert np.quantile(sparse.sum(axis=1), [0, 0.5, 1]) == pytest.approx([2, 28, 400], rel=0.15)
+
+
+def test_the_speed_limit_clips_both_ways(rng):
+    still = np.zeros(3)
+    speeds = moves.accelerate(
+        still, np.array([-5, -0.2, 5]), still, still, rng, inertia=1, cognitive=2, social=2, speed_limit=1
+    )
+    assert speeds.tolist() == [-1, -0.2, 1]
+
+
+@pytest.mark.parametrize("case", range(20))
+def test_repair_reaches_the_limits_and_spares_what_is_within_them(case):
+    rng = np.random.default_rng(case)
+    least = int(rng.integers(4, 12))
+    space = fs.Masks(
+        20,
+        least,
+        least + int(rng.integers(4)),
+        required=[3],
+        excluded=[5, 6],
+        widths=rng.integers(1, 2 + case % 3, 20),
+    )
+    before = rng.random((200, 20)) < rng.random((200, 1))
+    after = before.copy()
+    space.repair(after, rng)
+    assert ((after @ space.widths >= least) & (after @ space.widths <= space.max_features)).all()
+    assert after[:, 3].all()
+    assert not after[:, 5:7].any()
+    assert (after == before)[space.feasible(before)].all()
