@@ -62,6 +62,8 @@ class Bits(Space):
     dtype = bool
 
     def sizes(self, genomes: Array) -> Array:
+        if genomes.shape[0] <= 2 and genomes.ndim == 2:  # DEAP's loops vary one or two at a time
+            return np.array([np.count_nonzero(genomes[row]) for row in range(len(genomes))], dtype=np.intp)
         sizes: Array = np.bitwise_count(np.packbits(genomes, axis=-1)).sum(axis=-1, dtype=np.intp)
         return sizes
 

@@ -4,7 +4,6 @@ import re
 import shlex
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     from deap_fs.tracking.logger import MLflowLogger
@@ -26,8 +25,9 @@ def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogg
 
 
 def how_to_open(log: "MLflowLogger") -> str:
-    address = urlsplit(log.tracking_uri)
-    uri = log.tracking_uri.replace(f":{address.password}@", ":***@")
-    if address.scheme in ("http", "https"):
+    from deap_fs.tracking.destination import without_password
+
+    uri = without_password(log.tracking_uri)
+    if uri.startswith(("http:", "https:")):
         return f"MLflow run {log.run_id} is on {uri}"
     return f"MLflow run {log.run_id}. Open it with:\n  mlflow ui --backend-store-uri {shlex.quote(uri)}"

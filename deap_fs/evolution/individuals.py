@@ -27,6 +27,10 @@ class Fitness(base.Fitness):
 
     weights: tuple[float, ...] = (1.0,)
 
+    def __init__(self, values: Sequence[float] = ()) -> None:
+        if len(values):  # DEAP's own checks of `weights` would be half the cost of a clone
+            self.values = values
+
 
 class Origin:
     """The way from an individual to its search, for loggers that DEAP hands only a population.
@@ -62,19 +66,20 @@ class Individual(_Genes):
         return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        clone = super().__new__(type(self), self.code, self)
+        twin = super().__new__(type(self), self.code, self)
         for name, value in vars(self).items():
             if name == "fitness":
                 value = value.__deepcopy__(memo)
             elif name not in ("origin", "best"):  # a copied `best` would copy every earlier best too
                 value = deepcopy(value, memo)
-            setattr(clone, name, value)
-        return clone
+            setattr(twin, name, value)
+        return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return type(self), (self.tobytes(),), vars(self)
 
-    __copy__ = lambda self: deepcopy(self)  # noqa: E731 - array's own would drop the class and the fitness
+    def __copy__(self) -> Self:
+        return deepcopy(self)  # array's own would drop the class and the fitness
 
 
 class BitIndividual(Individual):
@@ -87,6 +92,11 @@ class RealIndividual(Individual):
     """A real vector."""
 
     code, dtype = "d", float
+
+
+def clone(individual: Any) -> Any:
+    """`deepcopy`, without its overhead for our individuals."""
+    return individual.__deepcopy__({}) if isinstance(individual, Individual) else deepcopy(individual)
 
 
 def read_genes(individuals: Sequence[Any], space: Space) -> Array:

@@ -56,7 +56,7 @@ class Search:
 
     def now(self, setting: Any) -> Any:
         """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""
-        if not (isinstance(setting, tuple | list) or callable(setting)):
+        if not (isinstance(setting, (tuple, list)) or callable(setting)):
             return setting
         progress = min(max(self.state.updates - 1, 0) / self.strategy.horizon, 1.0)
         return setting(progress) if callable(setting) else setting[0] + progress * (setting[1] - setting[0])

@@ -6,6 +6,7 @@ from deap_fs import checks
 from deap_fs.evolution.breeding import Founders, Generate, Newborn, Update
 from deap_fs.evolution.evaluation import Evaluator, map_population
 from deap_fs.evolution.ga import GA
+from deap_fs.evolution.individuals import clone
 from deap_fs.evolution.pso import PSO
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.strategy import Strategy
@@ -26,8 +27,8 @@ def register(
 ) -> Toolbox:
     """Register a search of `problem` in `toolbox`, and return the toolbox.
 
-    The slots are `individual`, `population`, `evaluate`, `map`, `generate`, `update` and the strategy's
-    operators. As always in DEAP, the last registration holds: replace or decorate slots after this call.
+    The slots are `individual`, `population`, `clone`, `evaluate`, `map`, `generate`, `update` and the
+    strategy's operators. As always in DEAP, the last registration holds: change slots after this call.
 
     Parameters
     ----------
@@ -48,7 +49,7 @@ def register(
     staged.register("map", map_population)
     for slot in LIFE_CYCLE_SLOTS:
         staged.register(slot.alias, slot(search))
-    staged.unregister("clone")
+    staged.register("clone", clone)
 
     for operator in OPERATOR_SLOTS:  # those of an earlier search would still use its space and seed
         if operator.own(getattr(toolbox, operator.alias, None)):

@@ -31,8 +31,8 @@ class Operator(SearchSlot):
 
     def _write(self, individuals: Sequence[Any], genomes: Array) -> None:
         self.search.space.repair(genomes, self.search.rng)
-        for individual, genome in zip(individuals, genomes, strict=True):
-            write_genes(individual, genome)
+        for row, individual in enumerate(individuals):
+            write_genes(individual, genomes[row])
 
 
 class Crossover(Operator):
