@@ -13,6 +13,8 @@ from deap.base import Toolbox
 
 from deap_fs import checks
 from deap_fs.arrays import Array
+from deap_fs.evolution.front import Front
+from deap_fs.evolution.ga import NSGA2
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.loop import evolve
 from deap_fs.evolution.search import Search, all_failed
@@ -40,6 +42,8 @@ class Result:
     stop_reason : {"budget", "generations", "target", "stagnation", "time", "exhausted"}
     parameters : dict
         All settings and the seed. `parameters["pooled"]` says whether folds were pooled.
+    front : Front or None
+        With `NSGA2`, the whole trade-off; `best` is then the subset that its `pick` names.
     """
 
     best: Array = field(repr=False)
@@ -50,6 +54,7 @@ class Result:
     stop_reason: str
     parameters: dict[str, Any] = field(repr=False)
     records: Records = field(repr=False)
+    front: Front | None = field(default=None, repr=False)
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -181,4 +186,9 @@ def _result(search: Search, reason: str, records: Records) -> Result:
     if tally.failures == tally.evaluations:
         raise all_failed(search.problem, tally.best, tally.failures)
     counts = tally.evaluations, tally.cache_hits, tally.failures
-    return Result(tally.best.copy(), tally.fitness, *counts, reason, search.parameters, records)
+    best, fitness, front = tally.best, tally.fitness, None
+    if tally.front and isinstance(search.strategy, NSGA2):
+        front = Front.of(tally.front, search.problem)
+        position = front.position(search.strategy.pick)
+        best, fitness = front.masks[position], float(front.fitness[position])
+    return Result(best.copy(), fitness, *counts, reason, search.parameters, records, front)

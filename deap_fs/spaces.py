@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -20,8 +21,16 @@ class Space(ABC):
 
     dtype: type
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
         self.size = checks.whole("The number of genes", size)
+        #: The neuron of each gene, for crossovers that keep neurons whole.
+        self.units = None if units is None else self._per_gene("units", units).astype(np.intp)
+
+    def _per_gene(self, name: str, values: ArrayLike) -> Array:
+        array = np.asarray(values, dtype=float)
+        if array.shape != (self.size,):
+            raise ValueError(f"{name} must have {self.size} values; got shape {array.shape}.")
+        return array
 
     def matrix(self, genomes: ArrayLike) -> Array:
         """`genomes`, or a single genome, as a checked matrix of this space's type."""
@@ -100,6 +109,8 @@ class Masks(Bits):
         A filter score. Starts and mutations set bits of higher relevance more often.
     widths : array-like of int, shape (size,), optional
         How many features each bit stands for; one by default.
+    information : callable, optional
+        Returns each bit's mutual information with the target, for the start that needs it.
     """
 
     def __init__(
@@ -112,8 +123,10 @@ class Masks(Bits):
         excluded: ArrayLike = (),
         relevance: ArrayLike | None = None,
         widths: ArrayLike | None = None,
+        information: Callable[[], Array] | None = None,
     ) -> None:
         super().__init__(size)
+        self.information = information
         self.required = self._positions("required", required)
         self.excluded = self._positions("excluded", excluded)
         if clash := np.intersect1d(self.required, self.excluded).tolist():
@@ -129,12 +142,6 @@ class Masks(Bits):
         if array.size and (array.dtype.kind not in "iu" or array[0] < 0 or array[-1] >= self.size):
             raise ValueError(f"{name} must hold positions from 0 to {self.size - 1}, not {positions!r}.")
         return array.astype(np.intp)
-
-    def _per_gene(self, name: str, values: ArrayLike) -> Array:
-        array = np.asarray(values, dtype=float)
-        if array.shape != (self.size,):
-            raise ValueError(f"{name} must have {self.size} values; got shape {array.shape}.")
-        return array
 
     def _set_limits(self, least: int, most: int | None) -> None:
         fixed = int(self.widths[self.required].sum())
@@ -231,8 +238,8 @@ class Reals(Space):
 
     dtype = float
 
-    def __init__(self, size: int, low: ArrayLike, high: ArrayLike) -> None:
-        super().__init__(size)
+    def __init__(self, size: int, low: ArrayLike, high: ArrayLike, *, units: ArrayLike | None = None) -> None:
+        super().__init__(size, units=units)
         if any(np.shape(bound) not in {(), (size,)} for bound in (low, high)):
             raise ValueError(f"low and high must each be one number or {size} of them.")
         self.low, self.high = np.full(size, low, dtype=float), np.full(size, high, dtype=float)
@@ -259,10 +266,24 @@ class Problem(ABC):
     space: Space
     #: Whether a genome that was met before is answered from a cache.
     caches = False
+    #: The score above which a front's hypervolume is measured.
+    floor = 0.0
 
     @abstractmethod
     def fitness(self, genomes: ArrayLike) -> Array:
         """The fitness of each row of `genomes`."""
+
+    def unpenalised(self, genomes: ArrayLike) -> Array:
+        """The fitness before `price` is subtracted."""
+        return self.fitness(genomes)
+
+    def price(self, genomes: Array) -> Array:
+        """What the fitness subtracts for each genome's size."""
+        return np.zeros(len(genomes))
+
+    def standard_error(self, genome: Array) -> float:
+        """Of the genome's score."""
+        return 0.0
 
     def measures(self, best: Array) -> dict[str, float]:
         """What is logged about the best genome besides its fitness, such as `search_score`."""

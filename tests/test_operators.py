@@ -12,7 +12,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("select", selection.SELECTIONS.values())
+@pytest.mark.parametrize("select", [selection.tournament, selection.rank, selection.roulette])
 def test_selection_prefers_the_fitter_also_below_zero(select, rng):
     counts = np.bincount(select(np.array([-np.inf, -9.0, -5.0, -1.0]), 5000, rng), minlength=4)
     assert (np.diff(counts) > 100).all()

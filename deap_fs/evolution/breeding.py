@@ -44,9 +44,8 @@ class Founders(SearchSlot):
 
     def batch(self, count: int, n: int | None = None) -> Population:
         population: Population = Newborn.call(self.search, count)
-        if self.search.strategy.initial is not None:
-            given = self.search.space.matrix(self.search.strategy.initial)[:count]
-            population.genomes[: len(given)] = given
+        given = self.search.strategy.given(self.search.space)[:count]
+        population.genomes[: len(given)] = given
         return population
 
     @staticmethod
@@ -64,18 +63,7 @@ class Generate(SearchSlot):
         return self.batch().to_individuals(self.search.origin)
 
     def batch(self) -> Population:
-        search = self.search
-        if search.state.population is None:
-            candidates: Population = Founders.call(search, search.strategy.population_size)
-            drawn_by_us = Founders.own(search.toolbox.population) and Newborn.own(search.toolbox.individual)
-            again = (
-                (lambda rows: Newborn.call(search, len(rows)))
-                if drawn_by_us and search.strategy.initial is None
-                else None
-            )
-            search.strategy.renew(search, candidates, again)
-        else:
-            candidates = search.strategy.propose(search, search.state.population)
+        candidates = self.search.strategy.generate(self.search)
         candidates.fitness = np.full(len(candidates), np.nan)
         return candidates
 
@@ -95,7 +83,7 @@ class Update(SearchSlot):
     alias = "update"
 
     def __call__(self, individuals: Sequence[Any]) -> None:
-        candidates = Population.from_individuals(individuals, self.search.space)
+        candidates = self.search.read(individuals)
         if np.isnan(candidates.fitness).any():
             raise ValueError("`update` needs evaluated individuals: set each one's fitness.values first.")
         if candidates.genomes.dtype == bool:

@@ -1,120 +1,172 @@
-"""The genetic algorithm."""
+"""Genetic algorithms, for one objective and for two."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from deap.base import Toolbox
 
 from deap_fs import checks
-from deap_fs.evolution.operators.crossover import CROSSOVERS
-from deap_fs.evolution.operators.mutation import MUTATIONS
-from deap_fs.evolution.operators.selection import SELECTIONS
+from deap_fs.evolution.evolving import Evolving, check_schedule
+from deap_fs.evolution.front import PICKS
+from deap_fs.evolution.operators.selection import tournament
 from deap_fs.evolution.population import Population
+from deap_fs.evolution.real_defaults import GA_DEFAULTS
+from deap_fs.evolution.sampling import Again
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.strategy import Schedule, Strategy, check_schedule, pick
-from deap_fs.evolution.variation import Crossover, Mutation, Selection
-from deap_fs.spaces import Masks, Space
+from deap_fs.evolution.strategy import Schedule
+from deap_fs.evolution.variation import Crossover, Mutation, Operator, Selection
+from deap_fs.spaces import Bits, Masks, Reals, Space
+
+
+def breed(
+    search: Search, parents: Population, crossover_rate: float, mutation_rate: float
+) -> tuple[Population, Again]:
+    """Cross neighbouring `parents` and mutate them, in place, with the toolbox's operators."""
+    left = 2 * np.flatnonzero(search.rng.random(len(parents) // 2) < crossover_rate)
+    if len(left):
+        parents[left], parents[left + 1] = Crossover.call(search, parents[left], parents[left + 1])
+    if len(mutants := np.flatnonzero(search.rng.random(len(parents)) < mutation_rate)):
+        parents[mutants] = Mutation.call(search, parents[mutants])
+    return parents, (lambda rows: Mutation.call(search, parents[rows])) if mutation_rate else None
 
 
 @dataclass(repr=False, eq=False)
-class GA(Strategy):
+class Breeding(Evolving):
+    """
+    Parameters
+    ----------
+    crossover_rate : schedule, optional
+        The chance that a pair of parents is crossed.
+    mutation_rate : schedule, optional
+        The chance that a child is mutated, as DEAP's `mutpb`.
+    mutation_strength : schedule, optional
+        How many genes a mutation changes, on average.
+    mutation_scale : schedule, optional
+        The size of a real gene's step, as a share of its range.
+    selection, crossover, mutation : str, optional
+        The operators, by name.
+    tournament_size : int, optional
+
+    See `Evolving` for schedules, restarts and local search.
+    """
+
+    _: KW_ONLY
+    crossover_rate: Schedule | None = None
+    mutation_rate: Schedule | None = None
+    mutation_strength: Schedule | None = None
+    mutation_scale: Schedule | None = None
+    selection: str | None = None
+    tournament_size: int | None = None
+    crossover: str | None = None
+    mutation: str | None = None
+
+    operators: ClassVar[dict[type[Operator], tuple[str, dict[str, str]]]] = {
+        Selection: ("selection", {"tournament_size": "size"}),
+        Crossover: ("crossover", {}),
+        Mutation: ("mutation", {"mutation_strength": "strength", "mutation_scale": "scale"}),
+    }
+
+    def _defaults(self, space: Space) -> dict[str, Any]:
+        if isinstance(space, Reals):
+            return GA_DEFAULTS
+        return super()._defaults(space) | {
+            "selection": "tournament",
+            "crossover": "uniform",
+            "mutation": "balanced" if isinstance(space, Masks) else "bit_flip",
+            "crossover_rate": 0.9,
+            "mutation_rate": 0.6,
+            "elitism": "all",
+        }
+
+    def _complete(self, space: Space) -> None:
+        super()._complete(space)
+        check_schedule("crossover_rate", self.crossover_rate, high=1)
+        check_schedule("mutation_rate", self.mutation_rate, high=1)
+
+    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
+        rates = search.now(self.crossover_rate), search.now(self.mutation_rate)
+        return breed(search, self._parents(search, population), *rates)
+
+    def _parents(self, search: Search, population: Population) -> Population:
+        parents: Population = Selection.call(search, population, self.population_size)
+        return parents
+
+
+@dataclass(repr=False, eq=False)
+class GA(Breeding):
     """A genetic algorithm. It registers `select`, `mate` and `mutate`.
 
     Parameters
     ----------
-    crossover_rate : schedule
-        The chance that a pair of parents is crossed.
-    mutation_rate : schedule
-        The chance that a child is mutated, as DEAP's `mutpb`.
-    mutation_strength : schedule
-        How many genes a mutation changes, on average.
-    selection, crossover, mutation : str, optional
-        The operators, by name.
-    tournament_size : int, optional
-    elitism : int or "all"
+    elitism : int or "all", optional
         How many of the best parents compete with the children for a place. 0 is generational
         replacement, and "all" is (mu + lambda).
 
-    See `Strategy` for the settings that all strategies have.
+    See `Breeding` for the rates and the operators.
     """
 
     _: KW_ONLY
-    crossover_rate: Schedule = 0.9
-    mutation_rate: Schedule = 0.6
-    mutation_strength: Schedule | None = None
-    selection: str = "tournament"
-    tournament_size: int | None = None
-    crossover: str | None = None
-    mutation: str | None = None
-    elitism: int | Literal["all"] = "all"
+    elitism: int | Literal["all"] | None = None
 
     @classmethod
     def textbook(cls, **settings: Any) -> Self:
-        """Half-full starts, one elite, tournaments of 3, uniform crossover, and one expected flip a child."""
-        textbook: dict[str, Any] = {
-            "start": "uniform",
-            "unique": False,
-            "elitism": 1,
-            "mutation_rate": 1.0,
-            "mutation_strength": 1.0,
-            "crossover": "uniform",
-            "mutation": "bit_flip",
-        }
-        return cls(**(textbook | settings))
+        """Uniform starts, one elite, tournaments of 3, uniform crossover, and one expected change a child."""
+        operators = {"selection": "tournament", "crossover": "uniform", "mutation": "textbook"}
+        rates = {"crossover_rate": 0.9, "mutation_rate": 1.0, "local_search": 0.0}
+        return cls(start="uniform", unique=False, elitism=1).set_params(**operators | rates | settings)
 
-    def _defaults(self, space: Space) -> dict[str, Any]:
-        sparse = isinstance(space, Masks)
-        return super()._defaults(space) | {
-            "crossover": "uniform",
-            "mutation": "balanced" if sparse else "bit_flip",
-            "mutation_strength": 2.0 if sparse else 1.0,
-            "tournament_size": 3 if self.selection == "tournament" else None,
-        }
-
-    def _check(self, space: Space) -> None:
-        super()._check(space)
-        check_schedule("crossover_rate", self.crossover_rate, high=1)
-        check_schedule("mutation_rate", self.mutation_rate, high=1)
-        check_schedule("mutation_strength", self.mutation_strength)
-        if self.selection == "tournament":
-            checks.whole("tournament_size", self.tournament_size)
-        else:
-            self._refuse("tournament_size", f"with selection={self.selection!r}")
+    def _complete(self, space: Space) -> None:
+        super()._complete(space)
         if (
             self.elitism != "all"
             and checks.whole('elitism, unless "all",', self.elitism, 0) > self.population_size
         ):
             raise ValueError(f"elitism={self.elitism} is above population_size={self.population_size}.")
 
-    def register(self, toolbox: Toolbox, space: Space) -> None:
-        select = checks.choice("selection", self.selection, SELECTIONS)
-        mate = pick("crossover", self.crossover, CROSSOVERS, space)
-        mutate = pick("mutation", self.mutation, MUTATIONS, space)
-        tournament = {"size": self.tournament_size} if self.tournament_size else {}
-        toolbox.register("select", Selection(select, toolbox, **tournament))
-        toolbox.register("mate", Crossover(mate, toolbox))
-        toolbox.register("mutate", Mutation(mutate, toolbox, strength=self.mutation_strength))
-
-    def propose(self, search: Search, population: Population) -> Population:
-        count, rng = self.population_size, search.rng
-        children: Population = Selection.call(search, population, count)
-
-        left = 2 * np.flatnonzero(rng.random(count // 2) < search.now(self.crossover_rate))
-        if len(left):
-            children[left], children[left + 1] = Crossover.call(search, children[left], children[left + 1])
-
-        mutation_rate = search.now(self.mutation_rate)
-        if len(mutants := np.flatnonzero(rng.random(count) < mutation_rate)):
-            children[mutants] = Mutation.call(search, children[mutants])
-
-        again = (lambda rows: Mutation.call(search, children[rows])) if mutation_rate else None
-        return self.renew(search, children, again)
-
-    def accept(self, search: Search, candidates: Population) -> Population:
+    def survive(self, search: Search, candidates: Population) -> Population:
         parents = search.state.population
         if parents is None:
             return candidates
-        elite = parents if self.elitism == "all" else parents.best(self.elitism)
+        elite = parents if self.elitism in ("all", None) else parents.best(int(self.elitism))
         # Children come first, so that they replace equally fit parents and the search crosses plateaus.
         return (candidates + elite).best(self.population_size)
+
+
+@dataclass(repr=False, eq=False)
+class NSGA2(Breeding):
+    """The whole trade-off between score and size, by NSGA-II (Deb et al. 2002).
+
+    Fitness is the pair (score, size). As in DEAP, `select` chooses the survivors; parents come from
+    crowded tournaments of two. The result has a `front`.
+
+    Parameters
+    ----------
+    pick : {"fitness", "best", "knee", "one_se"}
+        Which subset of the front is the result: see `Front.pick`.
+
+    See `Breeding` for the rates and the operators.
+    """
+
+    _: KW_ONLY
+    pick: str = "fitness"
+    trades_off: ClassVar[bool] = True
+
+    def _defaults(self, space: Space) -> dict[str, Any]:
+        return super()._defaults(space) | {"selection": "best", "local_search": 0.0}
+
+    def _complete(self, space: Space) -> None:
+        if not isinstance(space, Bits):
+            raise ValueError("NSGA2 trades score against size, so it needs masks or bit strings.")
+        super()._complete(space)
+        checks.choice("pick", self.pick, PICKS)
+
+    def _parents(self, search: Search, population: Population) -> Population:
+        return population[tournament(population.merit, self.population_size, search.rng, size=2)]
+
+    def survive(self, search: Search, candidates: Population) -> Population:
+        parents = search.state.population
+        return (
+            candidates
+            if parents is None
+            else Selection.call(search, candidates + parents, self.population_size)
+        )

@@ -31,6 +31,8 @@ class Generation:
     population : ndarray of shape (members, genes)
         A GA's survivors, or a swarm's positions.
     population_fitness : ndarray of shape (members,)
+    traits : dict
+        The population's other matrices, such as a swarm's "speed".
     measures : dict
         What the problem says about `best`, such as its `search_score`.
     seconds : float
@@ -47,6 +49,7 @@ class Generation:
     fitness: float
     population: Array = field(repr=False)
     population_fitness: Array = field(repr=False)
+    traits: dict[str, Array] = field(repr=False)
     measures: dict[str, float]
     seconds: float
     space: Space = field(repr=False)
@@ -59,7 +62,17 @@ class Generation:
         genomes, fitness = population.genomes.view(), population.fitness.view()
         genomes.flags.writeable = fitness.flags.writeable = False
         counts = tally.evaluations, tally.cache_hits, tally.failures
-        return cls(index, *counts, tally.best, tally.fitness, genomes, fitness, dict(tally.measures), **rest)
+        return cls(
+            index,
+            *counts,
+            tally.best,
+            tally.fitness,
+            genomes,
+            fitness,
+            dict(population.traits),
+            dict(tally.measures),
+            **rest,
+        )
 
     @property
     def search(self) -> Search | None:
@@ -91,7 +104,7 @@ class Generation:
 
     def individuals(self) -> list[Any]:
         """The population as new DEAP individuals, for a `HallOfFame` or `Statistics`."""
-        return Population(self.population, self.population_fitness).to_individuals(self.origin)
+        return Population(self.population, self.population_fitness, self.traits).to_individuals(self.origin)
 
 
 #: Called with each generation. If it has `finish(reason, error)`, `run` calls that once at the end.

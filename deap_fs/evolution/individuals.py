@@ -32,6 +32,12 @@ class Fitness(base.Fitness):
             self.values = values
 
 
+class ScoreAndSize(Fitness):
+    """A score to maximise, and a size to minimise."""
+
+    weights = (1.0, -1.0)
+
+
 class Origin:
     """The way from an individual to its search, for loggers that DEAP hands only a population.
 

@@ -1,26 +1,31 @@
 """Particle swarm optimisation."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from math import sqrt
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from deap.base import Toolbox
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.moves import MOVES
+from deap_fs.evolution.evolving import Evolving
+from deap_fs.evolution.operators.reals import BOUNDARIES
 from deap_fs.evolution.operators.topologies import TOPOLOGIES
 from deap_fs.evolution.population import Population
+from deap_fs.evolution.real_defaults import PSO_DEFAULTS
+from deap_fs.evolution.sampling import Again
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.strategy import Schedule, Strategy, check_schedule, pick
-from deap_fs.evolution.variation import Move
-from deap_fs.spaces import Space
+from deap_fs.evolution.strategy import Schedule
+from deap_fs.evolution.variation import Move, Operator
+from deap_fs.spaces import Reals, Space
 
-_MOVE_SETTINGS = ("inertia", "cognitive", "social", "speed_limit")
+#: What the published swarms have in common.
+PLAIN: dict[str, Any] = {"start": "uniform", "unique": False, "local_search": 0.0, "topology": "star"}
+_MOVE_SETTINGS = "inertia", "cognitive", "social", "speed_limit", "turbulence", "stickiness", "boundary"
 
 
 @dataclass(repr=False, eq=False)
-class PSO(Strategy):
+class PSO(Evolving):
     """A particle swarm. It registers `move`.
 
     Parameters
@@ -32,10 +37,16 @@ class PSO(Strategy):
     speed_limit : schedule, optional
     move : str, optional
         The rule that turns speed into a new position.
-    topology : str, optional
+    topology : {"star", "ring", "von_neumann", "random"}, optional
         Whose bests a particle sees. The fittest of them is its leader.
+    turbulence : schedule, optional
+        For the "directed" move: the bits that change at random, on average.
+    stickiness : schedule, optional
+        For the "sticky" move: the generations in which a bit comes loose.
+    boundary : {"clip", "reflect", "resample"}, optional
+        What becomes of a real gene that leaves its bounds.
 
-    See `Strategy` for the settings that all strategies have.
+    See `Evolving` for schedules, restarts and local search.
     """
 
     _: KW_ONLY
@@ -45,55 +56,54 @@ class PSO(Strategy):
     speed_limit: Schedule | None = None
     move: str | None = None
     topology: str | None = None
+    turbulence: Schedule | None = None
+    stickiness: Schedule | None = None
+    boundary: str | None = None
+
+    operators: ClassVar[dict[type[Operator], tuple[str, dict[str, str]]]] = {
+        Move: ("move", {name: name for name in _MOVE_SETTINGS})
+    }
 
     @classmethod
     def textbook(cls, **settings: Any) -> Self:
-        """Kennedy and Eberhart's binary swarm: half-full starts, a global best and the sigmoid rule."""
-        textbook: dict[str, Any] = {
-            "start": "uniform",
-            "unique": False,
-            "inertia": (0.9, 0.4),
-            "cognitive": 2.0,
-            "social": 2.0,
-            "speed_limit": 6.0,
-            "move": "s2",
-            "topology": "star",
-        }
-        return cls(**(textbook | settings))
+        """Uniform starts, a global best and inertia from 0.9 to 0.4; for bits, the sigmoid rule."""
+        return cls(move="textbook", **PLAIN).set_params(**settings)
+
+    @classmethod
+    def sticky(cls, **settings: Any) -> Self:
+        """Sticky binary PSO as published: 30 particles, uniform starts and a global best."""
+        return cls(30, move="sticky", **PLAIN).set_params(**settings)
+
+    @classmethod
+    def constricted(cls, phi: float = 4.1, **settings: Any) -> Self:
+        """The inertia and accelerations with which a swarm converges (Clerc and Kennedy 2002)."""
+        chi = 2 / (checks.number("phi", phi, low=4) - 2 + sqrt(phi**2 - 4 * phi))
+        return cls(inertia=chi, cognitive=chi * phi / 2, social=chi * phi / 2, **settings)
 
     def _defaults(self, space: Space) -> dict[str, Any]:
-        return super()._defaults(space) | {
-            "inertia": 0.4,
-            "cognitive": 2.0,
-            "social": 2.0,
-            "speed_limit": 4.0,
-            "move": "directed",
-            "topology": "random",
-        }
+        if isinstance(space, Reals):
+            return PSO_DEFAULTS
+        return super()._defaults(space) | {"move": "directed", "topology": "random"}
 
-    def _check(self, space: Space) -> None:
-        super()._check(space)
+    def _complete(self, space: Space) -> None:
+        super()._complete(space)
         checks.choice("topology", self.topology, TOPOLOGIES)
-        for name in _MOVE_SETTINGS:
-            check_schedule(name, getattr(self, name))
+        if self.boundary is not None:
+            checks.choice("boundary", self.boundary, BOUNDARIES)
 
-    def register(self, toolbox: Toolbox, space: Space) -> None:
-        settings = {name: getattr(self, name) for name in _MOVE_SETTINGS}
-        toolbox.register("move", Move(pick("move", self.move, MOVES, space), toolbox, **settings))
-
-    def propose(self, search: Search, population: Population) -> Population:
+    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
         bests = search.state.bests
         assert bests is not None
-        leaders = checks.choice("topology", self.topology, TOPOLOGIES)(bests.fitness, search.rng)
+        leaders = TOPOLOGIES[str(self.topology)](bests.fitness, search.rng)
+        swarm: Population = Move.call(search, population.copy(), bests.copy(), bests[leaders])
 
-        def move(swarm: Population, rows: Array) -> Population:
+        def again(rows: Array) -> Population:
             moved: Population = Move.call(search, swarm[rows], bests[rows], bests[leaders[rows]])
             return moved
 
-        swarm = move(population, np.arange(len(population)))
-        return self.renew(search, swarm, lambda rows: move(swarm, rows))
+        return swarm, again
 
-    def accept(self, search: Search, candidates: Population) -> Population:
+    def survive(self, search: Search, candidates: Population) -> Population:
         bests = Population(candidates.genomes.copy(), candidates.fitness.copy())
         if (earlier := search.state.bests) is not None:
             if len(earlier) != len(candidates):
@@ -101,6 +111,4 @@ class PSO(Strategy):
             kept = np.flatnonzero(earlier.fitness > candidates.fitness)
             bests[kept] = earlier[kept]
         search.state.bests = bests
-        if "speed" not in candidates.traits:
-            candidates.traits = {"speed": np.zeros(candidates.genomes.shape)}
         return candidates

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -12,6 +13,7 @@ from deap.base import Toolbox
 from deap_fs import checks
 from deap_fs.arrays import Array
 from deap_fs.evolution.individuals import Origin
+from deap_fs.evolution.population import Population
 from deap_fs.evolution.state import State, Tally
 from deap_fs.spaces import Problem
 
@@ -58,14 +60,24 @@ class Search:
         """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""
         if not (isinstance(setting, (tuple, list)) or callable(setting)):
             return setting
-        progress = min(max(self.state.updates - 1, 0) / self.strategy.horizon, 1.0)
+        generations = self.state.updates or self.state.handed / self.strategy.population_size
+        progress = self.strategy.progress(max(generations - 1, 0))
         return setting(progress) if callable(setting) else setting[0] + progress * (setting[1] - setting[0])
 
     @property
     def exhausted(self) -> bool:
-        """Whether every genome of the space has been evaluated."""
+        """Whether there is nothing left to try."""
         seen = len(self.state.tally.seen)
-        return seen > 0 and seen >= self.space.count
+        return self.state.finished or (seen > 0 and seen >= self.space.count)
+
+    def read(self, individuals: Sequence[Any]) -> Population:
+        """Evaluated individuals as a population. Of two objectives, the fitness is the penalised first."""
+        population = Population.from_individuals(individuals, self.space)
+        if self.strategy.trades_off:
+            population.fitness -= self.problem.price(population.genomes)
+        else:
+            population.traits.pop("objectives", None)
+        return population
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from deap_fs.arrays import Array
+from deap_fs.evolution.front import hypervolume
+from deap_fs.evolution.pareto import non_dominated
 from deap_fs.evolution.population import Population
 from deap_fs.memory import Seen, keys_of
-from deap_fs.spaces import Problem
+from deap_fs.spaces import Bits, Problem
 
 
 @dataclass
@@ -25,6 +27,8 @@ class Tally:
     fitness: float = -math.inf
     #: `Problem.measures` of the best.
     measures: dict[str, float] = field(default_factory=dict)
+    #: With two objectives, the genomes that none has dominated.
+    front: Population | None = None
     seen: Seen = field(default_factory=Seen)
 
     def count(self, batch: Population, problem: Problem) -> None:
@@ -42,6 +46,13 @@ class Tally:
             self.best, self.fitness = batch.genomes[row].copy(), float(batch.fitness[row])
             self.best.flags.writeable = False
             self.measures = problem.measures(self.best) if problem else {}
+        if problem and "objectives" in batch.traits and isinstance(problem.space, Bits):
+            scored = Population(batch.genomes, batch.fitness, {"objectives": batch.traits["objectives"]})
+            merged = scored if self.front is None else self.front + scored
+            self.front = merged[non_dominated(merged.traits["objectives"])]
+            total = int(problem.space.sizes(np.ones(problem.space.size, dtype=bool)))
+            area = hypervolume(self.front.traits["objectives"], problem, total)
+            self.measures = self.measures | {"hypervolume": area, "front_size": len(self.front)}
 
 
 @dataclass
@@ -55,6 +66,13 @@ class State:
     bests: Population | None = None
     #: Whatever else a strategy keeps between generations.
     memory: dict[str, Array] = field(default_factory=dict)
+    #: The best fitness since the last restart, and the generations since it rose.
+    record: float = -math.inf
+    stale: int = 0
+    #: Whether the strategy has nothing more to propose.
+    finished: bool = False
+    #: Evaluations by loops that never call `update`; schedules run on this there.
+    handed: int = 0
 
     #: The generations that the loop has completed.
     generations: int = 0

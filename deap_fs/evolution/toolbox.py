@@ -5,15 +5,23 @@ from deap.base import Toolbox
 from deap_fs import checks
 from deap_fs.evolution.breeding import Founders, Generate, Newborn, Update
 from deap_fs.evolution.evaluation import Evaluator, map_population
-from deap_fs.evolution.ga import GA
+from deap_fs.evolution.forward import ForwardSelection
+from deap_fs.evolution.ga import GA, NSGA2
 from deap_fs.evolution.individuals import clone
 from deap_fs.evolution.pso import PSO
+from deap_fs.evolution.sampling import RandomSearch
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.variation import Crossover, Move, Mutation, Selection
 from deap_fs.spaces import Problem
 
-STRATEGIES: dict[str, type[Strategy]] = {"ga": GA, "pso": PSO}
+STRATEGIES: dict[str, type[Strategy]] = {
+    "ga": GA,
+    "pso": PSO,
+    "nsga2": NSGA2,
+    "random": RandomSearch,
+    "forward": ForwardSelection,
+}
 OPERATOR_SLOTS = (Selection, Crossover, Mutation, Move)
 LIFE_CYCLE_SLOTS = (Newborn, Founders, Generate, Update)
 
@@ -34,7 +42,7 @@ def register(
     ----------
     toolbox : deap.base.Toolbox
     problem : Problem
-    strategy : Strategy, "ga" or "pso"
+    strategy : Strategy, or "ga", "pso", "nsga2", "random" or "forward"
     seed : int, optional
         Without one a seed is drawn, which is logged and can be read as `toolbox.search.seed`.
     """
@@ -44,8 +52,8 @@ def register(
         )
     staged = Toolbox()  # a refused setting leaves the user's toolbox as it was
     staged.search = search = Search(toolbox, problem, as_strategy(strategy), seed)
-    search.strategy.register(staged, problem.space)
-    staged.register("evaluate", Evaluator(problem, search.origin))
+    search.strategy.register(staged)
+    staged.register("evaluate", Evaluator(problem, search.origin, search.strategy.trades_off))
     staged.register("map", map_population)
     for slot in LIFE_CYCLE_SLOTS:
         staged.register(slot.alias, slot(search))

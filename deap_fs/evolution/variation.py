@@ -1,14 +1,20 @@
 """Views of matrix operators for the `mate`, `mutate`, `select` and `move` slots."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs.arrays import Array
+from deap_fs import checks
 from deap_fs.evolution.individuals import read_genes, write_genes
-from deap_fs.evolution.population import Population, read_fitness
+from deap_fs.evolution.operators.crossover import CROSSOVERS
+from deap_fs.evolution.operators.moves import MOVES
+from deap_fs.evolution.operators.mutation import MUTATIONS
+from deap_fs.evolution.operators.named import Named, find
+from deap_fs.evolution.operators.reals import REAL_CROSSOVERS, REAL_MOVES, REAL_MUTATIONS
+from deap_fs.evolution.operators.selection import SELECTIONS
+from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots import SearchSlot
 
@@ -16,35 +22,55 @@ from deap_fs.evolution.slots import SearchSlot
 class Operator(SearchSlot):
     """A matrix operator, bound to the space and the generator of a toolbox.
 
-    Each of the `settings` is passed to `function`, and may be a schedule.
+    Parameters
+    ----------
+    operator : str or callable
+        One of ours by name, or a function of your own.
+    toolbox : deap.base.Toolbox
+    **settings
+        Passed to the function. Each may be a schedule.
     """
 
-    __slots__ = ("function", "settings")
+    __slots__ = ("function", "settings", "trait")
+    catalogue: ClassVar[list[Named]]
 
-    def __init__(self, function: Callable[..., Any], toolbox: Toolbox, **settings: Any) -> None:
+    def __init__(self, operator: str | Callable[..., Any], toolbox: Toolbox, **settings: Any) -> None:
         super().__init__(Search.of(toolbox))
-        self.function, self.settings = function, settings
+        if callable(operator):
+            named = Named("", operator, **settings)
+        else:
+            named = find(type(self).__name__.lower(), operator, self.catalogue, self.search.space)
+        for name in settings:
+            checks.choice(f"A setting of {operator!r}", name, named.defaults)
+        self.function, self.trait, self.settings = named.function, named.trait, named.defaults | settings
 
     def _apply(self, *arguments: Any, **overrides: Any) -> Any:
         settings = {name: self.search.now(value) for name, value in (self.settings | overrides).items()}
         return self.function(*arguments, self.search.rng, **settings)
 
-    def _write(self, individuals: Sequence[Any], genomes: Array) -> None:
-        self.search.space.repair(genomes, self.search.rng)
+    def _write(self, individuals: Sequence[Any], varied: Population) -> None:
+        self.search.space.repair(varied.genomes, self.search.rng)
         for row, individual in enumerate(individuals):
-            write_genes(individual, genomes[row])
+            write_genes(individual, varied.genomes[row])
+            varied.write_traits(row, individual)
+
+    def _read(self, *individuals: Any) -> Population:
+        return Population(read_genes(individuals, self.search.space), _UNUSED)
+
+
+_UNUSED = np.empty(0)  # variation does not look at fitness
 
 
 class Crossover(Operator):
-    """`function(first, second, space, rng)` crosses two matrices row by row, in place."""
+    """For `mate`. A function `crossover(first, second, space, rng)` crosses two matrices row by row, in place."""
 
     __slots__ = ()
-    alias = "mate"
+    alias, catalogue = "mate", CROSSOVERS + REAL_CROSSOVERS
 
     def __call__(self, first: Any, second: Any, **settings: Any) -> tuple[Any, Any]:
-        genomes = read_genes((first, second), self.search.space)
-        self._apply(genomes[:1], genomes[1:], self.search.space, **settings)
-        self._write((first, second), genomes)
+        pair = self._read(first, second)
+        self._apply(pair.genomes[:1], pair.genomes[1:], self.search.space, **settings)
+        self._write((first, second), pair)
         return first, second
 
     def batch(self, first: Population, second: Population, **settings: Any) -> tuple[Population, Population]:
@@ -58,19 +84,23 @@ class Crossover(Operator):
 
 
 class Mutation(Operator):
-    """`function(genomes, space, rng)` mutates each row of a matrix, in place."""
+    """For `mutate`. A function `mutation(genomes, space, rng)` mutates each row of a matrix, in place."""
 
     __slots__ = ()
-    alias = "mutate"
+    alias, catalogue = "mutate", MUTATIONS + REAL_MUTATIONS
 
     def __call__(self, individual: Any, **settings: Any) -> tuple[Any]:
-        genomes = read_genes((individual,), self.search.space)
-        self._apply(genomes, self.search.space, **settings)
-        self._write((individual,), genomes)
+        alone = (
+            Population.from_individuals([individual], self.search.space)
+            if self.trait
+            else self._read(individual)
+        )
+        self._write((individual,), self.batch(alone, **settings))
         return (individual,)
 
     def batch(self, population: Population, **settings: Any) -> Population:
-        self._apply(population.genomes, self.search.space, **settings)
+        traits = [population.trait(self.trait, 1)] if self.trait else []
+        self._apply(population.genomes, *traits, self.search.space, **settings)
         return population
 
     @staticmethod
@@ -80,54 +110,53 @@ class Mutation(Operator):
 
 
 class Selection(Operator):
-    """`function(fitness, k, rng)` returns the positions of `k` parents."""
+    """For `select`. A function `selection(fitness, k, rng)` returns the positions of `k` individuals."""
 
     __slots__ = ()
-    alias = "select"
+    alias, catalogue = "select", SELECTIONS
 
     def __call__(self, individuals: Sequence[Any], k: int, **settings: Any) -> list[Any]:
-        fitness = np.nan_to_num(read_fitness(individuals), nan=-np.inf, neginf=-np.inf)
-        return [individuals[row] for row in self._apply(fitness, k, **settings).tolist()]
+        merit = Population.ranking(individuals).merit
+        rows = self._apply(np.where(np.isnan(merit), -np.inf, merit), k, **settings)
+        return [individuals[row] for row in rows.tolist()]
 
     def batch(self, population: Population, k: int, **settings: Any) -> Population:
-        return population[self._apply(population.fitness, k, **settings)]
+        return population[self._apply(population.merit, k, **settings)]
 
     @staticmethod
     def adapt(select: Any, search: Search, population: Population, k: int) -> Population:
         chosen = select(population.to_individuals(search.origin), k)
         if not len(chosen):
             raise ValueError("`select` chose no individual. DEAP's selRoulette needs positive fitness.")
-        # Some of DEAP's selections return too few.
-        return Population.from_individuals(chosen, search.space)[np.arange(k) % len(chosen)]
+        return search.read(chosen)[np.arange(k) % len(chosen)]  # some of DEAP's selections return too few
 
 
 class Move(Operator):
-    """`function(positions, speeds, bests, leaders, space, rng)` moves a swarm's first two matrices in place.
+    """For `move(particle, leader)`, which reads `particle.best` and updates `particle.speed`.
 
-    As a slot it is `move(particle, leader)`, which reads `particle.best` and updates `particle.speed`.
+    A function `move(swarm, bests, leaders, space, rng)` changes `swarm.genomes` and `swarm.trait("speed")`.
     """
 
     __slots__ = ()
-    alias = "move"
+    alias, catalogue = "move", MOVES + REAL_MOVES
 
     def __call__(self, particle: Any, leader: Any, **settings: Any) -> tuple[Any]:
-        space = self.search.space
-        best, speed = getattr(particle, "best", None), getattr(particle, "speed", None)
-        position, *guides = read_genes((particle, particle if best is None else best, leader), space)[:, None]
-        speeds = np.zeros((1, space.size)) if speed is None else np.array([speed], dtype=float)
-        self._apply(position, speeds, *guides, space, **settings)
-        self._write((particle,), position)
-        particle.speed = speeds[0]
+        best = getattr(particle, "best", None)
+        trio = particle, particle if best is None else best, leader
+        self._write(
+            (particle,),
+            self.batch(*(Population.from_individuals([one], self.search.space) for one in trio), **settings),
+        )
         return (particle,)
 
     def batch(self, swarm: Population, bests: Population, leaders: Population, **settings: Any) -> Population:
-        speeds = swarm.traits["speed"]
-        self._apply(swarm.genomes, speeds, bests.genomes, leaders.genomes, self.search.space, **settings)
+        self._apply(swarm, bests, leaders, self.search.space, **settings)
         return swarm
 
     @staticmethod
     def adapt(move: Any, search: Search, swarm: Population, *guides: Population) -> Population:
         moved = []
+        swarm.trait("speed")
         rows = zip(*(group.to_individuals(search.origin) for group in (swarm, *guides)), strict=True)
         for particle, best, leader in rows:
             particle.best = best

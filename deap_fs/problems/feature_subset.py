@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -20,6 +20,7 @@ from deap_fs.problems.compiled.backend import CompiledBackend
 from deap_fs.problems.compiled.preprocessing import NotCompiled
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.genes import genes_of
+from deap_fs.problems.information import information_of_genes
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import as_seed, seeded
 from deap_fs.problems.target import Target
@@ -124,6 +125,8 @@ class FeatureSubset(Problem):
             self.task.scoring.scale,
         )
 
+        self.floor = -self.scale if self.task.scoring.scorer.is_loss else 0.0
+
         self._genes = genes_of(columns, feature_groups, band_width)
         self.space = self._make_space(min_features, max_features, required, excluded)
         self.penalty = penalty if callable(penalty) else checks.number("penalty", penalty)
@@ -156,6 +159,7 @@ class FeatureSubset(Problem):
             excluded=np.union1d(excluded, constant),
             relevance=None if relevance is None else np.bincount(genes, relevance) / widths,
             widths=widths,
+            information=partial(information_of_genes, columns, self.task.target, genes),
         )
 
     def _checked_costs(self, costs: ArrayLike) -> Array:
@@ -198,13 +202,16 @@ class FeatureSubset(Problem):
     def fitness(self, genomes: ArrayLike) -> Array:
         """The penalised score of each mask; minus infinity if it fails or breaks the limits."""
         genomes = self.space.matrix(genomes)
-        fitness, rows = np.full(len(genomes), -np.inf), self.space.feasible(genomes).nonzero()[0]
-        if len(rows):
-            masks = self.support(genomes[rows])
-            fitness[rows] = self._cache.scores(masks, self._compute) - self._price(masks)
-        return fitness
+        return np.asarray(self.unpenalised(genomes) - self.price(genomes))
 
-    def _price(self, masks: Array) -> Array:
+    def unpenalised(self, genomes: ArrayLike) -> Array:
+        genomes = self.space.matrix(genomes)
+        scores, rows = np.full(len(genomes), -np.inf), self.space.feasible(genomes).nonzero()[0]
+        scores[rows] = self.score(genomes[rows])
+        return scores
+
+    def price(self, genomes: Array) -> Array:
+        masks = self.support(genomes)
         if not callable(self.penalty):
             if self._costs is None:
                 return np.asarray(self.penalty * self.scale * Bits.sizes(self.space, masks) / masks.shape[1])
@@ -216,6 +223,10 @@ class FeatureSubset(Problem):
                 f"for {len(masks)} masks it returned shape {prices.shape}."
             )
         return np.where(np.isfinite(prices), prices, np.inf)
+
+    def standard_error(self, genome: Array) -> float:
+        with without_sklearn_autolog():
+            return self.task.scoring.standard_error(fitting.responses_of(self.task, self.support(genome)))
 
     def measures(self, best: Array) -> dict[str, float]:
         return {"search_score": float(self.score(best)[0])}

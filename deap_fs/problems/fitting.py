@@ -57,6 +57,10 @@ def weights_for_fit(estimator: Any, weights: Array | None) -> dict[str, Any]:
 
 def cross_validate(task: Task, mask: Array) -> float:
     """The score of one subset. Whatever the estimator or the scorer raises goes on up."""
+    return task.scoring.of_responses(responses_of(task, mask))
+
+
+def responses_of(task: Task, mask: Array) -> list[Array]:
     X, responses = task.columns.take(mask), []
     for train, test in task.folds:
         rows = take_rows(X, train)
@@ -65,7 +69,7 @@ def cross_validate(task: Task, mask: Array) -> float:
         if isinstance(pls := final_step(model), PLSRegression):
             _refuse_noise_components(pls)
         responses.append(task.scoring.respond(model, take_rows(X, test), test))
-    return task.scoring.of_responses(responses)
+    return responses
 
 
 def _refuse_noise_components(pls: Any) -> None:

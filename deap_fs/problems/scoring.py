@@ -1,6 +1,7 @@
 """From out-of-fold predictions to one score: the mean over folds, unless a fold cannot carry the metric."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ class Scoring:
                 raise ValueError(f"scoring={self.name!r} does not suit this target: {error}") from error
             self.scale = abs(score) if is_error and np.isfinite(score) and score else 1.0
 
-    def _replay(self, truth: Truth, predictions: Array, span: slice) -> float:
+    def _replay(self, truth: Truth, predictions: Array, span: slice | Array) -> float:
         """The scorer's own verdict on one member's predictions."""
         assert self.method is not None
         actual, predicted = truth.values[span], predictions[span]
@@ -164,3 +165,30 @@ class Scoring:
         if not self.pooled:
             scores[self._kept] = self.segments(np.concatenate(responses, dtype=float)[None])[0]
         return scores
+
+    def standard_error(self, responses: Sequence[Array]) -> float:
+        """Of `of_responses`: over the folds, or if pooled by a jackknife over ten shares of the rows."""
+        if not self.pooled:
+            scores = self.segments(np.concatenate(responses, dtype=float)[None])[0]
+            return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
+        predictions, whole = np.concatenate(responses, dtype=float), self._truth
+        shares = np.arange(len(predictions)) % 10
+        rests = [np.flatnonzero(shares != share) for share in np.unique(shares)]
+        metric = METRICS.get(self.name)
+        scores = np.array(
+            [
+                metric(
+                    replace(
+                        whole,
+                        values=whole.values[rest],
+                        weights=whole.weights[rest],
+                        sizes=np.array([len(rest)]),
+                    ),
+                    predictions[None, rest],
+                )[0, 0]
+                if metric
+                else self._replay(whole, predictions, rest)
+                for rest in rests
+            ]
+        )
+        return float(scores.std() * np.sqrt(len(scores) - 1))

@@ -20,7 +20,6 @@ from deap_fs.evolution.toolbox import foreign_slots
 from deap_fs.files import replacing
 
 FORMAT = 1
-_POPULATIONS = ("population", "bests", "pending")
 _SECONDS_BETWEEN_WRITES = 1.0
 
 Records = list[dict[str, float]]
@@ -100,6 +99,10 @@ class Checkpoint:
         return header | {"seed": header["settings"]["seed"]}, arrays
 
 
+def _populations(state: State) -> list[tuple[str, object]]:
+    return [("population", state), ("bests", state), ("pending", state), ("front", state.tally)]
+
+
 def _numbers(record: Any) -> dict[str, Any]:
     values = {field.name: getattr(record, field.name) for field in fields(record)}
     return {name: value for name, value in values.items() if isinstance(value, int | float)}
@@ -111,8 +114,8 @@ def _flatten(snapshot: Snapshot) -> tuple[dict[str, Any], dict[str, Array]]:
     seen = snapshot.seen[: snapshot.seen_count]
     arrays = {"best": tally.best, "seen": np.array(seen, dtype=f"V{len(seen[0]) if seen else 1}")}
     arrays |= {f"memory/{name}": values for name, values in state.memory.items()}
-    for name in _POPULATIONS:
-        if population := getattr(state, name):
+    for name, owner in _populations(state):
+        if population := getattr(owner, name):
             parts = {"genomes": population.genomes, "fitness": population.fitness} | population.traits
             arrays |= {f"{name}/{part}": values for part, values in parts.items()}
     counters = {
@@ -132,7 +135,7 @@ def _unflatten(header: dict[str, Any], arrays: dict[str, Array]) -> Snapshot:
     state = State(
         **header["state"], memory=under("memory"), tally=Tally(**header["tally"], best=arrays["best"])
     )
-    for name in _POPULATIONS:
+    for name, owner in _populations(state):
         if parts := under(name):
-            setattr(state, name, Population(parts.pop("genomes"), parts.pop("fitness"), parts))
+            setattr(owner, name, Population(parts.pop("genomes"), parts.pop("fitness"), parts))
     return Snapshot(state, arrays["seen"].tolist(), len(arrays["seen"]), header["rng"])

@@ -1,5 +1,8 @@
-"""Moves: `move(positions, speeds, bests, leaders, space, rng)` changes the first two matrices in place."""
+"""Moves of binary swarms: `move(swarm, bests, leaders, space, rng)` changes `swarm` in place."""
 
+from collections.abc import Callable
+from functools import partial
+from math import pi, sqrt
 from typing import Any
 
 import numpy as np
@@ -7,6 +10,8 @@ from numpy.random import Generator
 
 from deap_fs.arrays import Array
 from deap_fs.evolution.operators.mutation import balanced, bit_flip
+from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.population import Population
 from deap_fs.spaces import Bits, Masks
 
 
@@ -20,7 +25,7 @@ def accelerate(
     inertia: float,
     cognitive: float,
     social: float,
-    speed_limit: float,
+    speed_limit: float | Array,
 ) -> Array:
     """v = w v + c1 r1 (best - x) + c2 r2 (leader - x), within the limit (Shi and Eberhart 1998)."""
     r1, r2 = rng.random((2, *positions.shape))
@@ -30,44 +35,112 @@ def accelerate(
     return limited
 
 
-def sigmoid(
-    positions: Array,
-    speeds: Array,
-    bests: Array,
-    leaders: Array,
+def _sigmoid(speeds: Array, slope: float) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(slope / 2 * speeds))
+
+
+def _erf(values: Array) -> Array:
+    from scipy.special import erf
+
+    return np.asarray(erf(values))
+
+
+#: From speed to a probability (Mirjalili and Lewis 2013). S functions set a bit with it; V functions flip one.
+TRANSFERS: dict[str, Callable[[Array], Array]] = {
+    **{f"s{number}": partial(_sigmoid, slope=slope) for number, slope in enumerate((2, 1, 1 / 2, 1 / 3), 1)},
+    "v1": lambda v: np.abs(_erf(sqrt(pi) / 2 * v)),
+    "v2": lambda v: np.abs(np.tanh(v)),
+    "v3": lambda v: np.abs(v / np.sqrt(1 + v**2)),
+    "v4": lambda v: np.abs(2 / pi * np.arctan(pi / 2 * v)),
+}
+
+
+def transferred(
+    name: str,
+    swarm: Population,
+    bests: Population,
+    leaders: Population,
     space: Bits,
     rng: Generator,
-    **settings: Any,
+    **pull: Any,
 ) -> None:
-    """Set each bit with probability sigmoid(v) (Kennedy and Eberhart 1997). At rest that is 1/2."""
-    speeds[:] = accelerate(positions, speeds, bests, leaders, rng, **settings)
-    positions[:] = rng.random(positions.shape) < 0.5 + 0.5 * np.tanh(speeds / 2)
+    """The binary swarm of Kennedy and Eberhart (1997). With an S function, a bit at rest is a coin flip."""
+    bits, speeds = swarm.genomes, swarm.trait("speed")
+    speeds[:] = accelerate(bits, speeds, bests.genomes, leaders.genomes, rng, **pull)
+    drawn = rng.random(bits.shape) < TRANSFERS[name](speeds)
+    bits[:] = drawn if name.startswith("s") else bits ^ drawn
 
 
 def directed(
-    positions: Array,
-    speeds: Array,
-    bests: Array,
-    leaders: Array,
+    swarm: Population,
+    bests: Population,
+    leaders: Population,
     space: Bits,
     rng: Generator,
-    **settings: Any,
+    turbulence: float,
+    **pull: Any,
 ) -> None:
-    """Flip a bit the way its speed points, with probability tanh |v|; then mutate a little.
+    """Flip a bit the way its speed points, with probability tanh |v|; then change `turbulence` bits more.
 
     A bit on which the particle, its best and its leader agree is at rest, so sparse masks stay sparse and
     only the disputed bits cost time. A flip spends the speed.
     """
-    disputed = np.flatnonzero((positions ^ bests) | (positions ^ leaders))
-    bits = positions.take(disputed)
-    speed = accelerate(
-        bits, speeds.take(disputed), bests.take(disputed), leaders.take(disputed), rng, **settings
-    )
+    positions, speeds = swarm.genomes, swarm.trait("speed")
+    disputed = np.flatnonzero((positions ^ bests.genomes) | (positions ^ leaders.genomes))
+    bits, *rest = (matrix.take(disputed) for matrix in (positions, speeds, bests.genomes, leaders.genomes))
+    speed = accelerate(bits, rest[0], rest[1], rest[2], rng, **pull)
     flips = rng.random(len(bits)) < np.tanh(np.where(bits, -speed, speed))
     speeds.fill(0.0)
     speeds.put(disputed, np.where(flips, 0.0, speed))
     positions.put(disputed, bits ^ flips)
-    (balanced if isinstance(space, Masks) else bit_flip)(positions, space, rng, strength=1.0)
+    (balanced if isinstance(space, Masks) else bit_flip)(positions, space, rng, strength=turbulence)
 
 
-MOVES = {"directed": (directed, Bits), "s2": (sigmoid, Bits)}
+def sticky(
+    swarm: Population,
+    bests: Population,
+    leaders: Population,
+    space: Bits,
+    rng: Generator,
+    inertia: float,
+    cognitive: float,
+    social: float,
+    stickiness: float,
+) -> None:
+    """Sticky BPSO (Nguyen, Xue and Andreae 2017): a bit that has just flipped tends to stay.
+
+    The speed is 1 - s of the paper: 0 after a flip, and 1 after `stickiness` generations without one.
+    """
+    bits, looseness = swarm.genomes, swarm.trait("speed")
+    chance = inertia * looseness + cognitive * (bits ^ bests.genomes) + social * (bits ^ leaders.genomes)
+    flips = rng.random(bits.shape) < chance
+    bits ^= flips
+    looseness[:] = np.where(flips, 0.0, np.minimum(looseness + 1 / max(stickiness, 1), 1.0))
+
+
+def competitive(
+    losers: Population, centre: Population, winners: Population, space: Bits, rng: Generator, social: float
+) -> None:
+    """v = r1 v + r2 (winner - x) + phi r3 (centre - x), for x in [0, 1] (Cheng and Jin 2015).
+
+    A bit is set where x is above 1/2. `social` is phi, and the centre stands in for the personal best.
+    """
+    x, towards, middle = (
+        group.traits.get("position", 0.25 + 0.5 * group.genomes) for group in (losers, winners, centre)
+    )
+    speeds, (r1, r2, r3) = losers.trait("speed"), rng.random((3, *x.shape))
+    speeds[:] = r1 * speeds + r2 * (towards - x) + social * r3 * (middle - x)
+    losers.traits["position"] = np.clip(x + speeds, 0.0, 1.0)
+    losers.genomes[:] = losers.traits["position"] > 0.5
+
+
+_CLASSIC: dict[str, Any] = {"inertia": (0.9, 0.4), "cognitive": 2.0, "social": 2.0, "speed_limit": 6.0}
+MOVES = [
+    Named(
+        "directed", directed, Bits, inertia=0.4, cognitive=2.0, social=2.0, speed_limit=4.0, turbulence=1.0
+    ),
+    *(Named(name, partial(transferred, name), Bits, **_CLASSIC) for name in TRANSFERS),
+    Named("textbook", partial(transferred, "s2"), Bits, **_CLASSIC),
+    Named("sticky", sticky, Bits, inertia=0.25, cognitive=0.25, social=0.5, stickiness=50.0),
+    Named("competitive", competitive, Bits, social=0.1),
+]

@@ -4,13 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
+from deap_fs.evolution.operators.drawing import scattered, some_of
+from deap_fs.evolution.operators.named import Named
 from deap_fs.spaces import Bits
-
-
-def scattered(shape: tuple[int, ...], strength: float, rng: Generator) -> Array:
-    """Flat positions, each taken with probability `strength` / genes, without a draw for every gene."""
-    cells = shape[0] * shape[1]
-    return rng.choice(cells, rng.binomial(cells, min(strength / shape[1], 1.0)), replace=False, shuffle=False)
 
 
 def bit_flip(genomes: Array, space: Bits, rng: Generator, strength: float = 1.0) -> None:
@@ -32,4 +28,39 @@ def balanced(genomes: Array, space: Bits, rng: Generator, strength: float = 2.0)
     genomes.flat[cleared] = False
 
 
-MUTATIONS = {"balanced": (balanced, Bits), "bit_flip": (bit_flip, Bits)}
+def swap(genomes: Array, space: Bits, rng: Generator, strength: float = 2.0) -> None:
+    """Trade set bits for clear ones, at least once, so that the size stays."""
+    sizes = genomes.sum(axis=1)
+    trades = np.minimum(
+        1 + rng.poisson(max(strength / 2 - 1, 0), len(genomes)), np.minimum(sizes, space.size - sizes)
+    )
+    genomes ^= some_of(genomes, trades, rng) | some_of(~genomes, trades, rng)
+
+
+def shift(genomes: Array, space: Bits, rng: Generator, strength: float = 2.0) -> None:
+    """Move set bits to a free neighbour: for spectra, where neighbouring columns are alike."""
+    moves = 1 + rng.poisson(max(strength / 2 - 1, 0), len(genomes))
+    rows, columns = some_of(genomes, moves, rng).nonzero()
+    targets = (columns + rng.choice([-1, 1], len(columns))).clip(0, space.size - 1)
+    # Of two bits that aim at one place, the first moves.
+    first = np.unique(rows * space.size + targets, return_index=True)[1]
+    moving = first[~genomes[rows[first], targets[first]]]
+    genomes[rows[moving], columns[moving]], genomes[rows[moving], targets[moving]] = False, True
+
+
+def step(genomes: Array, space: Bits, rng: Generator) -> None:
+    """Clear one bit, set one, or do both: a step of local search."""
+    kinds = rng.integers(3, size=len(genomes))
+    cleared, adding = some_of(genomes, kinds != 0, rng), np.flatnonzero(kinds != 1)
+    genomes[adding, space.draw(len(adding), rng)] = True
+    genomes ^= cleared
+
+
+MUTATIONS = [
+    Named("bit_flip", bit_flip, Bits, strength=1.0),
+    Named("textbook", bit_flip, Bits, strength=1.0),
+    Named("balanced", balanced, Bits, strength=2.0),
+    Named("swap", swap, Bits, strength=2.0),
+    Named("shift", shift, Bits, strength=2.0),
+    Named("step", step, Bits),
+]

@@ -1,11 +1,10 @@
-"""Choices of parents: `selection(fitness, k, rng)` returns `k` positions, drawn with replacement."""
-
-from collections.abc import Callable
+"""Choices of parents: `selection(fitness, k, rng)` returns `k` positions."""
 
 import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
+from deap_fs.evolution.operators.named import Named
 
 
 def tournament(fitness: Array, k: int, rng: Generator, size: int = 3) -> Array:
@@ -35,4 +34,14 @@ def roulette(fitness: Array, k: int, rng: Generator) -> Array:
     return rng.choice(scored, k, p=shares / shares.sum())
 
 
-SELECTIONS: dict[str, Callable[..., Array]] = {"tournament": tournament, "rank": rank, "roulette": roulette}
+def best(fitness: Array, k: int, rng: Generator) -> Array:
+    """The `k` fittest, each once. With two objectives this is the survival of NSGA-II."""
+    return np.resize(np.argsort(-fitness, kind="stable"), k)
+
+
+SELECTIONS = [
+    Named("tournament", tournament, size=3),
+    Named("rank", rank),
+    Named("roulette", roulette),
+    Named("best", best),
+]

@@ -4,14 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
+from deap_fs.evolution.operators.drawing import coin_flips
+from deap_fs.evolution.operators.named import Named
 from deap_fs.spaces import Masks, Reals, Space
-
-
-def coin_flips(shape: tuple[int, ...], rng: Generator) -> Array:
-    """Fair booleans, 64 from each number drawn."""
-    count = shape[0] * shape[1]
-    words = rng.bit_generator.random_raw((count + 63) // 64)
-    return np.unpackbits(words.view(np.uint8), count=count).view(bool).reshape(shape)
 
 
 def uniform(space: Space, count: int, rng: Generator) -> Array:
@@ -45,4 +40,18 @@ def _subsets(space: Masks, leanings: Array, rng: Generator) -> Array:
     return genomes
 
 
-STARTS = {"informed": (informed, Masks), "sparse": (sparse, Masks), "uniform": (uniform, Space)}
+def mutual_information(space: Masks, count: int, rng: Generator) -> Array:
+    """Each bit set with a chance of up to 1/2 that rises with its information (Li, Xue and Zhang 2021)."""
+    if space.information is None:
+        raise ValueError('start="mutual_information" needs a problem with data, such as FeatureSubset.')
+    information = space.information()
+    scaled = (information - information.min()) / (np.ptp(information) or 1.0)
+    return np.asarray(rng.random((count, space.size)) < 0.5 / (1 + np.exp(10 - 20 * scaled)))
+
+
+STARTS = [
+    Named("uniform", uniform),
+    Named("sparse", sparse, Masks),
+    Named("informed", informed, Masks),
+    Named("mutual_information", mutual_information, Masks),
+]

@@ -18,4 +18,21 @@ def random(fitness: Array, rng: Generator) -> Array:
     return np.where(fitness[informants] >= fitness, informants, np.arange(len(fitness)))
 
 
-TOPOLOGIES = {"star": star, "random": random}
+def ring(fitness: Array, rng: Generator) -> Array:
+    """The best of a particle and the two beside it."""
+    return _best_at(fitness, [0, -1, 1])
+
+
+def von_neumann(fitness: Array, rng: Generator) -> Array:
+    """The best of a particle and its four neighbours on a wrapped grid (Kennedy and Mendes 2002)."""
+    width = round(len(fitness) ** 0.5)
+    return _best_at(fitness, [0, -1, 1, -width, width])
+
+
+def _best_at(fitness: Array, offsets: list[int]) -> Array:
+    particles = np.arange(len(fitness))
+    neighbours = (particles[:, None] + offsets) % len(fitness)
+    return np.asarray(neighbours[particles, fitness[neighbours].argmax(axis=1)])
+
+
+TOPOLOGIES = {"star": star, "ring": ring, "von_neumann": von_neumann, "random": random}

@@ -1,0 +1,138 @@
+"""Operators for real vectors, with the signatures of their binary kin. Steps are shares of a gene's range."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from deap_fs import checks
+from deap_fs.arrays import Array
+from deap_fs.evolution.operators.drawing import scattered
+from deap_fs.evolution.operators.moves import accelerate
+from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.population import Population
+from deap_fs.spaces import Reals
+
+
+def _approach(first: Array, second: Array, shares: Array) -> None:
+    """Move each parent towards the other by these shares of the way, which keeps their mean."""
+    move = shares * (second - first)
+    first += move
+    second -= move
+
+
+def blend(first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.5) -> None:
+    """Each gene anywhere between the parents', or up to `spread` of their gap beyond (Eshelman and Schaffer 1993)."""
+    _approach(first, second, rng.uniform(-spread, 1 + spread, first.shape))
+
+
+def simulated_binary(first: Array, second: Array, space: Reals, rng: Generator, eta: float = 2.0) -> None:
+    """Children near their parents, the nearer the larger `eta` (Deb and Agrawal 1995)."""
+    u = rng.random(first.shape)
+    beta = np.where(u <= 0.5, 2 * u, 0.5 / (1 - u)) ** (1 / (eta + 1))
+    _approach(first, second, (1 - beta) / 2)
+
+
+def difference(first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.6) -> None:
+    """Add `spread` times the difference of another pair, as differential evolution does (Storn and Price 1997).
+
+    A lone pair, as DEAP's loops pass it, uses its own difference.
+    """
+    move = spread * np.roll(first - second, 1, axis=0)
+    first += move
+    second -= move
+
+
+def gaussian(genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1) -> None:
+    """Add normal noise of deviation `scale` to about `strength` genes of each row."""
+    cells = scattered(genomes.shape, strength, rng)
+    genomes.flat[cells] += scale * space.span[cells % space.size] * rng.standard_normal(len(cells))
+
+
+def polynomial(
+    genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, eta: float = 20.0
+) -> None:
+    """Shift about `strength` genes of each row, the less the larger `eta` (Deb and Goyal 1996)."""
+    cells = scattered(genomes.shape, strength, rng)
+    u = rng.uniform(-1, 1, len(cells))
+    genomes.flat[cells] += space.span[cells % space.size] * np.sign(u) * (1 - np.abs(u) ** (1 / (eta + 1)))
+
+
+def self_adaptive(
+    genomes: Array, log_steps: Array, space: Reals, rng: Generator, scale: float = 0.02
+) -> None:
+    """Normal noise on every gene, with a step that is itself inherited and mutated (Schwefel 1981)."""
+    log_steps += rng.standard_normal(log_steps.shape) / np.sqrt(space.size)
+    np.minimum(log_steps, -np.log(max(scale, 1e-12)), out=log_steps)  # no step beyond the range
+    genomes += scale * np.exp(log_steps) * space.span * rng.standard_normal(genomes.shape)
+
+
+def _clip(positions: Array, speeds: Array, outside: Any, low: Array, high: Array, rng: Generator) -> None:
+    positions[outside], speeds[outside] = positions[outside].clip(low, high), 0.0
+
+
+def _reflect(positions: Array, speeds: Array, outside: Any, low: Array, high: Array, rng: Generator) -> None:
+    positions[outside] = high - np.abs((positions[outside] - low) % (2 * (high - low)) - (high - low))
+    speeds[outside] *= -1
+
+
+def _resample(positions: Array, speeds: Array, outside: Any, low: Array, high: Array, rng: Generator) -> None:
+    positions[outside], speeds[outside] = rng.uniform(low, high), 0.0
+
+
+BOUNDARIES = {"clip": _clip, "reflect": _reflect, "resample": _resample}
+
+
+def fly(
+    swarm: Population,
+    bests: Population,
+    leaders: Population,
+    space: Reals,
+    rng: Generator,
+    boundary: str,
+    speed_limit: float | None,
+    **pull: Any,
+) -> None:
+    """x = x + v. Without a `speed_limit`, it is a fifth of each gene's range."""
+    positions, speeds = swarm.genomes, swarm.trait("speed")
+    limit = space.span / 5 if speed_limit is None else speed_limit
+    speeds[:] = accelerate(positions, speeds, bests.genomes, leaders.genomes, rng, speed_limit=limit, **pull)
+    positions += speeds
+    outside = ((positions < space.low) | (positions > space.high)).nonzero()
+    confine = checks.choice("boundary", boundary, BOUNDARIES)
+    confine(positions, speeds, outside, space.low[outside[1]], space.high[outside[1]], rng)
+
+
+REAL_CROSSOVERS = [
+    Named("blend", blend, Reals, spread=0.5),
+    Named("simulated_binary", simulated_binary, Reals, eta=2.0),
+    Named("difference", difference, Reals, spread=0.6),
+]
+REAL_MUTATIONS = [
+    Named("gaussian", gaussian, Reals, strength=1.0, scale=(0.1, 0.01)),
+    Named("textbook", gaussian, Reals, strength=1.0, scale=0.1),
+    Named("polynomial", polynomial, Reals, strength=1.0, eta=20.0),
+    Named("self_adaptive", self_adaptive, Reals, trait="log_step", scale=0.02),
+]
+REAL_MOVES = [
+    Named(
+        "fly",
+        fly,
+        Reals,
+        inertia=0.7298,
+        cognitive=1.49618,
+        social=1.49618,
+        speed_limit=None,
+        boundary="clip",
+    ),
+    Named(
+        "textbook",
+        fly,
+        Reals,
+        inertia=(0.9, 0.4),
+        cognitive=2.0,
+        social=2.0,
+        speed_limit=None,
+        boundary="clip",
+    ),
+]
