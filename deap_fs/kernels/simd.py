@@ -154,6 +154,15 @@ def choose(builder: Any, lanes: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES)), a, b)
 
 
+@instruction(types.float32, Vector)
+def lane_sum(builder: Any, vector: Any) -> Any:
+    """Adds halves, in the same order on every call."""
+    for step in range(1, LANES.bit_length()):
+        swapped = ir.VectorType(_INT, LANES)([lane ^ (LANES >> step) for lane in range(LANES)])
+        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, swapped))
+    return builder.extract_element(vector, _INT(0))
+
+
 @instruction(types.intp, types.uint64)
 def lowest_bit(builder: Any, word: Any) -> Any:
     return builder.cttz(word, ir.IntType(1)(1))

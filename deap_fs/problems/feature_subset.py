@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import as_seed, seeded
 from deap_fs.problems.target import Target
 from deap_fs.problems.task import Task
+from deap_fs.problems.threads import checked_jobs
 from deap_fs.spaces import Bits, Masks, Problem
 
 
@@ -104,9 +104,7 @@ class FeatureSubset(Problem):
         fit_params: dict[str, Any] | None = None,
         cache_size: int = CAPACITY,
     ) -> None:
-        if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
-            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
-        self.n_jobs, self.random_state, self._cv = n_jobs, as_seed(random_state), _plain(cv)
+        self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), _plain(cv)
         self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
         self.subsets_scored = 0
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from numbers import Integral
 from time import perf_counter
 
 import numpy as np
@@ -13,6 +14,12 @@ from deap_fs.arrays import Array
 
 #: Less work than this is not worth waking a thread for.
 _SECONDS_PER_THREAD = 2e-4
+
+
+def checked_jobs(n_jobs: int | None) -> int | None:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    return n_jobs
 
 
 def thread_count(n_jobs: int | None) -> int:
