@@ -10,9 +10,10 @@ from deap_fs.spaces import Masks, Reals, Space
 
 
 def uniform(space: Space, count: int, rng: Generator) -> Array:
-    """Each bit set with probability 1/2; each real number anywhere within its bounds."""
+    """Each bit set with probability 1/2; each real number anywhere within the space's reach."""
     if isinstance(space, Reals):
-        return rng.uniform(space.low, space.high, (count, space.size))
+        margin = (space.span - space.reach) / 2
+        return rng.uniform(space.low + margin, space.high - margin, (count, space.size))
     return coin_flips((count, space.size), rng)
 
 
