@@ -1,3 +1,5 @@
+from .estimators.committee import SubsetCommitteeClassifier as SubsetCommitteeClassifier
+from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeRegressor
 from .estimators.selector import EvolutionarySelector as EvolutionarySelector
 from .evolution.forward import ForwardSelection as ForwardSelection
 from .evolution.front import Front as Front
@@ -17,7 +19,9 @@ from .evolution.variation import Crossover as Crossover
 from .evolution.variation import Move as Move
 from .evolution.variation import Mutation as Mutation
 from .evolution.variation import Selection as Selection
+from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
+from .problems.networks.problem import NetworkWeights as NetworkWeights
 from .problems.objective import Objective as Objective
 from .running import Result as Result
 from .running import run as run

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import get_config
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import MetaEstimatorMixin
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import get_tags
@@ -27,7 +27,7 @@ from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import make_toolbox
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.feature_subset import FeatureSubset
-from deap_fs.problems.fitting import weights_for_fit
+from deap_fs.problems.fitting import final_estimator, weights_for_fit
 from deap_fs.problems.scorers import final_step
 from deap_fs.problems.seeding import as_seed
 from deap_fs.running import Result, run
@@ -37,6 +37,14 @@ _PROBLEM_SETTINGS = (
     "scoring", "penalty", "costs", "min_features", "max_features",
     "required", "excluded", "feature_groups", "band_width", "n_jobs",
 )  # fmt: skip
+
+
+def stability(supports: Array) -> float:
+    """The index of Nogueira, Sechidis and Brown (2018): 1 if the subsets agree, and near 0 if they are random."""
+    if len(supports) < 2:
+        return np.nan
+    by_chance = supports.mean() * (1 - supports.mean())
+    return float(1 - supports.var(axis=0, ddof=1).mean() / by_chance) if by_chance else 1.0
 
 
 class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
@@ -102,7 +110,10 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
         self._saw_missing = bool(len(first.task.columns.missing))
         self.backend_, self.pooled_ = first.backend, first.pooled
-        self.frequencies_ = first.support([result.best for result in results]).mean(axis=0)
+        supports = first.support([result.best for result in results])
+        self.frequencies_, self.stability_ = supports.mean(axis=0), stability(supports)
+        if count == 1:
+            self.front_ = results[0].front
         self._records = [
             {"search": number} | row for number, result in enumerate(results) for row in result.records
         ]
@@ -152,8 +163,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
     @staticmethod
     def _fit_on(problem: FeatureSubset, support: Array) -> Any:
         task = problem.task
-        model = clone(task.estimator)
         with without_sklearn_autolog():
+            model = final_estimator(task, support)
             model.fit(task.columns.take(support), task.target.y, **task.fit_params)
         return model
 

@@ -1,7 +1,9 @@
 """Scores subsets by fitting the estimator itself on each fold: the backend for anything."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn import config_context, get_config
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.pipeline import Pipeline
@@ -17,6 +20,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs.arrays import Array, Data
+from deap_fs.models.tuned_pls import best_count
+from deap_fs.problems import tuning
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.scorers import final_step
 from deap_fs.problems.task import Task
@@ -57,19 +62,37 @@ def weights_for_fit(estimator: Any, weights: Array | None) -> dict[str, Any]:
 
 def cross_validate(task: Task, mask: Array) -> float:
     """The score of one subset. Whatever the estimator or the scorer raises goes on up."""
+    if tuning.is_tuned(task.estimator):
+        return float(np.fmax.reduce(_scores_by_count(task, mask)))
     return task.scoring.of_responses(responses_of(task, mask))
 
 
+def final_estimator(task: Task, mask: Array) -> Any:
+    """The unfitted estimator that earned a subset's score: a tuned PLS keeps its number of components."""
+    if tuning.is_tuned(task.estimator):
+        return tuning.with_components(task.estimator, best_count(_scores_by_count(task, mask)))
+    return clone(task.estimator)
+
+
+def _scores_by_count(task: Task, mask: Array) -> Array:
+    fullest = replace(task, estimator=tuning.with_components(task.estimator))
+    return tuning.scores_by_count(task.scoring, _fits(fullest, mask))
+
+
 def responses_of(task: Task, mask: Array) -> list[Array]:
-    X, responses = task.columns.take(mask), []
+    return [task.scoring.respond(*fit) for fit in _fits(task, mask)]
+
+
+def _fits(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
+    """Each fold's fitted model, test data and test rows."""
+    X = task.columns.take(mask)
     for train, test in task.folds:
         rows = take_rows(X, train)
         model = deepcopy(task.estimator)
         model.fit(rows, task.target.y[train], **take_params(task.fit_params, train, task.columns.rows))
         if isinstance(pls := final_step(model), PLSRegression):
             _refuse_noise_components(pls)
-        responses.append(task.scoring.respond(model, take_rows(X, test), test))
-    return responses
+        yield model, take_rows(X, test), test
 
 
 def _refuse_noise_components(pls: Any) -> None:

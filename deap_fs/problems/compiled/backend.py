@@ -1,23 +1,33 @@
 """Scores subsets with the kernel that reproduces the estimator."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from deap_fs.arrays import Array
+from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled.preprocessing import NotCompiled, preprocess
 from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.task import Task
 from deap_fs.problems.threads import Threaded
 
 #: The module beside this one for each exact type. Its `Predictor(model, data, task)` raises `NotCompiled`,
-#: or is called as `predictor(masks, out)` to fill in predictions; NaN leaves a mask to scikit-learn.
-ENTRIES: dict[type, str] = {KNeighborsClassifier: "knn", KNeighborsRegressor: "knn"}
+#: or is called as `predictor(masks, out)` to fill in predictions; NaN leaves a mask to scikit-learn,
+#: and minus infinity in its first cell ranks it last. A predictor with `variants` fills in that many models
+#: for each mask, one after the other, and the best of them counts.
+ENTRIES: dict[type, str] = {
+    KNeighborsClassifier: "knn",
+    KNeighborsRegressor: "knn",
+    PLSRegression: "pls",
+    TunedPLSRegression: "pls",
+}
 
 _MOST_PREDICTIONS = 1_000_000
 
@@ -36,7 +46,8 @@ class CompiledBackend:
         self._predict: Callable[[Array, Array], None] = entry.Predictor(model, data, task)
         self._scoring, self._awkward = task.scoring, data.awkward
         self._shape = len(task.folds.rows), task.scoring.width
-        self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._shape[0] * self._shape[1]))
+        self._variants: int = getattr(self._predict, "variants", 1)
+        self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._variants * math.prod(self._shape)))
 
     def score(self, masks: Array) -> Array:
         """The score of each mask, or NaN for one that scikit-learn must decide."""
@@ -46,11 +57,16 @@ class CompiledBackend:
         return scores
 
     def _score_share(self, masks: Array) -> Array:
-        predictions = np.empty((len(masks), *self._shape))
+        predictions = np.zeros((len(masks) * self._variants, *self._shape))
         self._predict(masks, predictions)
+        scores = np.fmax.reduce(self._scores_of(predictions).reshape(len(masks), -1), axis=1)
+        verdicts = predictions[:: self._variants, 0, 0]
+        return np.where(np.isnan(verdicts) | (verdicts == -np.inf), verdicts, scores)
+
+    def _scores_of(self, predictions: Array) -> Array:
         if self._scoring.name in METRICS:
             return self._scoring(predictions)
-        scores = np.full(len(masks), np.nan)
+        scores = np.full(len(predictions), np.nan)
         for row, member in enumerate(predictions):
             with suppress(Exception):  # the user's own metric may fail on some subsets
                 scores[row] = self._scoring(member[None])[0]

@@ -4,6 +4,7 @@ Both treat each column alone, so what they learn holds for every subset.
 """
 
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from deap_fs.arrays import Array
+from deap_fs.problems.compiled.moments import moments, training_table
 from deap_fs.problems.task import Task
 
 _EPSILON = np.finfo(float).eps
-_MOST_CELLS = 200_000_000
+MOST_CELLS = 200_000_000
+EITHER = (True, False)
 
 
 class NotCompiled(Exception):
@@ -41,6 +44,14 @@ def anything(value: Any) -> bool:
     return True
 
 
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
+
+
+def is_size(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < np.inf
+
+
 @dataclass(frozen=True)
 class Preprocessed:
     """On fold f a cell x becomes `(x - shifts[f]) * scales[f]`, where a missing x is `fills[f]`."""
@@ -53,6 +64,8 @@ class Preprocessed:
     is_scaled: bool
     #: Columns that are left to scikit-learn, such as one that a fold's training rows lack entirely.
     awkward: Array
+    #: Whether each fold trains on each row.
+    trains: Array
 
     def of_fold(self, fold: int, rows: Array) -> Array:
         values = self.X[rows]
@@ -65,7 +78,7 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
     """`usable` marks the columns that a search may choose."""
     columns = task.columns
     imputers, scalers = _sorted_steps(steps)
-    if max(columns.rows, 3 * len(task.folds)) * columns.count > _MOST_CELLS:
+    if max(columns.rows, 3 * len(task.folds)) * columns.count > MOST_CELLS:
         raise NotCompiled("the data is too large to hold as dense tables")
     X = (
         columns.numbers.toarray()
@@ -80,18 +93,18 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
     X[:, awkward] = 0.0
     gaps = columns.missing[~awkward[columns.missing]]
 
-    fills, shifts = np.zeros((2, len(task.folds), columns.count))
-    scales = np.ones_like(fills)
-    for fold, train in enumerate(task.folds.trains if steps else ()):
-        rows = X[train]
-        for step in steps:
-            if step in scalers:
-                shifts[fold], scales[fold] = _SCALERS[type(step)](step, rows)
-            elif len(gaps):
-                fills[fold, gaps] = (np.nanmean if step.strategy == "mean" else np.nanmedian)(
-                    rows[:, gaps], axis=0
-                )
-                rows = np.where(np.isnan(rows), fills[fold], rows)
+    trains = training_table(task.folds, columns.rows)
+    if trains.sum() < sum(map(len, task.folds.trains)):
+        raise NotCompiled("a fold trains on some row more than once")
+
+    shape = len(task.folds), columns.count
+    fills, shifts, scales = np.zeros(shape), np.zeros(shape), np.ones(shape)
+    for fold, train in enumerate(task.folds.trains if len(gaps) else ()):
+        average = np.nanmean if imputers[0].strategy == "mean" else np.nanmedian
+        fills[fold, gaps] = average(X[np.ix_(train, gaps)], axis=0)
+    for scaler in scalers:
+        imputed = steps[0] is not scaler
+        shifts[:], scales[:] = _SCALERS[type(scaler)](scaler, X, trains, fills if imputed else None)
     return Preprocessed(
         np.ascontiguousarray(X),
         fills,
@@ -100,17 +113,17 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
         bool(len(gaps)),
         bool(scalers),
         np.flatnonzero(awkward),
+        trains,
     )
 
 
 def _sorted_steps(steps: list[Any]) -> tuple[list[Any], list[Any]]:
-    either = (True, False)
     allowed: dict[type, dict[str, Any]] = {
-        SimpleImputer: {"strategy": ("median",), "copy": either, "keep_empty_features": either},
-        StandardScaler: {"with_mean": either, "with_std": either, "copy": either},
+        SimpleImputer: {"strategy": ("median",), "copy": EITHER, "keep_empty_features": EITHER},
+        StandardScaler: {"with_mean": EITHER, "with_std": EITHER, "copy": EITHER},
         MinMaxScaler: {
             "feature_range": lambda ends: isinstance(ends, tuple) and ends[0] < ends[1],
-            "copy": either,
+            "copy": EITHER,
         },
     }
     for step in steps:
@@ -124,25 +137,35 @@ def _sorted_steps(steps: list[Any]) -> tuple[list[Any], list[Any]]:
     return imputers, scalers
 
 
-def _standard(scaler: Any, rows: Array) -> tuple[Any, Any]:
-    mean, variance, count = rows.mean(axis=0), rows.var(axis=0), len(rows)
-    if np.isnan(mean).any():  # the imputer comes after
-        mean, variance, count = (
-            np.nanmean(rows, axis=0),
-            np.nanvar(rows, axis=0),
-            (~np.isnan(rows)).sum(axis=0),
-        )
+def is_constant(means: Array, variances: Array, roundings: Any) -> Array:
+    """Whether a column's spread is within so many roundings of its mean."""
+    return np.asarray(variances <= (roundings * _EPSILON * means) ** 2)
+
+
+def _standard(scaler: Any, X: Array, trains: Array, fills: Array | None) -> tuple[Array, Array]:
+    means, variances = moments(X, trains, fills)
     # Within rounding of constant, a column keeps its unit, as in scikit-learn.
-    constant = variance <= count * _EPSILON * variance + (count * mean * _EPSILON) ** 2
-    return mean * scaler.with_mean, 1 / np.sqrt(np.where(constant | (not scaler.with_std), 1.0, variance))
+    variances[is_constant(means, variances, trains.sum(axis=1, keepdims=True)) | (not scaler.with_std)] = 1.0
+    return means * scaler.with_mean, 1 / np.sqrt(variances)
 
 
-def _min_max(scaler: Any, rows: Array) -> tuple[Any, Any]:
+def _min_max(scaler: Any, X: Array, trains: Array, fills: Array | None) -> tuple[Array, Array]:
+    """A fill lies between a column's extremes, so it changes nothing."""
     low, high = scaler.feature_range
-    least = np.nanmin(rows, axis=0)
-    span = np.nanmax(rows, axis=0) - least
+    least = _least(X, trains)
+    span = -_least(-X, trains) - least
     scale = (high - low) / np.where(span < 10 * _EPSILON, 1.0, span)
     return least - low / scale, scale
+
+
+def _least(X: Array, trains: Array) -> Array:
+    """Each fold's minimum of each column: the overall one, unless the fold leaves out its row."""
+    rows = np.nanargmin(X, axis=0)
+    least = np.tile(X[rows, np.arange(X.shape[1])], (len(trains), 1))
+    for own, train in zip(least, trains, strict=True):
+        columns = np.flatnonzero(~train[rows])
+        own[columns] = np.fmin.reduce(X[np.ix_(train, columns)], axis=0)
+    return least
 
 
 _SCALERS = {StandardScaler: _standard, MinMaxScaler: _min_max}

@@ -1,0 +1,1 @@
+"""Plain estimators that kernels reproduce."""

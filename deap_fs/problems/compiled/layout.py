@@ -1,0 +1,50 @@
+"""Lays out the data and the folds for the double-precision kernels."""
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Array
+from deap_fs.kernels.design import Design
+from deap_fs.kernels.doubles import room, zeros
+from deap_fs.problems.compiled.moments import moments, typical
+from deap_fs.problems.compiled.preprocessing import Preprocessed, is_constant
+from deap_fs.problems.folds import Folds
+
+
+class Layout:
+    """
+    Attributes
+    ----------
+    order : ndarray
+        The row of X at each position of the design.
+    origin : ndarray
+        What the design subtracts from each column.
+    variances : ndarray of shape (folds, features)
+        On the training rows, imputed but not scaled; 0 for a column that is constant within rounding.
+    """
+
+    def __init__(self, data: Preprocessed, folds: Folds) -> None:
+        self._data, self._folds = data, folds
+        self.order = pd.unique(np.concatenate([folds.rows, np.arange(len(data.X))]))
+        self.origin = typical(data.X)
+        means, self.variances = moments(data.X, data.trains, data.fills)
+        self.variances[is_constant(means, self.variances, 4)] = 0.0
+
+    def design(self, scales: Array) -> Design:
+        data, (rows, features) = self._data, self._data.X.shape
+        columns, trains = zeros(features, room(rows)), np.zeros((len(self._folds), room(rows)), dtype=bool)
+        np.subtract(data.X[self.order].T, self.origin[:, None], out=columns[:, :rows])
+        trains[:, :rows] = data.trains[:, self.order]
+        return Design(
+            rows,
+            columns,
+            data.fills - self.origin if data.has_missing else np.empty((0, features)),
+            np.where(self.variances > 0, scales, 0.0),
+            trains,
+            np.argsort(self.order)[self._folds.rows].astype(np.uint64),
+            np.concatenate([[0], np.cumsum(self._folds.sizes)]),
+        )
+
+
+def widest(masks: Array) -> int:
+    return int(np.count_nonzero(masks, axis=1).max(initial=0))

@@ -1,0 +1,68 @@
+"""The mean and variance of every column on the training rows of every fold, in about one pass over X."""
+
+import numpy as np
+from scipy import sparse
+
+from deap_fs.arrays import Array
+from deap_fs.problems.folds import Folds
+
+#: A sum of squares that a subtraction has shrunk by more than this has lost too many digits.
+_CANCELLATION = 1e-3
+#: The cells of X, or of a table, that are worked on at once.
+_BLOCK = 250_000
+
+
+def training_table(folds: Folds, rows: int) -> Array:
+    """Whether each fold trains on each row."""
+    table = np.zeros((len(folds), rows), dtype=bool)
+    for marks, train in zip(table, folds.trains, strict=True):
+        marks[train] = True
+    return table
+
+
+def typical(X: Array) -> Array:
+    """A value from the middle of each column. Subtracting it removes an offset, and keeps constants exact."""
+    sample = np.sort(X[:: max(len(X) // 9, 1)], axis=0)  # NaN sorts last
+    known = len(sample) - np.isnan(sample).sum(axis=0)
+    middle = sample[known // 2, np.arange(X.shape[1])]
+    middle[known == 0] = np.nan_to_num(np.fmax.reduce(X[:, known == 0], axis=0))
+    return np.asarray(middle)
+
+
+def moments(X: Array, trains: Array, fills: Array | None = None) -> tuple[Array, Array]:
+    """Means and variances of shape (folds, columns). A constant column's variance is exactly 0.
+
+    A missing cell counts as its fold's entry of `fills`, or else not at all.
+    """
+    means, variances = np.empty((2, len(trains), X.shape[1]))
+    counts = trains.sum(axis=1, keepdims=True)
+    # Where folds leave out few rows, their sums are the total less those rows.
+    subtract = 2 * counts.sum() > trains.size
+    members = sparse.csr_array(trains ^ subtract, dtype=float)
+    step = max(_BLOCK // max(trains.shape), 1)
+    for start in range(0, X.shape[1], step):
+        block = slice(start, start + step)
+        origin = typical(X[:, block])
+        values = X[:, block] - origin
+        squared = values * values
+        sums, squares = members @ values, members @ squared
+        magnitude = squared.sum(axis=0) if subtract else squares
+        if subtract:
+            sums, squares = values.sum(axis=0) - sums, magnitude - squares
+        scatter = squares - sums * sums / counts
+        means[:, block], variances[:, block] = origin + sums / counts, scatter / counts
+
+        inexact = ~(scatter >= _CANCELLATION * magnitude)  # also where a cell is missing
+        for fold in np.flatnonzero(inexact.any(axis=1)):
+            columns = start + np.flatnonzero(inexact[fold])
+            cells = X[:, columns][trains[fold]]
+            if fills is not None:
+                cells = np.where(np.isnan(cells), fills[fold, columns], cells)
+            means[fold, columns], variances[fold, columns] = _directly(cells)
+    return means, variances
+
+
+def _directly(cells: Array) -> tuple[Array, Array]:
+    known, origin = ~np.isnan(cells), np.fmin.reduce(cells, axis=0)
+    values = cells - origin
+    return origin + values.mean(axis=0, where=known), values.var(axis=0, where=known)

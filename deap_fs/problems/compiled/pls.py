@@ -1,0 +1,64 @@
+"""Sets up the kernel of `PLSRegression` and `TunedPLSRegression`."""
+
+from typing import Any
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import pls
+from deap_fs.models import tuned_pls
+from deap_fs.problems.compiled.layout import Layout, widest
+from deap_fs.problems.compiled.moments import moments
+from deap_fs.problems.compiled.preprocessing import (
+    EITHER,
+    NotCompiled,
+    Preprocessed,
+    anything,
+    is_count,
+    is_size,
+    require,
+)
+from deap_fs.problems.task import Task
+
+
+class Predictor:
+    def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
+        fewest = min(map(len, task.folds.trains))
+        if fewest < 2:
+            raise NotCompiled("a fold has only one row to train on")
+        if type(model) is tuned_pls.TunedPLSRegression:
+            require(model, max_components=is_count, n_components=is_count, cv=anything, scale=EITHER)
+            components = min(model.n_components or model.max_components, *data.X.shape)
+            self.variants = 1 if model.n_components else components
+            strict, iteration = False, (tuned_pls.TOLERANCE, tuned_pls.ITERATIONS)
+        else:
+            require(model, n_components=is_count, scale=EITHER, max_iter=is_count, tol=is_size, copy=EITHER)
+            if fewest < model.n_components:
+                raise ValueError(
+                    f"n_components={model.n_components}, but a fold has only {fewest} sample(s) to train on."
+                )
+            components, self.variants = model.n_components, 1
+            strict, iteration = True, (float(model.tol), int(model.max_iter))
+
+        layout, targets = Layout(data, task.folds), task.target.values
+        assert targets is not None
+        # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.
+        self._design = layout.design(1 / _spreads(layout.variances) if model.scale else data.scales)
+        means, variances = moments(targets, data.trains)
+        self._model = pls.Model(
+            int(components),
+            strict,
+            tuned_pls.RANK_TOLERANCE,
+            *iteration,
+            np.ascontiguousarray(targets[layout.order]),
+            means,
+            _spreads(variances * model.scale),
+        )
+
+    def __call__(self, masks: Array, out: Array) -> None:
+        scratch = pls.make_scratch(self._design, self._model, widest(masks))
+        pls.predict(masks, self._design, self._model, scratch, out.reshape(-1, self.variants, *out.shape[1:]))
+
+
+def _spreads(variances: Array) -> Array:
+    return np.sqrt(np.where(variances > 0, variances, 1.0))
