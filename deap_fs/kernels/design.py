@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from deap_fs.arrays import Array
-from deap_fs.kernels.doubles import WIDTH, known_or, load, padded, routine, splat, store
+from deap_fs.kernels.tiles import WIDTH, known_or, load, padded, routine, splat, store
 
 
 class Design(NamedTuple):
@@ -16,6 +16,8 @@ class Design(NamedTuple):
     trains: Array  # (folds, padded rows) of bool
     tests: Array  # the row of each place in the output
     starts: Array  # (folds + 1,): where each fold begins in `tests`
+    blocks: Array  # the first row of each vector that holds a test row, fold after fold
+    block_starts: Array  # (folds + 1,): where each fold begins in `blocks`
 
 
 @routine

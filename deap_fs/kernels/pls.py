@@ -12,7 +12,7 @@ import numpy as np
 from deap_fs.arrays import Array
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
-from deap_fs.kernels.doubles import WIDTH, load, multiply_add, room, routine, set_tile, splat, store, zeros
+from deap_fs.kernels.tiles import WIDTH, load, multiply_add, room, routine, set_tile, splat, store, zeros
 
 
 class Model(NamedTuple):

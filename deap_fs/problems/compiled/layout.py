@@ -5,7 +5,7 @@ import pandas as pd
 
 from deap_fs.arrays import Array
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.doubles import room, zeros
+from deap_fs.kernels.tiles import WIDTH, room, zeros
 from deap_fs.problems.compiled.moments import moments, typical
 from deap_fs.problems.compiled.preprocessing import Preprocessed, is_constant
 from deap_fs.problems.folds import Folds
@@ -35,14 +35,20 @@ class Layout:
         columns, trains = zeros(features, room(rows)), np.zeros((len(self._folds), room(rows)), dtype=bool)
         np.subtract(data.X[self.order].T, self.origin[:, None], out=columns[:, :rows])
         trains[:, :rows] = data.trains[:, self.order]
+        tests, folds = np.argsort(self.order)[self._folds.rows], np.arange(len(self._folds) + 1)
+        owners, blocks = np.divmod(
+            np.unique(np.repeat(folds[:-1], self._folds.sizes) * rows + tests // WIDTH), rows
+        )
         return Design(
             rows,
             columns,
             data.fills - self.origin if data.has_missing else np.empty((0, features)),
             np.where(self.variances > 0, scales, 0.0),
             trains,
-            np.argsort(self.order)[self._folds.rows].astype(np.uint64),
+            tests.astype(np.uint64),
             np.concatenate([[0], np.cumsum(self._folds.sizes)]),
+            blocks * WIDTH,
+            owners.searchsorted(folds),
         )
 
 
