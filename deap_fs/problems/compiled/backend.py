@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
@@ -27,6 +30,11 @@ ENTRIES: dict[type, str] = {
     KNeighborsRegressor: "knn",
     PLSRegression: "pls",
     TunedPLSRegression: "pls",
+    Ridge: "linear",
+    RidgeClassifier: "linear",
+    LinearRegression: "linear",
+    LinearDiscriminantAnalysis: "linear",
+    GaussianNB: "bayes",
 }
 
 _MOST_PREDICTIONS = 1_000_000

@@ -1,0 +1,128 @@
+"""The normal equations with an unknown for each row: for subsets that are wider than tall."""
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import linalg
+from deap_fs.kernels.design import Design
+from deap_fs.kernels.linalg import CHUNK
+from deap_fs.kernels.linear_model import SHARE, TRUST, Model, Scratch, contrast, list_rows, sum_columns
+from deap_fs.kernels.tiles import WIDTH, load, multiply_add, routine, splat, store, total
+
+
+@routine
+def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, fresh: bool) -> bool:
+    """Fill `sums`, `duals` and `coefficients`, and leave the Cholesky factor in `system`. False if in doubt.
+
+    `fresh` says that `scratch.kernel` holds this fold's products of the rows already.
+    """
+    size, table, duals, weights = len(selected), model.tables[fold], scratch.duals, scratch.values
+    sum_columns(design, model, scratch, size, fold)
+    if not _find_metric(design, model, scratch, selected, fold):
+        return False
+    if not fresh:
+        _multiply_rows(scratch, size, design.rows)
+
+    members = scratch.members[: list_rows(design, fold, np.bool_(True), scratch.members)]
+    system, count, magnitude = scratch.system, len(members), 0.0
+    for a in range(count):
+        for b in range(count):
+            system[a, b] = scratch.kernel[min(members[a], members[b]), max(members[a], members[b])]
+        magnitude += system[a, a] / count
+        contrast(table, model.targets, np.intp(members[a]), weights, a)
+    _centre(model, table, members, system, count, scratch.means)
+    if model.discriminant:  # the rows' products with the class means
+        linalg.multiply(duals, system, weights, count, count)
+        linalg.copy(weights, duals, count, table.shape[1])
+    for a in range(count):
+        for b in range(a):
+            system[a, b], system[b, a] = system[b, a], system[a, b]
+    _centre(model, table, members, system, count, scratch.means)
+    if not _factor(model, scratch, table, members, magnitude):
+        return False
+
+    # A discriminant takes the pseudo-inverse of Z.T @ Z, which is Z.T @ inverse(Z @ Z.T) ** 2 @ Z.
+    for _ in range(1 + model.discriminant):
+        linalg.solve(system, weights, count)
+        _centre(model, table, members, weights, table.shape[1], scratch.group_weights)
+    linalg.clear(duals, design.rows, table.shape[1])
+    for c in range(0, table.shape[1], WIDTH):
+        for a in range(count):
+            store(duals, members[a], c, load(weights, a, c))
+    linalg.multiply(scratch.coefficients, scratch.panel, duals, size, design.rows)
+    for j in range(size):
+        for c in range(0, table.shape[1], WIDTH):
+            store(scratch.coefficients, j, c, load(scratch.coefficients, j, c) * splat(scratch.metric[j]))
+    return True
+
+
+@routine
+def _find_metric(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int) -> bool:
+    """The square of each column's scale. A discriminant scales by the scatter within the classes."""
+    table, panel, sums = model.tables[fold], scratch.panel, scratch.sums
+    for j in range(len(selected)):
+        scale = 1.0 if model.same_metric else design.scales[fold, np.uint64(selected[j])]
+        scratch.metric[j] = scale * scale
+        if model.discriminant and scale:
+            squares = explained = splat(0.0)
+            for i in range(0, design.rows, WIDTH):
+                squares = multiply_add(
+                    load(panel, j, i) * load(scratch.inside, 0, i), load(panel, j, i), squares
+                )
+            for c in range(0, table.shape[1], WIDTH):
+                explained = multiply_add(
+                    load(sums, j, c) * load(table, SHARE, c), load(sums, j, c), explained
+                )
+            scatter = total(squares - explained)
+            if not scatter > 1e-5 * total(squares):
+                return False
+            scratch.metric[j] = 1 / scatter
+    return True
+
+
+@routine
+def _multiply_rows(scratch: Scratch, size: int, rows: int) -> None:
+    """The upper triangle of `scratch.kernel`."""
+    plain, weighted = scratch.chunks[0], scratch.chunks[1]
+    linalg.clear(scratch.kernel, rows, rows)
+    for start in range(0, size, CHUNK):
+        depth = min(CHUNK, size - start)
+        for j in range(depth):
+            weight = splat(scratch.metric[start + j])
+            for i in range(0, rows, WIDTH):
+                store(plain, j, i, load(scratch.panel, start + j, i))
+                store(weighted, j, i, load(scratch.panel, start + j, i) * weight)
+        linalg.add_upper(scratch.kernel, plain, weighted, rows, rows, depth)
+
+
+@routine
+def _centre(model: Model, table: Array, members: Array, matrix: Array, columns: int, sums: Array) -> None:
+    """Subtract from each row of `matrix` the mean of its group's rows."""
+    linalg.clear(sums, 1 + model.outputs, columns)
+    for a in range(len(members)):
+        group = model.groups[members[a]]
+        for j in range(0, columns, WIDTH):
+            store(sums, group, j, load(sums, group, j) + load(matrix, a, j))
+    for a in range(len(members)):
+        group = model.groups[members[a]]
+        share = splat(table[SHARE, group])
+        for j in range(0, columns, WIDTH):
+            store(matrix, a, j, load(matrix, a, j) - share * load(sums, group, j))
+
+
+@routine
+def _factor(model: Model, scratch: Scratch, table: Array, members: Array, magnitude: float) -> bool:
+    system, count, trace = scratch.system, len(members), 0.0
+    for a in range(count):
+        trace += system[a, a]
+    floor = TRUST * magnitude + model.cut * (1.0 if model.discriminant else trace)
+    for a in range(count):
+        # Centring left each group's constant without scatter. No contrast has a part in it, so any will do.
+        group = model.groups[members[a]]
+        filler = (magnitude + 2 * floor) * table[SHARE, group]
+        for b in range(a, count):
+            system[a, b] += filler if model.groups[members[np.uint64(b)]] == group else 0.0
+        system[a, a] += model.alpha
+        scratch.floors[a] = floor
+    proven = model.alpha > floor or linalg.exceeds(system, scratch.floors, count, scratch.spare)
+    return proven and linalg.factor(system, count)

@@ -1,0 +1,74 @@
+"""Sets up the kernel of `GaussianNB`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import answers, bayes
+from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
+from deap_fs.problems.compiled.layout import Layout
+from deap_fs.problems.compiled.moments import moments
+from deap_fs.problems.compiled.preprocessing import (
+    MOST_CELLS,
+    NotCompiled,
+    Preprocessed,
+    anything,
+    is_size,
+    require,
+)
+from deap_fs.problems.task import Task
+
+_ANSWERS = {"predict": answers.LABEL, "predict_proba": answers.POSTERIOR}
+
+
+class Predictor:
+    def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
+        require(model, priors=anything, var_smoothing=is_size)
+        if task.scoring.method not in _ANSWERS:
+            raise NotCompiled(f"no kernel reproduces {task.scoring.method}")
+        counts, layout = class_counts(task), Layout(data, task.folds)
+        if data.has_missing and 2 * counts.size * data.X.shape[1] > MOST_CELLS:
+            raise NotCompiled("the data is too large to hold as dense tables")
+        self._design = layout.design(data.scales)
+        self._model = bayes.Model(
+            _ANSWERS[task.scoring.method],
+            float(model.var_smoothing),
+            data.scales,
+            layout.variances * data.scales**2,
+            *_class_moments(data, task, counts, layout.origin),
+            log_priors(priors_of(model, counts)),
+        )
+
+    def __call__(self, masks: Array, out: Array) -> None:
+        bayes.predict(masks, self._design, self._model, bayes.make_scratch(self._design, self._model), out)
+
+
+def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array) -> tuple[Array, Array]:
+    """The moments of each distinct sample of a class, and which sample each fold has of each class.
+
+    Under leave-one-out all but one class keep all their rows, so the table is about twice the size of X.
+    """
+    samples, parts, seen = np.zeros(counts.shape, np.uint64), [], 0
+    for label, present in enumerate(counts.T > 0):
+        rows = task.target.values == label
+        trains = data.trains[np.ix_(present, rows)]
+        keys = (
+            np.arange(len(trains))
+            if data.has_missing
+            else np.array([row.tobytes() for row in trains], object)
+        )
+        codes = pd.factorize(keys)[0]
+        firsts = np.unique(codes, return_index=True)[1]
+        samples[present, label], seen = seen + codes, seen + len(firsts)
+        parts.append((rows, trains[firsts], np.flatnonzero(present)[firsts]))
+
+    table, start = np.empty((len(origin), seen, 2)), 0
+    for rows, trains, folds in parts:
+        if len(folds):
+            fills = data.fills[folds] - origin if data.has_missing else None
+            own = table[:, start : start + len(folds)].T
+            own[0], own[1] = moments(data.X[rows] - origin, trains, fills)
+            start += len(folds)
+    return table, samples

@@ -1,0 +1,37 @@
+"""What the kernels of classifiers need to know of the classes."""
+
+from typing import Any
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import answers
+from deap_fs.problems.compiled.preprocessing import NotCompiled
+from deap_fs.problems.task import Task
+
+
+def class_counts(task: Task) -> Array:
+    """The training rows of each class: (folds, classes)."""
+    labels, classes = task.target.values, task.target.classes
+    assert labels is not None
+    assert classes is not None
+    counts = np.array([np.bincount(labels[train], minlength=len(classes)) for train in task.folds.trains])
+    if np.count_nonzero(counts, axis=1).min() < 2:
+        raise NotCompiled("a fold trains on one class only")
+    return counts
+
+
+def priors_of(model: Any, counts: Array) -> Array:
+    """The model's own priors, or else the share of each class: (folds, classes)."""
+    if model.priors is None:
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+    priors = np.asarray(model.priors, dtype=float)
+    if priors.shape != counts.shape[1:] or not (
+        counts.all() and priors.min() > 0 and np.isclose(priors.sum(), 1)
+    ):
+        raise NotCompiled("the priors are not a positive share for each class of every fold")
+    return np.tile(priors, (len(counts), 1))
+
+
+def log_priors(priors: Array) -> Array:
+    return np.asarray(np.log(priors, out=np.full_like(priors, answers.NO_CHANCE), where=priors > 0))
