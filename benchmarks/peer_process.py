@@ -16,7 +16,9 @@ def call_peer(python, module, function, **arguments):
     }
     with tempfile.TemporaryDirectory() as folder:  # pyswarms writes a log into the working directory
         Path(folder, "call").write_bytes(pickle.dumps((module, function, plain)))
-        subprocess.run([Path(python).absolute(), __file__], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [Path(python).absolute(), "-Wignore", __file__], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
         return pickle.loads(Path(folder, "result").read_bytes())
 
 

@@ -19,6 +19,8 @@ from .evolution.variation import Crossover as Crossover
 from .evolution.variation import Move as Move
 from .evolution.variation import Mutation as Mutation
 from .evolution.variation import Selection as Selection
+from .models.fixed_epoch import FixedEpochMLPClassifier as FixedEpochMLPClassifier
+from .models.fixed_epoch import FixedEpochMLPRegressor as FixedEpochMLPRegressor
 from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights

@@ -38,6 +38,8 @@ class Result:
         The best genome ever evaluated.
     fitness : float
         Its fitness. The search chose it for this value, which is therefore optimistic.
+    score : float
+        The same without the penalty: the search score.
     evaluations, cache_hits, failures : int
     stop_reason : {"budget", "generations", "target", "stagnation", "time", "exhausted"}
     parameters : dict
@@ -48,6 +50,7 @@ class Result:
 
     best: Array = field(repr=False)
     fitness: float
+    score: float
     evaluations: int
     cache_hits: int
     failures: int
@@ -187,8 +190,11 @@ def _result(search: Search, reason: str, records: Records) -> Result:
         raise all_failed(search.problem, tally.best, tally.failures)
     counts = tally.evaluations, tally.cache_hits, tally.failures
     best, fitness, front = tally.best, tally.fitness, None
+    score = tally.measures.get("search_score", fitness)
     if tally.front and isinstance(search.strategy, NSGA2):
         front = Front.of(tally.front, search.problem)
         position = front.position(search.strategy.pick)
-        best, fitness = front.masks[position], float(front.fitness[position])
-    return Result(best.copy(), fitness, *counts, reason, search.parameters, records, front)
+        best, fitness, score = front.masks[position], front.fitness[position], front.scores[position]
+    return Result(
+        best.copy(), float(fitness), float(score), *counts, reason, search.parameters, records, front
+    )

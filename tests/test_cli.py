@@ -94,3 +94,23 @@ def test_bad_input_ends_in_one_line_that_names_the_cause(table, arguments, messa
     assert not done.stdout
     assert message in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_constraints_by_name_and_by_position(table):
+    constraints = [
+        "--require",
+        "h",
+        "--exclude",
+        "1",
+        "--together",
+        "b,g",
+        "--cost",
+        "e",
+        "900",
+        "--penalty",
+        "1",
+    ]
+    done = deap_fs("select", "table.csv", *constraints, "--searches", "2", "--json", "--no-tracking")
+    selected = set(json.loads(done.stdout)["selected"])
+    assert selected >= {"b", "g", "h"}
+    assert not selected & {"a", "e"}

@@ -182,13 +182,17 @@ def test_memory_stays_flat_on_wide_data(kind, monkeypatch):
         *((fs.GA, {name: value}) for name, value in {
             "population_size": 20, "crossover_rate": 0.2, "mutation_rate": (1.0, 0.1),
             "mutation_strength": 6, "selection": "rank", "tournament_size": 7, "mutation": "bit_flip",
-            "elitism": 2, "start": "sparse", "unique": False,
+            "elitism": 2, "start": "sparse", "unique": False, "screening": 1, "restart_after": 1,
+            "local_search": 0.2, "crossover": "one_point",
         }.items()),
         *((fs.PSO, {name: value}) for name, value in {
             "inertia": 0.95, "cognitive": 0.3, "social": lambda progress: 0.3,
-            "speed_limit": 0.3, "move": "s2", "topology": "star",
+            "speed_limit": 0.3, "move": "s2", "topology": "star", "turbulence": 3.0,
+            "screening": 2, "restart_after": 1, "local_search": (0.0, 0.9),
         }.items()),
         (fs.PSO.textbook, {"horizon": 3}),
+        (fs.PSO.sticky, {"stickiness": 5}),
+        (fs.CompetitiveSwarm, {"social": 0.9}),
     ],
 )  # fmt: skip
 def test_every_setting_changes_the_run(strategy, setting):

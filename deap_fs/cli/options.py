@@ -24,7 +24,12 @@ table = together(
 )
 
 search = together(
-    click.option("--strategy", type=click.Choice(["ga", "pso"]), default="ga", show_default=True),
+    click.option(
+        "--strategy",
+        type=click.Choice(["ga", "pso", "nsga2", "random", "forward"]),
+        default="ga",
+        show_default=True,
+    ),
     click.option("--folds", type=click.IntRange(min=2), default=5, show_default=True),
     click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
     click.option("--jobs", type=int, help="Threads or processes; -1 for all cores."),

@@ -1,5 +1,6 @@
 """`deap-fs select` and `deap-fs demo`."""
 
+import csv
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -30,6 +31,31 @@ selection_options = options.together(
     ),
     click.option("--min-features", type=int, default=1),
     click.option("--max-features", type=int),
+    click.option("--require", "required", multiple=True, help="A column that is always chosen. Repeatable."),
+    click.option("--exclude", "excluded", multiple=True, help="A column that is never chosen. Repeatable."),
+    click.option(
+        "--together",
+        "feature_groups",
+        multiple=True,
+        metavar="A,B,...",
+        help="Columns that go in or out as one. Repeatable.",
+    ),
+    click.option("--band-width", type=int, help="Choose bands of this many neighbouring columns."),
+    click.option(
+        "--cost",
+        "costs",
+        type=(str, float),
+        multiple=True,
+        metavar="COLUMN COST",
+        help="Others cost 1. Repeatable.",
+    ),
+    click.option(
+        "--searches",
+        "n_searches",
+        type=click.IntRange(min=1),
+        default=1,
+        help="Keep the columns that this many searches agree on.",
+    ),
     options.search,
 )
 
@@ -64,6 +90,25 @@ def demo(**settings: Any) -> None:
     _select("breast cancer", read, **settings)
 
 
+def _constraints(names: list[str], given: dict[str, Any]) -> dict[str, Any]:
+    """The selector's constraints, from columns typed as names or as positions that count from 1."""
+
+    def column(text: str) -> str:
+        return (
+            names[int(text) - 1]
+            if text not in names and text.isdecimal() and 0 < int(text) <= len(names)
+            else text
+        )
+
+    return {
+        "required": [column(text) for text in given["required"]],
+        "excluded": [column(text) for text in given["excluded"]],
+        "feature_groups": [[column(text) for text in group] for group in csv.reader(given["feature_groups"])]
+        or None,
+        "costs": {column(text): cost for text, cost in given["costs"]} or None,
+    }
+
+
 def _select(
     name: str,
     read: Callable[[], "Dataset"],
@@ -87,10 +132,11 @@ def _select(
             ),
             err=True,
         )
+        settings |= _constraints(list(X.columns), settings)
         selector = fs.EvolutionarySelector(
             make_model(model, dataset), cv=folds, random_state=seed, n_jobs=jobs, **settings
         )
-        bar = fs.ProgressBar(selector.budget, searches=1 + folds)
+        bar = fs.ProgressBar(selector.budget, searches=(1 + folds) * selector.n_searches)
         selector.fit(X, y, groups=groups, observers=[bar, log] if log else [bar])
         assessment = fs.assess(selector, X, y, cv=folds, groups=groups, random_state=seed, observers=[bar])
         scores = {

@@ -15,8 +15,8 @@ from deap_fs.evolution.generation import Observer
 from deap_fs.problems.columns import take_columns
 from deap_fs.problems.feature_subset import FeatureSubset
 
-#: The share of the searches that must choose a feature for it to be kept.
-AGREEMENT = 0.2
+#: The share of the searches that must choose a feature for it to be kept; and always more than one.
+AGREEMENT = 0.15
 
 
 def _delegate(name: str) -> Callable[..., Any]:
@@ -55,6 +55,10 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         report the held-out score of `assess`.
     frequencies_ : ndarray of shape (features,)
         The share of the searches that chose each feature.
+    stability_ : float
+        Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
+    front_ : Front or None
+        The trade-off that a single `NSGA2` search found.
     history_ : DataFrame
     estimator_ : estimator
         Fitted on the selected columns of all the rows.
@@ -103,11 +107,11 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
 def _consensus(problem: FeatureSubset, bests: Array) -> Array:
     """The genes that enough searches chose: the most chosen first, and as many as the limits allow."""
     space, shares = problem.space, bests.mean(axis=0)
-    shares[space.required] = 2.0
+    shares[space.required], enough = 2.0, max(AGREEMENT, min(2 / len(bests), 1.0))
     order = np.argsort(-shares, kind="stable")
     genome, size = np.zeros(space.size, dtype=bool), 0
     for gene in order[shares[order] > 0]:
-        wanted = shares[gene] >= AGREEMENT or size < space.min_features
+        wanted = shares[gene] >= enough or size < space.min_features
         if wanted and size + space.widths[gene] <= space.max_features:
             genome[gene], size = True, size + space.widths[gene]
     return genome if space.feasible(genome[None])[0] and problem.score(genome)[0] > -np.inf else bests[0]

@@ -40,7 +40,7 @@ _PROBLEM_SETTINGS = (
 
 
 def stability(supports: Array) -> float:
-    """The index of Nogueira, Sechidis and Brown (2018): 1 if the subsets agree, and near 0 if they are random."""
+    """The index of Nogueira, Sechidis and Brown (2018): 1 for equal subsets, near 0 for random ones."""
     if len(supports) < 2:
         return np.nan
     by_chance = supports.mean() * (1 - supports.mean())

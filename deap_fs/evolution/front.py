@@ -1,5 +1,6 @@
 """The trade-off between score and size, and ways to choose from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -53,7 +54,7 @@ class Front:
         return int(checks.choice("pick", rule, PICKS)(self))
 
     def pick(self, rule: str) -> Array:
-        """The mask of highest "fitness"; the "best" score; the "knee"; or the smallest within "one_se" of it."""
+        """The mask of top "fitness", the "best" score, the "knee", or the least within "one_se" of it."""
         return np.asarray(self.masks[self.position(rule)])
 
 
@@ -63,7 +64,7 @@ def _knee(front: Front) -> int:
     return len(front) - 1 - int((score - size)[::-1].argmax())
 
 
-PICKS = {
+PICKS: dict[str, Callable[[Front], int | np.integer]] = {
     "fitness": lambda front: front.fitness.argmax(),
     "best": lambda front: len(front) - 1,
     "knee": _knee,
@@ -72,6 +73,6 @@ PICKS = {
 
 
 def hypervolume(objectives: Array, problem: Problem, total: int) -> float:
-    """The area that a front dominates, above `problem.floor` and up to all the features, in shares of them."""
+    """The area that a front dominates above `problem.floor`, with size as a share of all the features."""
     widths = np.diff(-objectives[:, 1], append=total + 1).clip(0) / total
     return float((widths * (objectives[:, 0] - problem.floor).clip(0)).sum())

@@ -1,6 +1,8 @@
 """Genetic algorithms, for one objective and for two."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import reduce
+from operator import add
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from deap_fs.evolution.evolving import Evolving, check_schedule
 from deap_fs.evolution.front import PICKS
 from deap_fs.evolution.operators.selection import tournament
 from deap_fs.evolution.population import Population
-from deap_fs.evolution.real_defaults import GA_DEFAULTS
+from deap_fs.evolution.real_defaults import GA_DEFAULTS, for_reals
 from deap_fs.evolution.sampling import Again
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.strategy import Schedule
@@ -26,8 +28,9 @@ def breed(
     if len(left):
         parents[left], parents[left + 1] = Crossover.call(search, parents[left], parents[left + 1])
     if len(mutants := np.flatnonzero(search.rng.random(len(parents)) < mutation_rate)):
-        parents[mutants] = Mutation.call(search, parents[mutants])
-    return parents, (lambda rows: Mutation.call(search, parents[rows])) if mutation_rate else None
+        rows = np.s_[:] if len(mutants) == len(parents) else mutants  # a view saves two copies
+        parents[rows] = Mutation.call(search, parents[rows])
+    return parents, (lambda children, _: Mutation.call(search, children)) if mutation_rate else None
 
 
 @dataclass(repr=False, eq=False)
@@ -68,7 +71,7 @@ class Breeding(Evolving):
 
     def _defaults(self, space: Space) -> dict[str, Any]:
         if isinstance(space, Reals):
-            return GA_DEFAULTS
+            return for_reals(GA_DEFAULTS, space)
         return super()._defaults(space) | {
             "selection": "tournament",
             "crossover": "uniform",
@@ -83,13 +86,13 @@ class Breeding(Evolving):
         check_schedule("crossover_rate", self.crossover_rate, high=1)
         check_schedule("mutation_rate", self.mutation_rate, high=1)
 
-    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
+    def propose(self, search: Search, population: Population, copies: int) -> tuple[Population, Again]:
         rates = search.now(self.crossover_rate), search.now(self.mutation_rate)
-        return breed(search, self._parents(search, population), *rates)
+        return breed(search, self._parents(search, population, copies), *rates)
 
-    def _parents(self, search: Search, population: Population) -> Population:
-        parents: Population = Selection.call(search, population, self.population_size)
-        return parents
+    def _parents(self, search: Search, population: Population, copies: int) -> Population:
+        # One call for each copy: a selection may draw without replacement.
+        return reduce(add, (Selection.call(search, population, self.population_size) for _ in range(copies)))  # type: ignore[no-any-return]
 
 
 @dataclass(repr=False, eq=False)
@@ -112,7 +115,7 @@ class GA(Breeding):
     def textbook(cls, **settings: Any) -> Self:
         """Uniform starts, one elite, tournaments of 3, uniform crossover, and one expected change a child."""
         operators = {"selection": "tournament", "crossover": "uniform", "mutation": "textbook"}
-        rates = {"crossover_rate": 0.9, "mutation_rate": 1.0, "local_search": 0.0}
+        rates = {"crossover_rate": 0.9, "mutation_rate": 1.0, "local_search": 0.0, "screening": 1}
         return cls(start="uniform", unique=False, elitism=1).set_params(**operators | rates | settings)
 
     def _complete(self, space: Space) -> None:
@@ -152,7 +155,7 @@ class NSGA2(Breeding):
     trades_off: ClassVar[bool] = True
 
     def _defaults(self, space: Space) -> dict[str, Any]:
-        return super()._defaults(space) | {"selection": "best", "local_search": 0.0}
+        return super()._defaults(space) | {"selection": "best", "screening": 1}
 
     def _complete(self, space: Space) -> None:
         if not isinstance(space, Bits):
@@ -160,8 +163,8 @@ class NSGA2(Breeding):
         super()._complete(space)
         checks.choice("pick", self.pick, PICKS)
 
-    def _parents(self, search: Search, population: Population) -> Population:
-        return population[tournament(population.merit, self.population_size, search.rng, size=2)]
+    def _parents(self, search: Search, population: Population, copies: int) -> Population:
+        return population[tournament(population.merit, copies * self.population_size, search.rng, size=2)]
 
     def survive(self, search: Search, candidates: Population) -> Population:
         parents = search.state.population

@@ -9,7 +9,8 @@ from deap_fs.arrays import Array
 
 def front_numbers(objectives: Array) -> Array:
     """0 for the rows that none dominates, 1 for those that only these dominate, and so on."""
-    numbers, lasts, previous, number = np.zeros(len(objectives), dtype=np.intp), [], None, 0
+    numbers, previous, number = np.zeros(len(objectives), dtype=np.intp), None, 0
+    lasts: list[float] = []
     # In order of falling first objective, a row joins the first front whose last row has a worse second.
     for row in np.lexsort(-objectives.T[::-1]).tolist():
         point = objectives[row].tolist()

@@ -93,13 +93,13 @@ class Population:
     def __len__(self) -> int:
         return len(self.genomes)
 
-    def __getitem__(self, rows: Array) -> Population:
-        """A copy of the rows at these positions."""
+    def __getitem__(self, rows: Array | slice) -> Population:
+        """A copy of the rows at these positions; of a slice, a view."""
         traits = {name: values[rows] for name, values in self.traits.items()}
-        members = None if self.members is None else [self.members[row] for row in rows]
+        members = None if self.members is None else [self.members[row] for row in np.arange(len(self))[rows]]
         return Population(self.genomes[rows], self.fitness[rows], traits, members)
 
-    def __setitem__(self, rows: Array, other: Population) -> None:
+    def __setitem__(self, rows: Array | slice, other: Population) -> None:
         self.genomes[rows], self.fitness[rows] = other.genomes, other.fitness
         for name, values in other.traits.items():
             self.trait(name, values.shape[1])[rows] = values

@@ -12,15 +12,21 @@ from deap_fs.evolution.evolving import Evolving
 from deap_fs.evolution.operators.reals import BOUNDARIES
 from deap_fs.evolution.operators.topologies import TOPOLOGIES
 from deap_fs.evolution.population import Population
-from deap_fs.evolution.real_defaults import PSO_DEFAULTS
+from deap_fs.evolution.real_defaults import PSO_DEFAULTS, for_reals
 from deap_fs.evolution.sampling import Again
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.strategy import Schedule
 from deap_fs.evolution.variation import Move, Operator
-from deap_fs.spaces import Reals, Space
+from deap_fs.spaces import Masks, Reals, Space
 
 #: What the published swarms have in common.
-PLAIN: dict[str, Any] = {"start": "uniform", "unique": False, "local_search": 0.0, "topology": "star"}
+PLAIN: dict[str, Any] = {
+    "start": "uniform",
+    "unique": False,
+    "local_search": 0.0,
+    "screening": 1,
+    "topology": "star",
+}
 _MOVE_SETTINGS = "inertia", "cognitive", "social", "speed_limit", "turbulence", "stickiness", "boundary"
 
 
@@ -82,8 +88,9 @@ class PSO(Evolving):
 
     def _defaults(self, space: Space) -> dict[str, Any]:
         if isinstance(space, Reals):
-            return PSO_DEFAULTS
-        return super()._defaults(space) | {"move": "directed", "topology": "random"}
+            return for_reals(PSO_DEFAULTS, space)
+        defaults = super()._defaults(space) | {"move": "directed", "topology": "random"}
+        return defaults | {"screening": 6} if isinstance(space, Masks) else defaults
 
     def _complete(self, space: Space) -> None:
         super()._complete(space)
@@ -91,24 +98,24 @@ class PSO(Evolving):
         if self.boundary is not None:
             checks.choice("boundary", self.boundary, BOUNDARIES)
 
-    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
+    def propose(self, search: Search, population: Population, copies: int) -> tuple[Population, Again]:
         bests = search.state.bests
         assert bests is not None
         leaders = TOPOLOGIES[str(self.topology)](bests.fitness, search.rng)
-        swarm: Population = Move.call(search, population.copy(), bests.copy(), bests[leaders])
 
-        def again(rows: Array) -> Population:
-            moved: Population = Move.call(search, swarm[rows], bests[rows], bests[leaders[rows]])
+        def move(particles: Population, places: Array) -> Population:
+            moved: Population = Move.call(search, particles, bests[places], bests[leaders[places]])
             return moved
 
-        return swarm, again
+        places = np.tile(np.arange(len(population)), copies)
+        return move(population[places], places), move
 
     def survive(self, search: Search, candidates: Population) -> Population:
-        bests = Population(candidates.genomes.copy(), candidates.fitness.copy())
-        if (earlier := search.state.bests) is not None:
-            if len(earlier) != len(candidates):
-                raise ValueError(f"`update` needs all {len(earlier)} particles; got {len(candidates)}.")
-            kept = np.flatnonzero(earlier.fitness > candidates.fitness)
-            bests[kept] = earlier[kept]
+        earlier = search.state.bests or candidates
+        if len(earlier) != len(candidates):
+            raise ValueError(f"`update` needs all {len(earlier)} particles; got {len(candidates)}.")
+        bests = Population(earlier.genomes.copy(), earlier.fitness.copy())
+        improved = np.flatnonzero(candidates.fitness >= earlier.fitness)
+        bests[improved] = Population(candidates.genomes, candidates.fitness)[improved]
         search.state.bests = bests
         return candidates

@@ -18,8 +18,8 @@ from deap_fs.evolution.strategy import Strategy
 from deap_fs.memory import keys_of
 from deap_fs.spaces import Masks, Reals, Space
 
-#: Makes other candidates for those in these rows.
-Again = Callable[[Array], Population] | None
+#: Makes other candidates for some, given them and their places in the generation.
+Again = Callable[[Population, Array], Population] | None
 RETRIES = 8
 
 
@@ -71,7 +71,7 @@ class Sampling(Strategy):
         candidates = (Founders if first else Newborn).call(search, self.population_size)
         as_given = first and (self.initial is not None or not Founders.own(toolbox.population))
         return self.renew(
-            search, candidates, None if as_given else lambda rows: Newborn.call(search, len(rows))
+            search, candidates, None if as_given else lambda _, rows: Newborn.call(search, len(rows))
         )
 
     def renew(self, search: Search, candidates: Population, again: Again) -> Population:
@@ -86,7 +86,9 @@ class Sampling(Strategy):
                 break
             # In a space small enough to exhaust, what is left may lie far from the population.
             anywhere = attempt >= RETRIES // 2 and search.state.updates and space.count < np.inf
-            varied = Population.of(uniform(space, len(rows), rng)) if anywhere else again(rows)
+            varied = (
+                Population.of(uniform(space, len(rows), rng)) if anywhere else again(candidates[rows], rows)
+            )
             space.repair(varied.genomes, rng)
             candidates[rows] = varied
             for row, key in zip(rows.tolist(), keys_of(varied.genomes), strict=True):
@@ -96,7 +98,7 @@ class Sampling(Strategy):
 
 @dataclass(repr=False, eq=False)
 class RandomSearch(Sampling):
-    """The baseline that any search must beat: each generation is drawn anew, for masks by the sparse start."""
+    """The baseline that any search must beat: each generation is drawn anew, masks by the sparse start."""
 
     def _defaults(self, space: Space) -> dict[str, Any]:
         return super()._defaults(space) | ({"start": "sparse"} if isinstance(space, Masks) else {})

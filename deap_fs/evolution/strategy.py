@@ -24,7 +24,7 @@ Schedule: TypeAlias = float | tuple[float, float] | Callable[[float], float]
 class Strategy(ABC):
     """The settings of a search. A setting left at None takes the default that suits the space."""
 
-    population_size: int = 50
+    population_size: int = None  # type: ignore[assignment] # a search only sees the `resolved` copy
     #: Whether fitness is the pair of score and size.
     trades_off: ClassVar[bool] = False
 
@@ -60,7 +60,7 @@ class Strategy(ABC):
     def resolved(self, space: Space) -> Self:
         """A checked copy with the defaults for `space` filled in."""
         strategy = replace(self)
-        strategy._fill(self._defaults(space))
+        strategy._fill({"population_size": 50} | self._defaults(space))
         strategy._complete(space)
         return strategy
 

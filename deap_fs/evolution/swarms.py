@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from deap.base import Toolbox
 
+from deap_fs.arrays import Array
 from deap_fs.evolution.evolving import Evolving
 from deap_fs.evolution.ga import breed
 from deap_fs.evolution.population import Population
@@ -37,14 +38,16 @@ class ISBPSO(PSO):
         toolbox.register("mate", Crossover("one_point", toolbox))
         toolbox.register("mutate", Mutation("bit_flip", toolbox))
 
-    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
+    def propose(self, search: Search, population: Population, copies: int) -> tuple[Population, Again]:
         state, horizon = search.state, self.horizon or 1
         breeds = state.stale > 0 and not state.stale % max(round(horizon / 20), 1)
         state.memory["breeds"] = np.array(breeds)
         if breeds:
-            candidates, again = breed(search, Selection.call(search, state.bests, len(population)), 0.9, 1.0)
+            candidates, again = breed(
+                search, Selection.call(search, state.bests, copies * len(population)), 0.9, 1.0
+            )
         else:
-            candidates, again = super().propose(search, population)
+            candidates, again = super().propose(search, population, copies)
         candidates.genomes &= state.memory.get("allowed", True)
         return candidates, again
 
@@ -81,7 +84,7 @@ class CompetitiveSwarm(Evolving):
     def _defaults(self, space: Space) -> dict[str, Any]:
         return super()._defaults(space) | PLAIN
 
-    def propose(self, search: Search, population: Population) -> tuple[Population, Again]:
+    def propose(self, search: Search, population: Population, copies: int) -> tuple[Population, Again]:
         pairs = search.rng.permutation(len(population))[: len(population) // 2 * 2].reshape(-1, 2)
         losers, winners = np.take_along_axis(
             pairs, population.fitness[pairs].argsort(axis=1, kind="stable"), axis=1
@@ -89,8 +92,13 @@ class CompetitiveSwarm(Evolving):
         mean = np.tile(population.traits["position"].mean(axis=0), (len(losers), 1))
         centre = Population(mean > 0.5, np.full(len(losers), np.nan), {"position": mean})
         search.state.memory["losers"] = losers
-        moved = Move.call(search, population[losers], centre, population[winners])
-        return moved, lambda rows: Move.call(search, moved[rows], centre[rows], population[winners[rows]])
+
+        def move(particles: Population, places: Array) -> Population:
+            moved: Population = Move.call(search, particles, centre[places], population[winners[places]])
+            return moved
+
+        places = np.tile(np.arange(len(losers)), copies)
+        return move(population[losers[places]], places), move
 
     def survive(self, search: Search, candidates: Population) -> Population:
         if search.state.population is None:  # anywhere on the side of 1/2 that the bit tells

@@ -62,7 +62,7 @@ _UNUSED = np.empty(0)  # variation does not look at fitness
 
 
 class Crossover(Operator):
-    """For `mate`. A function `crossover(first, second, space, rng)` crosses two matrices row by row, in place."""
+    """For `mate`. A function `crossover(first, second, space, rng)` crosses two matrices, in place."""
 
     __slots__ = ()
     alias, catalogue = "mate", CROSSOVERS + REAL_CROSSOVERS

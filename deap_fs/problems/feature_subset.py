@@ -1,11 +1,12 @@
 """The penalised cross-validation fitness of a subset of features."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from deap_fs import checks
@@ -57,8 +58,8 @@ class FeatureSubset(Problem):
         Freezes the folds, and seeds the splitters and estimators that have no seed.
     n_jobs : int, optional
         Threads of a compiled backend, by default all cores; processes of scikit-learn's, by default one.
-    costs : array-like of shape (features,), optional
-        The penalty is shared out in proportion to these, instead of equally.
+    costs : array-like of shape (features,) or mapping, optional
+        The penalty is shared out in proportion to these. A column that a mapping lacks costs 1.
     sample_weight : array-like of shape (rows,), optional
         Weighs the score, and the fit of a final step that takes weights.
     fit_params : dict, optional
@@ -99,7 +100,7 @@ class FeatureSubset(Problem):
         random_state: Any = 0,
         n_jobs: int | None = None,
         *,
-        costs: ArrayLike | None = None,
+        costs: ArrayLike | Mapping[Any, float] | None = None,
         sample_weight: ArrayLike | None = None,
         fit_params: dict[str, Any] | None = None,
         cache_size: int = CAPACITY,
@@ -160,7 +161,12 @@ class FeatureSubset(Problem):
             information=partial(information_of_genes, columns, self.task.target, genes),
         )
 
-    def _checked_costs(self, costs: ArrayLike) -> Array:
+    def _checked_costs(self, costs: Any) -> Array:
+        if isinstance(costs, pd.Series) and not isinstance(costs.index, pd.RangeIndex):
+            costs = costs.to_dict()
+        if isinstance(costs, Mapping):
+            named, costs = costs, np.ones(len(self._genes))
+            costs[self.task.columns.positions("costs", list(named))] = list(named.values())
         shares = np.asarray(costs, dtype=float)
         if callable(self.penalty):
             raise ValueError("costs have no effect with a callable penalty.")

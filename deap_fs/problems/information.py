@@ -12,7 +12,7 @@ BINS = 10
 
 
 def information_of_genes(columns: Columns, target: Target, genes: Array) -> Array:
-    """In nats, averaged over each gene's columns. Columns get bins of equal width, and one for missing cells."""
+    """In nats, averaged over each gene's columns. Bins have equal widths, and missing cells their own."""
     if target.values is None:
         raise ValueError("Mutual information needs a target of classes or of numbers.")
     labels = target.values

@@ -45,7 +45,7 @@ def _erf(values: Array) -> Array:
     return np.asarray(erf(values))
 
 
-#: From speed to a probability (Mirjalili and Lewis 2013). S functions set a bit with it; V functions flip one.
+#: From speed to a chance (Mirjalili and Lewis 2013). S functions set a bit with it; V functions flip one.
 TRANSFERS: dict[str, Callable[[Array], Array]] = {
     **{f"s{number}": partial(_sigmoid, slope=slope) for number, slope in enumerate((2, 1, 1 / 2, 1 / 3), 1)},
     "v1": lambda v: np.abs(_erf(sqrt(pi) / 2 * v)),
@@ -137,7 +137,7 @@ def competitive(
 _CLASSIC: dict[str, Any] = {"inertia": (0.9, 0.4), "cognitive": 2.0, "social": 2.0, "speed_limit": 6.0}
 MOVES = [
     Named(
-        "directed", directed, Bits, inertia=0.4, cognitive=2.0, social=2.0, speed_limit=4.0, turbulence=1.0
+        "directed", directed, Bits, inertia=0.4, cognitive=1.0, social=1.0, speed_limit=4.0, turbulence=1.0
     ),
     *(Named(name, partial(transferred, name), Bits, **_CLASSIC) for name in TRANSFERS),
     Named("textbook", partial(transferred, "s2"), Bits, **_CLASSIC),
