@@ -26,3 +26,12 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # nowhere is writable
         compiled.enable_caching()
     return cast(F, compiled)
+
+
+def inner(function: F) -> F:
+    """Compile a helper for inner loops: it becomes part of its caller, and may not allocate.
+
+    It counts no references, which would cost two atomic operations for each array that it is handed.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(F, njit(error_model="numpy", **options)(function))
