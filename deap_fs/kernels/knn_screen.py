@@ -1,28 +1,34 @@
-"""Finds, in single precision, every training row that may be among a query's k nearest.
+"""Shortlists, in single precision, every training row that may be among a query's k nearest.
 
 `LANES` queries, a tile, are screened at once against blocks of `LANES` rows. The rounding error has a
-proven bound, so the true neighbours are always among the candidates.
+proven bound, so the true neighbours are always on the shortlist.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from deap_fs.arrays import Array
-from deap_fs.kernels import simd
-from deap_fs.kernels.compiling import helper
-from deap_fs.kernels.simd import LANES, Singles, Tile, Vector, load, maximum, minimum, splat, store
+from deap_fs.kernels import knn_tiles, simd
+from deap_fs.kernels.compiling import inner
+from deap_fs.kernels.simd import LANES, load, maximum, minimum, splat, store
 
 # |t|^2 - 2 q.t costs half as much as differences do, but needs one scale for all the queries of a tile.
 PRODUCTS, SQUARES, MAGNITUDES = range(3)
-BLOCK = LANES * LANES
+#: How much of a block the lanes of a tile train on.
+NONE, SOME, ALL = range(3)
+#: From this many features on, saving a block of sums costs less than making it again.
+_WIDE = 16
 
 
 class Screen(NamedTuple):
     """The data in single precision. A pattern is the folds to which the lanes of a tile belong."""
 
     form: int
+    differs_by_fold: bool  # whether there are scales or fills
+    exact: bool  # whether the data is small whole numbers, so that nothing is rounded
+    symmetric: bool  # whether tile i against block j is the transpose of tile j against block i
+    slots: Array  # (tiles, LANES, 3): each query's place in the output (-1 for none), row and fold
     columns: Array  # (features, padded rows): centred, NaN where missing
     row_ids: Array  # (padded rows,): each position's row of X
     queries: Array  # (tiles, features, LANES): centred and scaled
@@ -30,51 +36,65 @@ class Screen(NamedTuple):
     scales: Array  # (patterns, features, LANES)
     fills: Array  # (patterns, features), or empty if nothing is missing
     trains: Array  # (patterns, padded rows): a bit for each lane whose fold trains on the row
-    blocks_used: Array  # (patterns, blocks): whether any such bit is set
+    coverage: Array  # (patterns, blocks): NONE, SOME or ALL of those bits are set
 
 
 class Scratch(NamedTuple):
     panel: Array  # (blocks, selected, LANES)
     norms: Array  # (padded rows,)
     query: Array  # (selected, 2, LANES): values and scales
-    distances: Array  # (kept blocks, LANES rows, LANES queries)
-    kept: Array  # (blocks,)
-    nearest: Array  # (k, LANES)
-    candidates: Array  # (LANES, padded rows)
-    counts: Array  # (LANES,)
+    mirrors: Array  # (pairs of blocks, LANES, LANES): transposed sums that a later tile will need
+    distances: Array  # (rows of the kept blocks, LANES queries), less `Margin.offset`
+    kept: Array  # (blocks,): the blocks that may hold a neighbour
+    lows: Array  # (kept blocks, LANES): the lowest distance in each
+    near_blocks: Array  # (blocks,): places in `kept`
+    hits: Array  # the shortlist: rows of `distances`
+    hit_rows: Array  # the same as rows of X
+    nearest: Array  # (k + 1, LANES)
+    nearest_bits: Array  # the same memory as integers
+    limits: Array  # (2, LANES): of the candidates' `distances`, and the offset
+    candidates: Array  # one query's, as places in `hits`
 
 
 def make_scratch(screen: Screen, widest: int, k: int) -> Scratch:
-    rows = len(screen.row_ids)
+    rows, nearest = len(screen.row_ids), simd.aligned(k + 1, LANES)
+    kept, near_blocks, hits, hit_rows, candidates = np.empty((5, rows + 1), np.uint32)
     return Scratch(
         panel=simd.aligned(rows * widest),
         norms=simd.aligned(rows),
         query=simd.aligned(2 * widest * LANES),
-        distances=simd.aligned(rows * LANES),
-        kept=np.empty(rows // LANES, np.intp),
-        nearest=simd.aligned(k * LANES),
-        candidates=np.empty((LANES, rows), np.int32),
-        counts=np.empty(LANES, np.intp),
+        mirrors=simd.aligned(rows * rows // 2 if screen.symmetric and widest >= _WIDE else 0),
+        distances=simd.aligned(rows, LANES),
+        kept=kept,
+        lows=simd.aligned(rows),
+        near_blocks=near_blocks,
+        hits=hits,
+        hit_rows=hit_rows,
+        nearest=nearest,
+        nearest_bits=nearest.view(np.uint32),
+        limits=np.empty((2, LANES), np.float32),
+        candidates=candidates,
     )
 
 
-def _differences(emit_total: Any) -> Any:
-    def emit(builder: Any, tile: Any, query: Any, scale: Any, data: Any, offset: Any) -> Any:
-        return [
-            emit_total(builder, total, simd.emit_call(builder, "fmuladd", number, scale, builder.fneg(query)))
-            for total, number in simd.emit_rows(builder, tile, data, offset)
-        ]
+class Margin(NamedTuple):
+    """A row at `d * stretch + slack` or beyond is certainly farther than one at d. All are vectors."""
 
-    return simd.instruction(Tile, Tile, Vector, Vector, Singles, types.intp)(emit)
+    offset: Any  # the |q|^2 that products leave out of a distance
+    stretch: Any
+    slack: Any
 
 
-_add_squares = _differences(lambda builder, total, gap: simd.emit_call(builder, "fmuladd", gap, gap, total))
-_add_magnitudes = _differences(
-    lambda builder, total, gap: builder.fadd(total, simd.emit_call(builder, "fabs", gap))
-)
+@inner
+def margin_of(screen: Screen, width: int, size: Any) -> Margin:
+    # A distance d is off by at most c (5 |q|^2 + 4 d), where c = (width + 12) / 2^24. Two are compared, and
+    # another half covers the rounding of the offset and of the limit itself.
+    error = 2.5 * (width + 12) / 2**24
+    offset = size if screen.form == PRODUCTS else splat(0.0)
+    return Margin(offset, splat(1 + 4 * error), splat(5 * error) * size + splat(1e-30))
 
 
-@helper
+@inner
 def pack_rows(screen: Screen, scratch: Scratch, selected: Array, pattern: int) -> None:
     """Copy the selected columns into blocks, in the order in which they will be read."""
     columns, panel, rows = screen.columns, scratch.panel, len(screen.row_ids)
@@ -87,7 +107,7 @@ def pack_rows(screen: Screen, scratch: Scratch, selected: Array, pattern: int) -
             store(panel, (block * len(selected) + j) * LANES, simd.choose(known, values, fill))
 
 
-@helper
+@inner
 def pack_queries(screen: Screen, scratch: Scratch, selected: Array, tile: int) -> Any:
     """Gather a tile's selected columns, and return the size of each query in the metric."""
     queries, scales, query, form = screen.queries, screen.scales, scratch.query, screen.form
@@ -102,114 +122,93 @@ def pack_queries(screen: Screen, scratch: Scratch, selected: Array, tile: int) -
     return size
 
 
-@helper
+@inner
 def measure_rows(screen: Screen, scratch: Scratch, width: int) -> None:
     """The |t|^2 of each row, at the scale of the packed queries."""
     panel, query = scratch.panel, scratch.query
-    for block in range(len(scratch.kept)):
+    for block in range(len(scratch.norms) // LANES):
         total = splat(0.0)
         for j in range(width if screen.form == PRODUCTS else 0):
             scaled = load(panel, (block * width + j) * LANES) * load(query, (2 * j + 1) * LANES)
-            total = total + scaled * scaled
+            total = simd.multiply_add(scaled, scaled, total)
         store(scratch.norms, block * LANES, total)
 
 
-@helper
-def find_candidates(screen: Screen, scratch: Scratch, width: int, pattern: int, k: int, size: Any) -> None:
-    """Fill `scratch.candidates` and `scratch.counts` for the packed queries."""
-    panel, query, norms, distances, nearest = (
-        scratch.panel,
-        scratch.query,
-        scratch.norms,
+@inner
+def _sums(screen: Screen, scratch: Scratch, width: int, tile: int, block: int) -> Any:
+    """The packed queries against a block: distances, or the products that are part of them."""
+    mirrored, early, late = screen.symmetric and width >= _WIDE, min(tile, block), max(tile, block)
+    mirror = (late * (late - 1) // 2 + early) * LANES * LANES
+    if mirrored and block < tile:
+        return knn_tiles.load(scratch.mirrors, mirror)
+
+    panel, query, sums, start = scratch.panel, scratch.query, simd.zero_tile(), block * width * LANES
+    if screen.form == PRODUCTS:
+        for j in range(width):
+            sums = simd.add_products(sums, load(query, 2 * j * LANES), panel, start + j * LANES)
+    else:
+        for j in range(width):
+            values, scale = load(query, 2 * j * LANES), load(query, (2 * j + 1) * LANES)
+            if screen.form == SQUARES:
+                sums = knn_tiles.add_squares(sums, values, scale, panel, start + j * LANES)
+            else:
+                sums = knn_tiles.add_magnitudes(sums, values, scale, panel, start + j * LANES)
+    if mirrored and block > tile:
+        simd.store_tile(scratch.mirrors, mirror, knn_tiles.transposed(sums))
+    return sums
+
+
+@inner
+def shortlist(screen: Screen, scratch: Scratch, width: int, tile: int, k: int, margin: Margin) -> int:
+    """Fill `scratch.hits` with the rows that some packed query may need, and count them.
+
+    A query's kth neighbour is no farther than the kth lowest of its blocks' minima, which is cheap to follow.
+    """
+    distances, nearest, lows, blocks = (
         scratch.distances,
         scratch.nearest,
+        scratch.lows,
+        screen.coverage.shape[1],
     )
-    trains, blocks_used, kept_blocks, form = screen.trains, screen.blocks_used, scratch.kept, screen.form
-    # A distance d is off by at most c (5 |q|^2 + 4 d), c = (width + 12) / 2^24; two of them are compared.
-    error = 2.5 * (width + 12) / 2**24
-    stretch, slack = splat(1 + 4 * error), splat(9 * error) * size + splat(1e-30)
+    pattern, levels = np.uint64(screen.patterns[tile]), k if k < blocks else 0
     far = limit = splat(np.inf)
-    for level in range(k):
+    for level in range(levels):
         store(nearest, level * LANES, far)
 
     kept = 0
-    for block in range(len(kept_blocks)):
-        if not blocks_used[pattern, block]:
+    for block in range(blocks):
+        coverage = screen.coverage[pattern, block]
+        if coverage == NONE:
             continue
-        sums, start, at = simd.zero_tile(), block * width * LANES, kept * BLOCK
-        if form == PRODUCTS:
-            for j in range(width):
-                sums = simd.add_products(sums, load(query, 2 * j * LANES), panel, start + j * LANES)
-        elif form == SQUARES:
-            for j in range(width):
-                sums = _add_squares(
-                    sums,
-                    load(query, 2 * j * LANES),
-                    load(query, (2 * j + 1) * LANES),
-                    panel,
-                    start + j * LANES,
-                )
-        else:
-            for j in range(width):
-                sums = _add_magnitudes(
-                    sums,
-                    load(query, 2 * j * LANES),
-                    load(query, (2 * j + 1) * LANES),
-                    panel,
-                    start + j * LANES,
-                )
+        sums = knn_tiles.add_numbers(_sums(screen, scratch, width, tile, block), scratch.norms, block * LANES)
+        at = kept * LANES * LANES
         simd.store_tile(distances, at, sums)
+        lowest = knn_tiles.lowest(sums)
+        if coverage == SOME:
+            lowest = far
+            for row in range(LANES):
+                lanes = screen.trains[pattern, np.uint64(block * LANES + row)]
+                distance = simd.choose(lanes, load(distances, at + row * LANES), far)
+                store(distances, at + row * LANES, distance)
+                lowest = minimum(lowest, distance)
+        store(lows, kept * LANES, lowest)
+        scratch.kept[np.uint64(kept)] = block
+        kept += simd.lanes_below(lowest, limit) != 0
+        if levels:
+            held = far
+            for level in range(levels):
+                held = load(nearest, level * LANES)
+                held, lowest = minimum(held, lowest), maximum(held, lowest)
+                store(nearest, level * LANES, held)
+            limit = simd.multiply_add(held + margin.offset, margin.stretch, margin.slack) - margin.offset
 
-        lowest = far
-        for row in range(LANES):
-            position = np.uint64(block * LANES + row)
-            distance = load(distances, at + row * LANES) + splat(norms[position])
-            distance = simd.choose(trains[np.uint64(pattern), position], distance, far)
-            store(distances, at + row * LANES, distance)
-            lowest = minimum(lowest, distance)
-        if simd.lanes_below(lowest, limit):
-            kept_blocks[kept] = block
-            kept += 1
-            for row in range(0, LANES, 4):
-                _insert_four(nearest, k, distances, at + row * LANES)
-            limit = simd.multiply_add(load(nearest, (k - 1) * LANES), stretch, slack)
-    _collect(screen, scratch, kept, limit)
-
-
-@helper
-def _insert_four(nearest: Array, k: int, distances: Array, at: int) -> None:
-    """Sift four rows through each lane's sorted k smallest, without a branch."""
-    a, b = load(distances, at), load(distances, at + LANES)
-    c, d = load(distances, at + 2 * LANES), load(distances, at + 3 * LANES)
-    for level in range(k):
-        held = load(nearest, level * LANES)
-        held, a = minimum(held, a), maximum(held, a)
-        held, b = minimum(held, b), maximum(held, b)
-        held, c = minimum(held, c), maximum(held, c)
-        held, d = minimum(held, d), maximum(held, d)
-        store(nearest, level * LANES, held)
-
-
-@helper
-def _collect(screen: Screen, scratch: Scratch, kept: int, limit: Any) -> None:
-    distances, candidates, counts, row_ids = (
-        scratch.distances,
-        scratch.candidates,
-        scratch.counts,
-        screen.row_ids,
-    )
-    counts[:] = 0
-    rows_a_word = 64 // LANES
+    near = hits = 0
     for slot in range(kept):
-        for first in range(0, LANES, rows_a_word):
-            hits = np.uint64(0)
-            for row in range(rows_a_word):
-                below = simd.lanes_below(load(distances, slot * BLOCK + (first + row) * LANES), limit)
-                hits |= below << np.uint64(row * LANES)
-            position = np.uint64(scratch.kept[slot] * LANES + first)
-            while hits:
-                bit = np.uint64(simd.lowest_bit(hits))
-                hits &= hits - np.uint64(1)
-                lane = bit % np.uint64(LANES)
-                candidates[lane, np.uint64(counts[lane])] = row_ids[position + bit // np.uint64(LANES)]
-                counts[lane] += 1
+        scratch.near_blocks[np.uint64(near)] = slot
+        near += simd.lanes_below(load(lows, slot * LANES), limit) != 0
+    for place in range(near):
+        first = scratch.near_blocks[place] * LANES
+        for row in range(LANES):
+            scratch.hits[np.uint64(hits)] = first + row
+            hits += simd.lanes_below(load(distances, (first + row) * LANES), limit) != 0
+    return hits
