@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
 from deap_fs.arrays import Array
+from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPRegressor
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled.preprocessing import NotCompiled, preprocess
 from deap_fs.problems.metrics import METRICS
@@ -35,6 +36,8 @@ ENTRIES: dict[type, str] = {
     LinearRegression: "linear",
     LinearDiscriminantAnalysis: "linear",
     GaussianNB: "bayes",
+    FixedEpochMLPRegressor: "fixed_epoch",
+    FixedEpochMLPClassifier: "fixed_epoch",
 }
 
 _MOST_PREDICTIONS = 1_000_000

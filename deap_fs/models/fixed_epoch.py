@@ -1,0 +1,132 @@
+"""Small networks that train for a fixed number of epochs, so that subsets of features can be compared."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.kernels import backprop
+
+
+class FixedEpochMLP(BaseEstimator):
+    """One tanh hidden layer, trained by full-batch backpropagation for exactly `epochs` epochs.
+
+    The input weights start at zero and the others depend on the seed alone, so every subset of features
+    starts from the very same function. Features and targets are standardised inside: neither their units
+    nor the order of the columns matters.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int, or a tuple of one int
+    epochs : int
+    learning_rate : float
+        The step, as a share of the inverse of each layer's curvature; at most 1.
+    momentum : float
+        Nesterov's.
+    alpha : float
+        The L2 penalty on the standardised weights. It is divided by the number of rows, as in `MLPRegressor`.
+    random_state : int or None
+        Seeds the start of the output weights.
+
+    Attributes
+    ----------
+    coefs_ : arrays of shape (features, units) and (units, outputs)
+    intercepts_ : arrays of shape (units,) and (outputs,)
+    centre_ : array of shape (features,)
+        The outputs are `tanh((X - centre_) @ coefs_[0] + intercepts_[0]) @ coefs_[1] + intercepts_[1]`.
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: int | tuple[int] = (5,),
+        epochs: int = 200,
+        *,
+        learning_rate: float = 0.5,
+        momentum: float = 0.95,
+        alpha: float = 1.0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def _fit(self, X: Array, Y: Array) -> Self:
+        # Copies, since numba would compile again for arrays that are read-only or in another order.
+        X, Y = np.array(X, order="C"), np.array(Y, dtype=float, order="C")
+        self.centre_, inputs, biases, outputs = backprop.fit(X, Y, training_of(self, Y.shape[1]))
+        self.coefs_, self.intercepts_ = [inputs.T, outputs[:, :-1].T], [biases[0], outputs[:, -1]]
+        return self
+
+    def _outputs(self, X: Data) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=float, reset=False)
+        hidden = np.tanh((X - self.centre_) @ self.coefs_[0] + self.intercepts_[0])
+        return np.asarray(hidden @ self.coefs_[1] + self.intercepts_[1])
+
+
+class FixedEpochMLPRegressor(RegressorMixin, FixedEpochMLP):
+    __doc__ = FixedEpochMLP.__doc__
+
+    def fit(self, X: Data, y: ArrayLike) -> Self:
+        X, Y = validate_data(self, X, y, dtype=float, multi_output=True, y_numeric=True)
+        return self._fit(X, Y.reshape(len(Y), -1))
+
+    def predict(self, X: Data) -> Array:
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class FixedEpochMLPClassifier(ClassifierMixin, FixedEpochMLP):
+    __doc__ = FixedEpochMLP.__doc__
+
+    def fit(self, X: Data, y: ArrayLike) -> Self:
+        X, y = validate_data(self, X, y, dtype=float)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        return self._fit(X, labels[:, None] == np.arange(len(self.classes_)))
+
+    def predict_proba(self, X: Data) -> Array:
+        """The softmax of the outputs, of which each class has one."""
+        return np.asarray(softmax(self._outputs(X), axis=1))
+
+    def predict(self, X: Data) -> Array:
+        winners = self._outputs(X).argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+
+def training_of(model: FixedEpochMLP, outputs: int) -> backprop.Training:
+    """The model's checked settings and its start."""
+    sizes = np.ravel(np.array(model.hidden_layer_sizes, dtype=object))
+    if len(sizes) != 1:
+        raise ValueError(
+            f"hidden_layer_sizes must give one hidden layer, such as (5,), not {model.hidden_layer_sizes!r}."
+        )
+    units, seed = checks.whole("hidden_layer_sizes", sizes[0]), model.random_state
+    rng = np.random.default_rng(None if seed is None else checks.whole("random_state", seed, least=0))
+    # With input weights of zero, only their biases and output weights tell the units apart.
+    biases = np.linspace(-1, 1, units) if units > 1 else np.zeros(1)
+    output_weights = np.zeros((outputs, units + 1))
+    output_weights[:, :-1] = rng.choice([-1, 1], (outputs, units)) * rng.uniform(0.5, 1, (outputs, units))
+    return backprop.Training(
+        checks.whole("epochs", model.epochs),
+        checks.number("learning_rate", model.learning_rate, 1e-6, 1.0),
+        checks.number("momentum", model.momentum, 0.0, 0.999),
+        checks.number("alpha", model.alpha),
+        is_classifier(model),
+        biases[None],
+        output_weights / np.sqrt(units),
+    )

@@ -1,0 +1,55 @@
+"""Reproduces `FixedEpochMLPRegressor` and `FixedEpochMLPClassifier`, with their own training kernel."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import backprop_subsets
+from deap_fs.kernels.backprop import Training
+from deap_fs.models.fixed_epoch import training_of
+from deap_fs.problems.compiled.preprocessing import Preprocessed
+from deap_fs.problems.task import Task
+
+
+class _Lesson(NamedTuple):
+    """What a fold's network learns. A class that the training rows lack has no output."""
+
+    outputs: Array
+    targets: Array  # (all rows, outputs)
+    training: Training
+
+
+class Predictor:
+    def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
+        values, classes = task.target.values, task.target.classes
+        assert values is not None
+        self._data, self._folds = data, task.folds
+        self._is_classifier, self._method = classes is not None, task.scoring.method
+        targets = values if classes is None else np.equal.outer(values, np.arange(len(classes))).astype(float)
+        outputs = [
+            tuple(range(values.shape[1]) if classes is None else np.unique(values[train]))
+            for train in task.folds.trains
+        ]
+        lessons = {
+            own: _Lesson(np.array(own), targets.take(own, axis=1), training_of(model, len(own)))
+            for own in set(outputs)
+        }
+        self._lessons = [lessons[own] for own in outputs]
+        self._width = targets.shape[1]
+
+    def __call__(self, masks: Array, out: Array) -> None:
+        scores, start = np.full((*out.shape[:2], self._width), -np.inf), 0
+        for fold, ((train, test), lesson) in enumerate(zip(self._folds, self._lessons, strict=True)):
+            X = self._data.of_fold(fold, np.concatenate([train, test]))
+            outputs = np.empty((len(masks), len(test), len(lesson.outputs)))
+            backprop_subsets.predict(masks, X, lesson.targets[train], lesson.training, outputs)
+            scores[:, start : start + len(test), lesson.outputs] = outputs
+            start += len(test)
+        if not self._is_classifier:
+            out[:] = scores
+        elif self._method == "predict":
+            out[..., 0] = scores.argmax(axis=2)
+        else:
+            out[:] = softmax(scores, axis=2)
