@@ -1,6 +1,7 @@
 """Spreads a population over threads, for kernels that release the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -14,6 +15,8 @@ from deap_fs.arrays import Array
 
 #: Less work than this is not worth waking a thread for.
 _SECONDS_PER_THREAD = 2e-4
+#: From this much work on, a call's own overhead is negligible.
+_SECONDS_PER_SHARE = 4e-3
 
 
 def checked_jobs(n_jobs: int | None) -> int | None:
@@ -50,16 +53,27 @@ class Threaded:
         worthwhile = min(int(self._seconds_per_row * len(matrix) / _SECONDS_PER_THREAD), len(matrix))
         available = thread_count(self.n_jobs) if worthwhile > 1 else 1
         threads = max(min(available, worthwhile), 1)
+        # Rows differ in cost and cores in speed, so a thread takes the next share when it is free.
+        each = min(max(int(self._seconds_per_row * len(matrix) / threads / _SECONDS_PER_SHARE), 1), 16)
+        count = max(threads * each if threads > 1 else 1, -(-len(matrix) // self.most_rows))
+        count = min(count, len(matrix))
+        waiting = deque(range(count))
 
-        def work(thread: int) -> None:
-            share, results, started = matrix[thread::threads], values[thread::threads], perf_counter()
-            for start in range(0, len(share), self.most_rows):
-                rows = slice(start, start + self.most_rows)
-                results[rows] = function(np.ascontiguousarray(share[rows]))
-            self._seconds_per_row = (perf_counter() - started) / max(len(share), 1)
+        def work() -> None:
+            while True:
+                try:
+                    rows = slice(waiting.popleft(), None, count)
+                except IndexError:
+                    return
+                share, started = np.ascontiguousarray(matrix[rows]), perf_counter()
+                values[rows] = function(share)
+                self._seconds_per_row = (perf_counter() - started) / len(share)
 
-        others = [_pool(os.getpid(), available - 1).submit(work, thread) for thread in range(1, threads)]
-        work(0)
+        others = [_pool(os.getpid(), available - 1).submit(work) for _ in range(1, threads)]
+        try:
+            work()
+        finally:
+            waiting.clear()  # after an error or an interrupt, the others stop too
         for other in others:
             other.result()
         return values
