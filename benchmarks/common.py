@@ -7,6 +7,9 @@ import time
 from pathlib import Path
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# Baselines get the best BLAS kernel for the processor, whatever the shell has pinned.
+for _pin in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_pin, None)
 
 import numpy as np
 import pandas as pd
