@@ -9,7 +9,7 @@ from deap_fs.arrays import Array
 from deap_fs.kernels import answers
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, select
-from deap_fs.kernels.tiles import known_or, load, multiply_add, routine, splat, store, zeros
+from deap_fs.kernels.tiles import WIDTH, known_or, load, multiply_add, routine, splat, store, zeros
 
 
 class Model(NamedTuple):
@@ -26,12 +26,12 @@ class Model(NamedTuple):
 class Scratch(NamedTuple):
     chosen: Array
     values: Array  # (classes, rows)
-    volumes: Array  # (classes, 2): a product of variances, and the logarithm of what was taken out of it
+    volumes: Array  # (classes, WIDTH): a product of variances, and the logarithm of what was taken out of it
 
 
 def make_scratch(design: Design, model: Model) -> Scratch:
     (features, rows), classes = design.columns.shape, model.samples.shape[1]
-    return Scratch(np.empty(features + 1, np.intp), zeros(classes, rows), np.empty((classes, 2)))
+    return Scratch(np.empty(features + 1, np.intp), zeros(classes, rows), zeros(classes, WIDTH))
 
 
 @kernel

@@ -26,6 +26,13 @@ def copy(target: Array, source: Array, rows: int, columns: int) -> None:
 
 
 @routine
+def scale_rows(target: Array, source: Array, scales: Array, rows: int) -> None:
+    for i in range(rows):
+        for j in range(0, source.shape[1], WIDTH):
+            store(target, i, j, load(source, i, j) * splat(scales[i]))
+
+
+@routine
 def multiply(C: Array, A: Array, B: Array, rows: int, depth: int) -> None:
     """C = A @ B, over all the columns of B."""
     for i in range(0, rows, WIDTH):
@@ -114,8 +121,14 @@ def count_above(A: Array, size: int, floor: float) -> int:
     for i in range(size):
         pivot = A[i, i] - floor
         count += pivot > 0
-        for below in range(i + 1, size):
-            ratio = splat(A[i, below] / pivot)
-            for j in range(below & -WIDTH, size, WIDTH):
-                store(A, below, j, load(A, below, j) - ratio * load(A, i, j))
+        eliminate(A, size, i, pivot)
     return count
+
+
+@routine
+def eliminate(A: Array, size: int, i: int, pivot: float) -> None:
+    """One step of Gaussian elimination, on the upper triangle of a symmetric matrix."""
+    for below in range(i + 1, size):
+        ratio = splat(A[i, below] / pivot)
+        for j in range(below & -WIDTH, size, WIDTH):
+            store(A, below, j, load(A, below, j) - ratio * load(A, i, j))

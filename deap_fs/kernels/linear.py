@@ -4,19 +4,18 @@
 Both fill `out`, of shape (masks, test rows of all folds, values), and clear `sound` for a mask in doubt.
 """
 
-import numpy as np
-
 from deap_fs.arrays import Array
 from deap_fs.kernels import linalg, linear_dual, linear_primal
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear_model import Model, Scratch, answer, find_intercepts
+from deap_fs.kernels.tiles import flag
 
 
 @kernel
 def tabulate(design: Design, model: Model, scratch: Scratch, moments: Array) -> None:
     """Fill in what becomes `Model.moments`."""
-    size, fresh = len(design.columns), np.bool_(False)
+    size, fresh = len(design.columns), flag(False)
     for feature in range(size):
         scratch.chosen[feature] = feature
     for fold in range(len(moments)):
@@ -29,7 +28,7 @@ def tabulate(design: Design, model: Model, scratch: Scratch, moments: Array) -> 
 @kernel
 def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     for m in range(len(masks)):
-        size, packed, fresh = select(masks, m, scratch.chosen), False, np.bool_(False)
+        size, packed, fresh = select(masks, m, scratch.chosen), False, flag(False)
         selected = scratch.chosen[:size]
         for fold in range(len(design.starts) - 1):
             if size > model.widest_primal[fold] or not sound[m]:
@@ -54,7 +53,7 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
 @kernel
 def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     for m in range(len(masks)):
-        size, packed, fresh = select(masks, m, scratch.chosen), False, np.bool_(False)
+        size, packed, fresh = select(masks, m, scratch.chosen), False, flag(False)
         selected = scratch.chosen[:size]
         for fold in range(len(design.starts) - 1):
             if size <= model.widest_primal[fold] or not sound[m]:

@@ -7,7 +7,18 @@ from deap_fs.kernels import linalg
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.linalg import CHUNK
 from deap_fs.kernels.linear_model import SHARE, TRUST, Model, Scratch, contrast, list_rows, sum_columns
-from deap_fs.kernels.tiles import WIDTH, load, multiply_add, routine, splat, store, total
+from deap_fs.kernels.tiles import (
+    WIDTH,
+    add_tile,
+    flag,
+    index,
+    load,
+    multiply_add,
+    routine,
+    splat,
+    store,
+    total,
+)
 
 
 @routine
@@ -21,15 +32,15 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
     if not _find_metric(design, model, scratch, selected, fold):
         return False
     if not fresh:
-        _multiply_rows(scratch, size, design.rows)
+        _multiply_rows(scratch, size, design.rows, model.same_metric)
 
-    members = scratch.members[: list_rows(design, fold, np.bool_(True), scratch.members)]
+    members = scratch.members[: list_rows(design, fold, flag(True), scratch.members)]
     system, count, magnitude = scratch.system, len(members), 0.0
     for a in range(count):
         for b in range(count):
             system[a, b] = scratch.kernel[min(members[a], members[b]), max(members[a], members[b])]
         magnitude += system[a, a] / count
-        contrast(table, model.targets, np.intp(members[a]), weights, a)
+        contrast(table, model.targets, index(members[a]), weights, a)
     _centre(model, table, members, system, count, scratch.means)
     if model.discriminant:  # the rows' products with the class means
         linalg.multiply(duals, system, weights, count, count)
@@ -50,9 +61,7 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
         for a in range(count):
             store(duals, members[a], c, load(weights, a, c))
     linalg.multiply(scratch.coefficients, scratch.panel, duals, size, design.rows)
-    for j in range(size):
-        for c in range(0, table.shape[1], WIDTH):
-            store(scratch.coefficients, j, c, load(scratch.coefficients, j, c) * splat(scratch.metric[j]))
+    linalg.scale_rows(scratch.coefficients, scratch.coefficients, scratch.metric, size)
     return True
 
 
@@ -81,18 +90,20 @@ def _find_metric(design: Design, model: Model, scratch: Scratch, selected: Array
 
 
 @routine
-def _multiply_rows(scratch: Scratch, size: int, rows: int) -> None:
-    """The upper triangle of `scratch.kernel`."""
-    plain, weighted = scratch.chunks[0], scratch.chunks[1]
+def _multiply_rows(scratch: Scratch, size: int, rows: int, shared: bool) -> None:
+    """The upper triangle of `scratch.kernel`: of the training rows, or of all if the folds share it."""
+    blocks, count, weighted = scratch.members, 0, scratch.chunks[0]
+    for top in range(0, rows, WIDTH):
+        blocks[count] = top
+        count += shared or total(load(scratch.inside, 0, top)) > 0
     linalg.clear(scratch.kernel, rows, rows)
     for start in range(0, size, CHUNK):
-        depth = min(CHUNK, size - start)
-        for j in range(depth):
-            weight = splat(scratch.metric[start + j])
-            for i in range(0, rows, WIDTH):
-                store(plain, j, i, load(scratch.panel, start + j, i))
-                store(weighted, j, i, load(scratch.panel, start + j, i) * weight)
-        linalg.add_upper(scratch.kernel, plain, weighted, rows, rows, depth)
+        depth, columns = min(CHUNK, size - start), scratch.panel[start:]
+        for b in range(count):
+            for j in range(depth):
+                store(weighted, j, blocks[b], load(columns, j, blocks[b]) * splat(scratch.metric[start + j]))
+            for a in range(b + 1):
+                add_tile(scratch.kernel, columns.T, weighted, blocks[a], blocks[b], 0, depth)
 
 
 @routine

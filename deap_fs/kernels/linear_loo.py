@@ -3,14 +3,12 @@
 The kernels take the same arguments as those of `linear`.
 """
 
-import numpy as np
-
 from deap_fs.arrays import Array
 from deap_fs.kernels import answers, linalg, linear_dual, linear_primal
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear_model import OFFSET, Model, Scratch, centre_of, find_intercepts, predict_block
-from deap_fs.kernels.tiles import WIDTH, load, multiply_add, routine, splat, store
+from deap_fs.kernels.tiles import WIDTH, flag, load, multiply_add, routine, splat, store
 
 #: A row whose leverage is nearer to 1 than this is not left out in closed form.
 _SLACK = 1e-3
@@ -26,7 +24,7 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
         if size > model.widest_primal[fold]:
             continue
         pack(design, selected, fold, scratch.panel)
-        linear_primal.find_moments(design, model, scratch, size, fold, np.bool_(False))
+        linear_primal.find_moments(design, model, scratch, size, fold, flag(False))
         # Leaving a row out shrinks the scatter by at most the slack.
         sound[m] = linear_primal.solve(design, model, scratch, selected, fold, model.cut / _SLACK)
         if not sound[m]:
@@ -55,7 +53,7 @@ def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Arra
         if len(selected) <= model.widest_primal[fold]:
             continue
         pack(design, selected, fold, scratch.panel)
-        sound[m] = linear_dual.solve(design, model, scratch, selected, fold, np.bool_(False))
+        sound[m] = linear_dual.solve(design, model, scratch, selected, fold, flag(False))
         if not sound[m]:
             continue
         for top in range(0, rows, WIDTH):

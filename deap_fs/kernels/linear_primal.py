@@ -7,10 +7,10 @@ from deap_fs.kernels import linalg
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.linalg import CHUNK
 from deap_fs.kernels.linear_model import SHARE, TRUST, Model, Scratch, contrast, list_rows
-from deap_fs.kernels.tiles import WIDTH, load, padded, routine, splat, store
+from deap_fs.kernels.tiles import WIDTH, index, load, padded, routine, splat, store
 
 #: The penalty that leaves a constant column out.
-_PROHIBITIVE = 1e100
+PROHIBITIVE = 1e100
 
 
 @routine
@@ -77,7 +77,7 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
         contrast(table, sums, j, scratch.coefficients, j)
         floors[j] = TRUST * max(system[j, j], model.magnitudes[selected[j]])
 
-    for start in range(np.intp(model.discriminant), groups, CHUNK):
+    for start in range(index(model.discriminant), groups, CHUNK):
         depth = min(CHUNK, groups - start)
         for g in range(depth):
             for j in range(size):
@@ -95,7 +95,7 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
             system[j, j] += model.alpha / square
             proven &= model.alpha > floors[j] * square
         else:
-            system[j, j] = _PROHIBITIVE
+            system[j, j] = PROHIBITIVE
     if not ((proven or linalg.exceeds(system, floors, size, scratch.spare)) and linalg.factor(system, size)):
         return False
     linalg.solve(system, scratch.coefficients, size)

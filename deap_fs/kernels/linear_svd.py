@@ -1,7 +1,8 @@
 """Least squares and linear discriminants from singular values, for subsets that are nearly collinear.
 
 The normal equations square the condition number, and cannot tell which directions scikit-learn drops. Here
-reflections and rotations make the rows orthogonal, so that each is a singular value times its direction.
+reflections reduce the rows to as many as the rank. If some direction is then weak enough to be dropped,
+rotations make the rows orthogonal, so that each is a singular value times its direction.
 """
 
 import math
@@ -22,40 +23,63 @@ from deap_fs.kernels.linear_model import (
     list_rows,
     sum_columns,
 )
-from deap_fs.kernels.tiles import WIDTH, load, multiply_add, padded, room, routine, splat, store, total, zeros
+from deap_fs.kernels.tiles import (
+    WIDTH,
+    flag,
+    index,
+    load,
+    multiply_add,
+    padded,
+    room,
+    routine,
+    splat,
+    store,
+    total,
+    zeros,
+)
 
+#: Beyond these multiplications a fold, or a sweep, scikit-learn's blocked routines are sooner.
+_MOST_REFLECTED, _MOST_ROTATED = 15_000_000, 500_000
 _SWEEPS = 30
 #: A share of a sum of squares that is only rounding error.
-_ROUNDING = 1e-28
+_ROUNDING = 1e-27
+
+
+def suits(rows: int, sizes: Array) -> Array:
+    """Whether subsets of these sizes are small enough."""
+    return np.asarray(rows * sizes * np.clip(sizes, 50, max(rows, 50)) <= _MOST_REFLECTED)
 
 
 def make_matrix(design: Design, model: Model, widest: int) -> Array:
     """Room for the training rows beside their targets, and two more rows to work in."""
-    return zeros(design.rows + 2, room(room(widest) + model.targets.shape[1]))
+    return zeros(room(design.rows) + 2, room(room(widest) + model.targets.shape[1]))
 
 
 @kernel
-def predict(masks: Array, design: Design, model: Model, scratch: Scratch, matrix: Array, out: Array) -> None:
-    """Fill `out`, of shape (masks, test rows of all folds, values)."""
+def predict(
+    masks: Array, design: Design, model: Model, scratch: Scratch, matrix: Array, out: Array, sound: Array
+) -> None:
+    """Fill `out` for the masks that are marked `sound`, and clear the mark of one in doubt."""
     for m in range(len(masks)):
         size = select(masks, m, scratch.chosen)
         selected, width = scratch.chosen[:size], padded(size) + model.targets.shape[1]
         for fold in range(len(design.starts) - 1):
+            if not sound[m]:
+                break
             if fold == 0 or len(design.fills):
                 pack(design, selected, fold, scratch.panel)
             count = _reflect(matrix, _gather(design, model, scratch, selected, fold, matrix), size, width)
-            rank = (
-                _invert(model, scratch, matrix, count, size, fold)
-                if _rotate(matrix, count, size, width)
-                else 0
-            )
-            if not (
-                rank
+            for j in range(size):
+                contrast(model.tables[fold], scratch.sums, j, scratch.contrasts, j)
+            rank = count
+            if not _solve_whole(model, scratch, matrix, count, size):
+                rotated = count * count * size <= _MOST_ROTATED and _rotate(matrix, count, size, width)
+                rank = _invert(model, scratch, matrix, count, size, fold) if rotated else 0
+            sound[m] = (
+                rank > 0
                 and find_intercepts(model, scratch, size, fold, rank)
                 and answer(design, model, scratch, size, fold, out[m])
-            ):
-                out[m, 0, 0] = np.nan
-                break
+            )
 
 
 @routine
@@ -64,7 +88,7 @@ def _gather(design: Design, model: Model, scratch: Scratch, selected: Array, fol
     size, table, count = (
         len(selected),
         model.tables[fold],
-        list_rows(design, fold, np.bool_(True), scratch.members),
+        list_rows(design, fold, flag(True), scratch.members),
     )
     sum_columns(design, model, scratch, size, fold)
     for j in range(size):
@@ -82,7 +106,7 @@ def _gather(design: Design, model: Model, scratch: Scratch, selected: Array, fol
             matrix[a, j] = matrix[count, j] = 0.0
         for j in range(0, size, WIDTH):
             store(matrix, a, j, load(matrix, a, j) * load(matrix, count, j))
-        contrast(table, model.targets, np.intp(scratch.members[a]), scratch.intercepts, np.intp(0))
+        contrast(table, model.targets, index(scratch.members[a]), scratch.intercepts, index(0))
         for c in range(0, table.shape[1], WIDTH):
             store(matrix, a, padded(size) + c, load(scratch.intercepts, 0, c))
     return count
@@ -95,7 +119,7 @@ def _reflect(matrix: Array, count: int, size: int, width: int) -> int:
     They fall in length, from which rotations converge in few sweeps.
     """
     overlaps, lengths, first = count, count + 1, 0.0  # the two rows to work in
-    linalg.clear(matrix[overlaps:], np.intp(2), width)
+    linalg.clear(matrix[overlaps:], index(2), width)
     for a in range(count):
         for j in range(0, size, WIDTH):
             store(
@@ -130,6 +154,40 @@ def _reflect(matrix: Array, count: int, size: int, width: int) -> int:
                 store(matrix, a, j, row)
                 store(matrix, lengths, j, multiply_add(row, row, load(matrix, lengths, j)))
     return min(count, size)
+
+
+@routine
+def _solve_whole(model: Model, scratch: Scratch, matrix: Array, count: int, size: int) -> bool:
+    """Fill the coefficients from the reduced rows R, if no direction is weak enough to be dropped.
+
+    The rows differ in length but are far from parallel, so R @ R.T loses nothing.
+    """
+    system, weights, coefficients, trace = scratch.system, scratch.duals, scratch.coefficients, 0.0
+    targets = weights.shape[1]
+    for a in range(count):
+        for b in range(a, count):
+            product = splat(0.0)
+            for j in range(0, size, WIDTH):
+                product = multiply_add(load(matrix, a, j), load(matrix, b, j), product)
+            system[a, b] = total(product)
+        trace += system[a, a]
+    for a in range(count):
+        scratch.floors[a] = 1e-6 * system[a, a] + model.cut * (1.0 if model.discriminant else trace)
+    if not (linalg.exceeds(system, scratch.floors, count, scratch.spare) and linalg.factor(system, count)):
+        return False
+
+    if model.discriminant:
+        linalg.scale_rows(coefficients, scratch.contrasts, scratch.metric, size)
+        linalg.multiply(weights, matrix, coefficients, count, size)
+        linalg.solve(system, weights, count)
+    else:
+        for a in range(count):
+            for c in range(0, targets, WIDTH):
+                store(weights, a, c, load(matrix, a, padded(size) + c))
+    linalg.solve(system, weights, count)
+    linalg.multiply(coefficients, matrix.T, weights, size, count)
+    linalg.scale_rows(coefficients, coefficients, scratch.metric, size)
+    return True
 
 
 @routine
@@ -173,8 +231,6 @@ def _invert(model: Model, scratch: Scratch, matrix: Array, count: int, size: int
             squares[a] += matrix[a, j] ** 2
         largest = max(largest, squares[a])
     cut = model.cut * (model.counts[fold, 2] / model.counts[fold, 0] if model.discriminant else largest)
-    for j in range(size):
-        contrast(table, scratch.sums, j, scratch.contrasts, j)
     linalg.clear(scratch.coefficients, size, table.shape[1])
     for a in range(count):
         if abs(squares[a] - cut) < 1e-6 * cut:

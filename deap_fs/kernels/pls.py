@@ -12,7 +12,18 @@ import numpy as np
 from deap_fs.arrays import Array
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
-from deap_fs.kernels.tiles import WIDTH, load, multiply_add, room, routine, set_tile, splat, store, zeros
+from deap_fs.kernels.tiles import (
+    WIDTH,
+    index,
+    load,
+    multiply_add,
+    room,
+    routine,
+    set_tile,
+    splat,
+    store,
+    zeros,
+)
 
 
 class Model(NamedTuple):
@@ -117,7 +128,7 @@ def _start(design: Design, model: Model, scratch: Scratch, selected: Array, firs
         for at in range(0, residuals.shape[1], WIDTH):
             store(scratch.fitted, i, at, splat(0.0))
     # The mean was rounded, and X is not centred, so what is left of it would leak into the weights.
-    _regress(scratch, design.rows, np.intp(0))
+    _regress(scratch, design.rows, index(0))
 
 
 @routine

@@ -26,6 +26,9 @@ _INT = ir.IntType(32)
 #: The rows of a tile that fit in the registers together.
 _ROWS_AT_ONCE = simd.LANES // 2
 
+#: A routine is compiled anew for each literal or unsigned argument, unless it passes through one of these.
+index, flag = cast(Callable[[Any], int], np.intp), cast(Callable[[Any], bool], np.bool_)
+
 
 def routine(function: F) -> F:
     """Compile a function that only kernels call and that allocates nothing, so it counts no references."""

@@ -150,7 +150,7 @@ def _path(X: Array, Y: Array, most: int, scale: bool) -> Array:
         Y -= np.outer(scores, effects)
         steps[count] = np.outer(effects * y_spreads, rotations[count] / x_spreads)
         count += 1
-    return steps[: max(count, 1)].cumsum(axis=0)
+    return np.asarray(steps[: max(count, 1)].cumsum(axis=0))
 
 
 def _direction(covariances: Array) -> Array:
@@ -163,4 +163,4 @@ def _direction(covariances: Array) -> Array:
         weights /= np.linalg.norm(weights)
         if ((weights - previous) ** 2).sum() < TOLERANCE:
             break
-    return weights
+    return np.asarray(weights)

@@ -20,7 +20,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs.arrays import Array, Data
-from deap_fs.models.tuned_pls import best_count
+from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.scorers import final_step
@@ -98,7 +98,7 @@ def _fits(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
 def _refuse_noise_components(pls: Any) -> None:
     """Past the rank of its input, PLS silently fits rounding error with enormous coefficients."""
     lengths = np.linalg.norm(pls.x_scores_, axis=0)
-    if ((lengths > 0) & (lengths < 1e-10 * lengths[0])).any():
+    if ((lengths > 0) & (lengths < RANK_TOLERANCE * lengths[0])).any():
         raise ValueError(f"The subset's rank is below n_components={pls.n_components}.")
 
 

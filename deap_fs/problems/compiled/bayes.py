@@ -52,7 +52,7 @@ def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array)
     """
     samples, parts, seen = np.zeros(counts.shape, np.uint64), [], 0
     for label, present in enumerate(counts.T > 0):
-        rows = task.target.values == label
+        rows = np.asarray(task.target.values == label)
         trains = data.trains[np.ix_(present, rows)]
         keys = (
             np.arange(len(trains))

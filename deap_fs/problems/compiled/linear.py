@@ -1,7 +1,8 @@
 """Sets up the kernels of `Ridge`, `RidgeClassifier`, `LinearRegression` and `LinearDiscriminantAnalysis`."""
 
 import math
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,17 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
 from deap_fs.arrays import Array
-from deap_fs.kernels import answers, linear, linear_loo, linear_model, linear_svd
+from deap_fs.kernels import linear, linear_dependence, linear_loo, linear_model, linear_svd
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.linear_model import CENTRING, GAIN, MASS, OFFSET, PRIOR, SHARE, Model
+from deap_fs.kernels.linear_model import Model, Scratch
 from deap_fs.kernels.tiles import WIDTH, zeros
-from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
-from deap_fs.problems.compiled.layout import Layout
-from deap_fs.problems.compiled.moments import typical
+from deap_fs.problems.compiled.layout import Layout, widest
+from deap_fs.problems.compiled.linear_targets import (
+    answer_of,
+    discriminant_tables,
+    outputs_of,
+    regression_tables,
+)
 from deap_fs.problems.compiled.preprocessing import (
     EITHER,
     NotCompiled,
@@ -29,8 +34,6 @@ from deap_fs.problems.task import Task
 
 #: The folds' Gram matrices are kept if they have at most this many cells in all.
 _MOST_MOMENTS = 2_000_000
-#: With more rows and more columns than this, scikit-learn finds singular values sooner than rotations do.
-_MOST_ROTATED = 120
 
 
 class Predictor:
@@ -45,16 +48,18 @@ class Predictor:
         self._closed_form = same_metric and _leaves_one_out(design)
         self._design = design = _with_whole_fold(design) if self._closed_form else design
 
-        outputs, self._origin = _outputs(task, discriminant)
+        outputs, self._origin = outputs_of(task, discriminant)
         targets = zeros(design.trains.shape[1], _whole_vectors(1 + outputs.shape[1]))
         targets[: design.rows, : 1 + outputs.shape[1]] = np.insert(outputs[layout.order], 0, 1.0, axis=1)
         sums = np.array([targets[train].sum(axis=0) for train in design.trains])
-        tables, counts = (_discriminant_tables if discriminant else _regression_tables)(model, task, sums)
+        tables, counts = (
+            discriminant_tables(model, task, sums) if discriminant else regression_tables(task, sums)
+        )
         # The dual multiplies all the rows, which does not suit a fold that trains on a sliver of many.
         sliver = design.rows // 4 if design.rows > 512 else 0
         self._model = Model(
             discriminant=discriminant,
-            answer=_answer(task),
+            answer=answer_of(task),
             alpha=alpha,
             cut=cut,
             same_metric=same_metric,
@@ -71,33 +76,71 @@ class Predictor:
             self._model = _with_moments(design, self._model)
 
     def __call__(self, masks: Array, out: Array) -> None:
-        design, model, sizes = self._design, self._model, np.count_nonzero(masks, axis=1)
-        scratch = linear_model.make_scratch(design, model, int(sizes.max()))
-
-        def normal_equations(kernels: Any, limits: Array, rows: Array) -> Array:
-            """Answer for these masks, and return those that are in doubt."""
-            everyone = len(rows) == len(masks)
-            own, sound = out if everyone else out[rows], np.ones(len(rows), dtype=bool)
-            if (sizes[rows] <= limits.max()).any():
-                kernels.primal(masks[rows], design, model, scratch, own, sound)
-            if (sizes[rows] > limits.min()).any():
-                kernels.dual(masks[rows], design, model, scratch, own, sound)
-            if not everyone:
-                out[rows] = own
-            return np.asarray(rows[~sound])
-
-        left = np.arange(len(masks))
-        if self._closed_form:
-            left = normal_equations(linear_loo, model.widest_primal[-1:], left)
-        left = normal_equations(linear, model.widest_primal[: len(design.starts) - 1], left)
+        """Each way of solving takes the masks that the quicker ways before it left in doubt."""
+        scratch, left = (
+            linear_model.make_scratch(self._design, self._model, widest(masks)),
+            np.arange(len(masks)),
+        )
+        ways: list[Callable[[Array, Scratch, Array], Array]] = [self._by_normal_equations]
+        if not self._model.alpha:  # scikit-learn's own ridge comes from normal equations, so it has the say
+            ways += [self._without_dependent_columns, self._by_singular_values]
+        for way in ways:
+            left = _attempt(way, left, masks, scratch, out)
         out[left, 0, 0] = np.nan
-        # Ridge goes straight to scikit-learn, whose answer comes from normal equations too.
-        if not model.alpha and len(left := left[np.minimum(sizes[left], design.rows) <= _MOST_ROTATED]):
-            own, matrix = out[left], linear_svd.make_matrix(design, model, int(sizes[left].max()))
-            linear_svd.predict(masks[left], design, model, scratch, matrix, own)
-            out[left] = own
         if self._origin.any():
             out += self._origin
+
+    def _by_normal_equations(self, masks: Array, scratch: Scratch, out: Array, caution: float = 1.0) -> Array:
+        design, model = self._design, self._model._replace(cut=self._model.cut * caution)
+
+        def solve(kernels: Any, limits: Array, masks: Array, scratch: Scratch, out: Array) -> Array:
+            sizes, sound = np.count_nonzero(masks, axis=1), np.ones(len(masks), dtype=bool)
+            if sizes.min() <= limits.max():
+                kernels.primal(masks, design, model, scratch, out, sound)
+            if sizes.max() > limits.min():
+                kernels.dual(masks, design, model, scratch, out, sound)
+            return sound
+
+        left, folds = np.arange(len(masks)), len(design.starts) - 1
+        if self._closed_form:
+            left = _attempt(
+                partial(solve, linear_loo, model.widest_primal[folds:]), left, masks, scratch, out
+            )
+        left = _attempt(partial(solve, linear, model.widest_primal[:folds]), left, masks, scratch, out)
+        return np.asarray(np.bincount(left, minlength=len(masks)) == 0)
+
+    def _without_dependent_columns(self, masks: Array, scratch: Scratch, out: Array) -> Array:
+        design, model, fewer = self._design, self._model, masks.copy()
+        tall = np.count_nonzero(masks, axis=1) <= min(model.widest_primal[0], design.rows)
+        if tall.any() and not len(design.fills):
+            own = fewer[tall]
+            linear_dependence.drop_dependent(own, design, model, scratch)
+            fewer[tall] = own
+        # Least squares drops directions by their share of the scatter, of which some has gone.
+        caution = 1.0 if model.discriminant else 1 + linear_dependence.MOST_DROPPED
+        sound = (fewer != masks).any(axis=1)
+        way = partial(self._by_normal_equations, caution=caution)
+        sound[_attempt(way, np.flatnonzero(sound), fewer, scratch, out)] = False
+        return np.asarray(sound)
+
+    def _by_singular_values(self, masks: Array, scratch: Scratch, out: Array) -> Array:
+        design, model = self._design, self._model
+        sound = linear_svd.suits(design.rows, np.count_nonzero(masks, axis=1))
+        if sound.any():
+            matrix = linear_svd.make_matrix(design, model, widest(masks[sound]))
+            linear_svd.predict(masks, design, model, scratch, matrix, out, sound)
+        return sound
+
+
+def _attempt(way: Callable[..., Array], rows: Array, masks: Array, scratch: Scratch, out: Array) -> Array:
+    """Let `way` fill these rows of `out`, and return those of which it is not sure."""
+    if len(rows) == len(masks):
+        return np.asarray(rows[~way(masks, scratch, out)])
+    if len(rows):
+        own = out[rows]
+        sound = way(masks[rows], scratch, own)
+        out[rows], rows = own, rows[~sound]
+    return rows
 
 
 def _with_whole_fold(design: Design) -> Design:
@@ -144,14 +187,6 @@ def _least_squares_reads_tol() -> bool:
     return bool(LinearRegression(fit_intercept=False).fit(np.diag([1.0, 1e-9]), [1.0, 1.0]).rank_ == 1)
 
 
-@cache
-def _covariance_is_unbiased() -> bool:
-    """Older versions of scikit-learn divide a discriminant's scatter by the rows less the classes."""
-    return bool(
-        LinearDiscriminantAnalysis().fit([[0.0], [2.0], [1.0], [3.0]], [0, 0, 1, 1]).coef_[0, 0] < 0.75
-    )
-
-
 def _whole_vectors(count: int) -> int:
     return count + -count % WIDTH
 
@@ -163,57 +198,4 @@ def _leaves_one_out(design: Design) -> bool:
         len(folds) == len(design.tests) == len(np.unique(design.tests))
         and (design.trains.sum(axis=1) == design.rows - 1).all()
         and not design.trains[folds, design.tests].any()
-    )
-
-
-def _outputs(task: Task, discriminant: bool) -> tuple[Array, Array]:
-    """What is regressed on the columns, and what to add to the predictions."""
-    values, classes = task.target.values, task.target.classes
-    assert values is not None
-    if classes is None:
-        origin = typical(values)
-        return values - origin, origin
-    marks = np.eye(len(classes))[values]
-    # A ridge classifier's targets are -1 and 1. Of two classes, the answer is the difference of the two.
-    return (marks if discriminant or len(classes) == 2 else 2 * marks - 1), np.zeros(1)
-
-
-def _answer(task: Task) -> int:
-    method, classes = task.scoring.method, task.target.classes
-    if classes is None:
-        return answers.VALUES
-    kinds = {
-        "predict": (answers.LABEL, answers.LABEL),
-        "decision_function": (answers.MARGIN, answers.VALUES),
-        "predict_proba": (answers.LOGISTIC, answers.SOFTMAX),
-    }
-    if method not in kinds:
-        raise NotCompiled(f"no kernel reproduces {method}")
-    return kinds[method][len(classes) > 2]
-
-
-def _regression_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Array]:
-    tables, rows = np.zeros((len(sums), 6, sums.shape[1])), sums[:, 0]
-    tables[:, GAIN, 1:], tables[:, MASS, 1:], tables[:, OFFSET] = 1.0, sums[:, 1:], sums / rows[:, None]
-    tables[:, CENTRING, 0] = tables[:, SHARE, 0] = 1 / rows
-    if task.target.classes is not None:
-        folds, absent = np.nonzero(class_counts(task) == 0)
-        tables[folds, OFFSET, 1 + absent] = answers.NO_CHANCE
-    return tables, np.column_stack([rows, np.ones_like(rows), rows]).astype(np.intp)
-
-
-def _discriminant_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Array]:
-    counts = class_counts(task)
-    rows, classes, priors = counts.sum(axis=1), np.count_nonzero(counts, axis=1), priors_of(model, counts)
-    if (rows == classes).any():
-        raise NotCompiled("a fold has only one row of each class")
-    if task.scoring.method == "decision_function" and classes.min() == 2 < counts.shape[1]:
-        raise NotCompiled("a fold trains on only two of the classes")
-    tables = np.zeros((len(sums), 6, sums.shape[1]))
-    own = tables[:, :, 1 : 1 + counts.shape[1]]
-    own[:, GAIN] = own[:, SHARE] = (counts > 0) / np.maximum(counts, 1)
-    own[:, MASS], own[:, CENTRING] = counts > 0, priors * own[:, SHARE]
-    own[:, OFFSET], own[:, PRIOR] = log_priors(priors), priors
-    return tables, np.column_stack([rows, classes, rows - classes * _covariance_is_unbiased()]).astype(
-        np.intp
     )

@@ -1,0 +1,77 @@
+"""The targets of a linear model, and what each fold's training rows say of them."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from deap_fs.arrays import Array
+from deap_fs.kernels import answers
+from deap_fs.kernels.linear_model import CENTRING, GAIN, MASS, OFFSET, PRIOR, SHARE
+from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
+from deap_fs.problems.compiled.moments import typical
+from deap_fs.problems.compiled.preprocessing import NotCompiled
+from deap_fs.problems.task import Task
+
+
+def outputs_of(task: Task, discriminant: bool) -> tuple[Array, Array]:
+    """What is regressed on the columns, and what to add to the predictions."""
+    values, classes = task.target.values, task.target.classes
+    assert values is not None
+    if classes is None:
+        origin = typical(values)
+        return values - origin, origin
+    marks = np.eye(len(classes))[values]
+    # A ridge classifier's targets are -1 and 1. Of two classes, the answer is the difference of the two.
+    return (marks if discriminant or len(classes) == 2 else 2 * marks - 1), np.zeros(1)
+
+
+def answer_of(task: Task) -> int:
+    method, classes = task.scoring.method, task.target.classes
+    if classes is None:
+        return answers.VALUES
+    kinds = {
+        "predict": (answers.LABEL, answers.LABEL),
+        "decision_function": (answers.MARGIN, answers.VALUES),
+        "predict_proba": (answers.LOGISTIC, answers.SOFTMAX),
+    }
+    if method not in kinds:
+        raise NotCompiled(f"no kernel reproduces {method}")
+    return kinds[method][len(classes) > 2]
+
+
+def regression_tables(task: Task, sums: Array) -> tuple[Array, Array]:
+    """`Model.tables` and `Model.counts`, from each fold's sums of the targets."""
+    tables, rows = np.zeros((len(sums), 6, sums.shape[1])), sums[:, 0]
+    tables[:, GAIN, 1:], tables[:, MASS, 1:], tables[:, OFFSET] = 1.0, sums[:, 1:], sums / rows[:, None]
+    tables[:, CENTRING, 0] = tables[:, SHARE, 0] = 1 / rows
+    if task.target.classes is not None:
+        folds, absent = np.nonzero(class_counts(task) == 0)
+        tables[folds, OFFSET, 1 + absent] = answers.NO_CHANCE
+    return tables, np.column_stack([rows, np.ones_like(rows), rows]).astype(np.intp)
+
+
+def discriminant_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Array]:
+    counts = class_counts(task)
+    rows, classes, priors = counts.sum(axis=1), np.count_nonzero(counts, axis=1), priors_of(model, counts)
+    if (rows == classes).any():
+        raise NotCompiled("a fold has only one row of each class")
+    if task.scoring.method == "decision_function" and classes.min() == 2 < counts.shape[1]:
+        raise NotCompiled("a fold trains on only two of the classes")
+    tables = np.zeros((len(sums), 6, sums.shape[1]))
+    own = tables[:, :, 1 : 1 + counts.shape[1]]
+    own[:, GAIN] = own[:, SHARE] = (counts > 0) / np.maximum(counts, 1)
+    own[:, MASS], own[:, CENTRING] = counts > 0, priors * own[:, SHARE]
+    own[:, OFFSET], own[:, PRIOR] = log_priors(priors), priors
+    return tables, np.column_stack([rows, classes, rows - classes * _covariance_is_unbiased()]).astype(
+        np.intp
+    )
+
+
+@cache
+def _covariance_is_unbiased() -> bool:
+    """Older versions of scikit-learn divide a discriminant's scatter by the rows less the classes."""
+    return bool(
+        LinearDiscriminantAnalysis().fit([[0.0], [2.0], [1.0], [3.0]], [0, 0, 1, 1]).coef_[0, 0] < 0.75
+    )
