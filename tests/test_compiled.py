@@ -39,6 +39,8 @@ MODELS = [
     LinearRegression(),
     LinearDiscriminantAnalysis(),
     GaussianNB(),
+    fs.FixedEpochMLPRegressor(),
+    fs.FixedEpochMLPClassifier(),
 ]
 
 SPLITTERS = [

@@ -1,4 +1,4 @@
-"""The fixed-epoch networks against plain NumPy, and their compiled entry against `cross_val_score`."""
+"""The fixed-epoch networks against plain NumPy. `test_compiled.py` holds them to `cross_val_score`."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,6 @@ from scipy.special import softmax
 from sklearn import datasets
 from sklearn import model_selection as ms
 from sklearn.base import is_classifier
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deap_fs as fs
@@ -94,24 +91,6 @@ def test_units_order_and_constant_columns_change_nothing():
     other = np.column_stack([X[:, ::-1] * np.logspace(-6, 6, 12) + 1, np.full(len(X), 0.1)])
     expected = Regressor().fit(X, y).predict(X)
     assert Regressor().fit(other, 1e6 * y).predict(other) / 1e6 == pytest.approx(expected, abs=1e-8)
-
-
-@pytest.mark.parametrize("cv", [ms.KFold(3), ms.LeaveOneOut(), ms.ShuffleSplit(2, random_state=0)], ids=str)
-@pytest.mark.parametrize(
-    "steps", [[], [SimpleImputer(), StandardScaler()], [MinMaxScaler(), SimpleImputer()]]
-)
-@pytest.mark.parametrize(
-    ("model", "scoring"), [(Regressor(), "neg_mean_squared_error"), (Classifier(), "accuracy")]
-)
-def test_compiled_scores_equal_cross_val_scores(model, scoring, steps, cv):
-    X, y = classes(24, 40, count=3)
-    X[:, 3], X[:, 4], X[:, 5] = X[:, 0], 7.0, X[:, 5] + 1e5
-    X[::5, 1] = np.nan if steps else 0
-    model, masks = make_pipeline(*steps, model), [np.arange(40) < width for width in (6, 40)]
-    problem = fs.FeatureSubset(model, X, y, cv=cv, scoring=scoring)
-    expected = [ms.cross_val_score(model, X[:, mask], y, cv=cv, scoring=scoring).mean() for mask in masks]
-    assert problem.backend == "compiled"
-    assert problem.score(masks) == pytest.approx(expected, abs=1e-9)
 
 
 def test_without_folds_the_score_is_the_training_error():
