@@ -109,6 +109,7 @@ HARD_DATA = {
         rng.integers(2, size=(300, 4)) * 1000.0 + rng.integers(2, size=(300, 4))
     ),
     "rare ones": lambda rng: (rng.random((900, 20)) < 0.02) * 0.3,
+    "sparse and wide": lambda rng: (rng.random((200, 150)) < 0.01) * 0.3 + 1,
     "far clusters": lambda rng: rng.normal(size=(900, 4)) + 1e5 * rng.integers(2, size=(900, 1)),
     "heavy tails": lambda rng: np.exp(20 * rng.normal(size=(900, 2))),
     "sorted": lambda rng: np.sort(rng.normal(size=(900, 2)), axis=0),

@@ -11,7 +11,7 @@ from deap_fs.kernels import knn_pick, knn_screen, knn_vote
 from deap_fs.kernels.compiling import inner, kernel
 from deap_fs.kernels.knn_screen import Scratch, Screen
 from deap_fs.kernels.knn_vote import Best, Neighbours
-from deap_fs.kernels.simd import LANES
+from deap_fs.kernels.simd import LANES, lowest_bit
 
 
 @kernel
@@ -51,6 +51,9 @@ def _predict(
     out: Array,
 ) -> bool:
     width, k, slots, previous, surplus = len(selected), model.k, screen.slots, -1, 0
+    scratch.words[:] = 0
+    for feature in selected:
+        scratch.words[feature >> 6] |= np.uint64(1) << np.uint64(feature & 63)
     for tile in range(len(slots)):
         pattern = screen.patterns[tile]
         size = knn_screen.pack_queries(screen, scratch, selected, tile)
@@ -77,7 +80,9 @@ def _predict(
                     if screen.exact:
                         knn_vote.offer(best, knn_pick.distance_of(scratch, hit, lane), row)
                     else:
-                        knn_vote.offer(best, _distance(model, selected, fold, query, row), row)
+                        knn_vote.offer(
+                            best, _distance(model, screen.unusual, scratch.words, fold, query, row), row
+                        )
             else:
                 for level in range(k):
                     best.rows[level] = scratch.hit_rows[knn_pick.nearest_hit(scratch, hits, lane, level)]
@@ -88,10 +93,14 @@ def _predict(
 
 
 @inner
-def _distance(model: Neighbours, selected: Array, fold: int, query: int, row: int) -> float:
+def _distance(model: Neighbours, unusual: Array, words: Array, fold: int, query: int, row: int) -> float:
+    """A column in which both rows have the usual value adds nothing: on sparse data, that is most of them."""
     distance = 0.0
-    for j in range(len(selected)):
-        feature = np.uint64(selected[j])
-        gap = knn_vote.cell(model, fold, query, feature) - knn_vote.cell(model, fold, row, feature)
-        distance += knn_vote.term(gap, model.scales[fold, feature], model.manhattan)
+    for word in range(len(words)):
+        bits = words[word] & (unusual[np.uint64(query), word] | unusual[row, word])
+        while bits:
+            feature = np.uint64(64 * word + lowest_bit(bits))
+            bits &= bits - np.uint64(1)
+            gap = knn_vote.cell(model, fold, query, feature) - knn_vote.cell(model, fold, row, feature)
+            distance += knn_vote.term(gap, model.scales[fold, feature], model.manhattan)
     return distance

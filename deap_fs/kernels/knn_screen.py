@@ -37,9 +37,11 @@ class Screen(NamedTuple):
     fills: Array  # (patterns, features), or empty if nothing is missing
     trains: Array  # (patterns, padded rows): a bit for each lane whose fold trains on the row
     coverage: Array  # (patterns, blocks): NONE, SOME or ALL of those bits are set
+    unusual: Array  # (rows of X, words): a bit for each cell that is not its column's typical value
 
 
 class Scratch(NamedTuple):
+    words: Array  # a bit for each selected feature
     panel: Array  # (blocks, selected, LANES)
     norms: Array  # (padded rows,)
     query: Array  # (selected, 2, LANES): values and scales
@@ -60,6 +62,7 @@ def make_scratch(screen: Screen, widest: int, k: int) -> Scratch:
     rows, nearest = len(screen.row_ids), simd.aligned(k + 1, LANES)
     kept, near_blocks, hits, hit_rows, candidates = np.empty((5, rows + 1), np.uint32)
     return Scratch(
+        words=np.empty(screen.unusual.shape[1], np.uint64),
         panel=simd.aligned(rows * widest),
         norms=simd.aligned(rows),
         query=simd.aligned(2 * widest * LANES),

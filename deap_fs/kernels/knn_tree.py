@@ -76,13 +76,14 @@ def predict(
 def _build(tree: Tree, best: Best) -> None:
     """Split each node at the mean of its widest side."""
     nodes, node, made = tree.nodes, 0, 1
+    leaf = max(_LEAF, 8 * len(tree.scales))  # in many dimensions, boxes cost more and rule out less
     nodes[0, START], nodes[0, STOP] = 0, tree.strays.shape[1]
     while node < made:
         start, stop = nodes[node, START], nodes[node, STOP]
         axis, nodes[node, CHILD] = _measure_box(tree, node), 0
         if axis < 0 and stop - start > len(best.rows):
             _keep_lowest_rows(tree, node, best)
-        elif axis >= 0 and stop - start > _LEAF and made + 2 <= len(nodes):
+        elif axis >= 0 and stop - start > leaf and made + 2 <= len(nodes):
             middle = _split(tree, node, axis)
             nodes[node, CHILD] = made
             nodes[made, START], nodes[made, STOP] = start, middle

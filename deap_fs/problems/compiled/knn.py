@@ -53,6 +53,8 @@ class Predictor:
         self._model = knn_vote.Neighbours(*settings, data.X, data.scales, data.fills, labels, targets, width)
         self._folds, self._trains = folds, sum(map(len, folds.trains)) / len(folds)
         self._tests = float(folds.sizes.mean())
+        # Of the columns, about this share has to be read in order to settle a near-tie.
+        self._busy_share = min(1.0, 2 * np.bitwise_count(self._screen.unusual).sum() / data.X.size)
 
     def __call__(self, masks: Array, out: Array) -> None:
         if self._trains < _TREE_TRAINS or self._tests < _TREE_TESTS:
@@ -76,7 +78,8 @@ class Predictor:
 
     def _by_screen(self, masks: Array, budgets: Array, out: Array) -> Array:
         model, widths = self._model, np.count_nonzero(masks, axis=1)
-        allowances = (budgets - self._screening_cost(widths)) / (4 if self._screen.exact else widths + 8)
+        settling = 4 if self._screen.exact else 4 + masks.shape[1] / 64 + self._busy_share * widths
+        allowances = (budgets - self._screening_cost(widths)) / settling
         scratch = knn_screen.make_scratch(self._screen, widths[allowances > 0].max(initial=0), model.k)
         return knn.predict(masks, allowances, model, self._screen, scratch, knn_vote.make_best(model), out)
 

@@ -7,6 +7,7 @@ from deap_fs.arrays import Array
 from deap_fs.kernels import knn_screen
 from deap_fs.kernels.knn_screen import Screen
 from deap_fs.kernels.simd import LANES, aligned
+from deap_fs.problems.compiled.moments import typical
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed
 from deap_fs.problems.folds import Folds
 
@@ -57,7 +58,14 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
         fills=fills[lane_folds[: len(lane_folds) * data.has_missing, 0]].astype(np.float32),
         trains=trains,
         coverage=coverage,
+        unusual=_words(typical(data.X) != data.X),
     )
+
+
+def _words(bits: Array) -> Array:
+    """Each row's bits, 64 to a word, lowest first."""
+    padded = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 64)))
+    return np.packbits(padded, axis=1, bitorder="little").view("<u8")
 
 
 def _slots(folds: Folds, shared: bool) -> Array:
