@@ -1,5 +1,9 @@
 from .estimators.committee import SubsetCommitteeClassifier as SubsetCommitteeClassifier
 from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeRegressor
+from .estimators.networks import EvolvedMLPClassifier as EvolvedMLPClassifier
+from .estimators.networks import EvolvedMLPRegressor as EvolvedMLPRegressor
+from .estimators.saving import load as load
+from .estimators.saving import save as save
 from .estimators.selector import EvolutionarySelector as EvolutionarySelector
 from .evolution.forward import ForwardSelection as ForwardSelection
 from .evolution.front import Front as Front
@@ -10,6 +14,7 @@ from .evolution.individuals import BitIndividual as BitIndividual
 from .evolution.individuals import RealIndividual as RealIndividual
 from .evolution.loop import evolve as evolve
 from .evolution.pso import PSO as PSO
+from .evolution.ranked import TopRanked as TopRanked
 from .evolution.sampling import RandomSearch as RandomSearch
 from .evolution.swarms import ISBPSO as ISBPSO
 from .evolution.swarms import CompetitiveSwarm as CompetitiveSwarm
@@ -31,7 +36,15 @@ from .spaces import Bits as Bits
 from .spaces import Masks as Masks
 from .spaces import Problem as Problem
 from .spaces import Reals as Reals
+from .studies.assessment import Assessment as Assessment
 from .studies.assessment import assess as assess
+from .studies.comparison import Comparison as Comparison
+from .studies.comparison import compare as compare
+from .studies.loading import load_study as load_study
+from .studies.ranking import Ranking as Ranking
+from .studies.ranking import rank as rank
+from .studies.sweeping import Sweep as Sweep
+from .studies.sweeping import sweep as sweep
 from .tracking.automatic import autolog as autolog
 from .tracking.logger import MLflowLogger as MLflowLogger
 from .tracking.progress import ProgressBar as ProgressBar

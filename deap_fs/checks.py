@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -31,3 +32,12 @@ def choice(name: str, value: Any, options: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
     return options[value]
+
+
+def extra(module: str, name: str) -> Any:
+    """Import a module that comes with one of our extras."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        advice = f'This needs the package {module}. In a clone of deap_fs, run: pip install ".[{name}]"'
+        raise ModuleNotFoundError(advice) from error

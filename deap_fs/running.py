@@ -16,7 +16,7 @@ from deap_fs.arrays import Array
 from deap_fs.evolution.front import Front
 from deap_fs.evolution.ga import NSGA2
 from deap_fs.evolution.generation import Observer
-from deap_fs.evolution.loop import evolve
+from deap_fs.evolution.loop import evolve, latest
 from deap_fs.evolution.search import Search, all_failed
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.checkpoint import Checkpoint, Records
@@ -150,12 +150,15 @@ def run(
         keeper.resume()
         observers.insert(0, keeper)
     reason = _resumed_reason(search, records, rules, budget)
+    if reason:  # observers are shown the last generation again, so that they learn of the search
+        records.pop()
+    search.earlier = list(records)
 
     with ExitStack() as finishers:
         for observer in reversed(observers):
             if finish := getattr(observer, "finish", None):
                 finishers.push(lambda _, error, __, finish=finish: finish(reason, error) and None)
-        for generation in () if reason else evolve(toolbox, budget):
+        for generation in [latest(search)] if reason else evolve(toolbox, budget):
             records.append(generation.statistics)
             for observer in observers:
                 observer(generation)
@@ -176,11 +179,12 @@ def _resumed_reason(
         raise ValueError(
             f"The checkpoint has had {spent} evaluations already, which is above budget={budget}."
         )
-    if spent == budget:
-        return rules.met(records) or "budget"
-    if search.state.pending and not search.exhausted:
+    if spent == budget or search.exhausted:
+        return rules.met(records) or ("budget" if spent == budget else "exhausted")
+    if search.state.pending:
         records.pop()  # the cut generation will be recorded whole
-    return rules.met(records) if records else None
+        return None
+    return rules.met(records)
 
 
 def _result(search: Search, reason: str, records: Records) -> Result:

@@ -165,14 +165,19 @@ class Masks(Bits):
         return genomes @ self.widths if self._grouped else super().sizes(genomes)
 
     @cached_property
+    def ranking(self) -> Array:
+        """The positions that are free to choose, the most relevant first."""
+        relevance = np.zeros(self.size) if self.relevance is None else self.relevance
+        return np.asarray(self.free[np.argsort(-relevance[self.free], kind="stable")])
+
+    @cached_property
     def weights(self) -> Array:
         """The chance of each bit to be drawn: 70% by the rank of its relevance, 30% uniformly."""
         weights = np.zeros(self.size)
         weights[self.free] = 1 / max(len(self.free), 1)
         if self.relevance is not None:
             by_rank = 1 / (np.arange(len(self.free)) + 10.0)
-            ranked = self.free[np.argsort(-self.relevance[self.free], kind="stable")]
-            weights[ranked] = 0.3 * weights[ranked] + 0.7 * by_rank / by_rank.sum()
+            weights[self.ranking] = 0.3 * weights[self.ranking] + 0.7 * by_rank / by_rank.sum()
         return weights
 
     @cached_property

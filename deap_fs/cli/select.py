@@ -3,7 +3,6 @@
 import csv
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -138,7 +137,9 @@ def _select(
         )
         bar = fs.ProgressBar(selector.budget, searches=(1 + folds) * selector.n_searches)
         selector.fit(X, y, groups=groups, observers=[bar, log] if log else [bar])
-        assessment = fs.assess(selector, X, y, cv=folds, groups=groups, random_state=seed, observers=[bar])
+        assessment = fs.assess(
+            selector, X, y, cv=folds, groups=groups, random_state=seed, observers=[bar], progress=False
+        )
         scores = {
             "held_out_score": assessment.held_out_score,
             "all_features_score": assessment.all_features_score,
@@ -165,6 +166,6 @@ def _select(
         )
         return
     click.echo(printable(f"Selected {len(selected)} of {X.shape[1]} features: {', '.join(selected)}"))
-    click.echo(replace(assessment, search_score=selector.search_score_).summary())
+    click.echo(assessment.summary())
     if log and log.run_id:
         click.echo(how_to_open(log))

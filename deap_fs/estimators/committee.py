@@ -9,6 +9,7 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
 
 from deap_fs.arrays import Array, Data
+from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
@@ -31,7 +32,7 @@ class SubsetCommittee(SubsetSearch):
         As for `EvolutionarySelector`.
     """
 
-    __metadata_request__fit = {"observers": UNUSED}  # noqa: RUF012 - scikit-learn's convention
+    __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012 - scikit-learn's convention
 
     def __init__(
         self,
@@ -58,7 +59,9 @@ class SubsetCommittee(SubsetSearch):
             **{name: value for name, value in locals().items() if name in self._get_param_names()}
         )
 
-    def fit(self, X: Data, y: Any, *, observers: Iterable[Observer] = (), **params: Any) -> Self:
+    def fit(
+        self, X: Data, y: Any, *, observers: Iterable[Observer] = (), checkpoint: Folder = None, **params: Any
+    ) -> Self:
         """Search, and fit the estimator on each result. `params` are as for `EvolutionarySelector`."""
         if (is_classifier(self), is_regressor(self)) != (
             is_classifier(self.estimator),
@@ -67,7 +70,7 @@ class SubsetCommittee(SubsetSearch):
             raise ValueError(f"{type(self).__name__} cannot be made of {type(self.estimator).__name__}.")
         if is_classifier(self) and y is not None:
             y = column_or_1d(y, warn=True)
-        problem, results = self._search(X, y, observers, params)
+        problem, results = self._search(X, y, observers, checkpoint, params)
         self.supports_ = problem.support([result.best for result in results])
         self.estimators_ = [self._fit_on(problem, support) for support in self.supports_]
         self.search_score_ = float(np.mean([result.score for result in results]))

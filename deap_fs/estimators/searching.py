@@ -1,16 +1,28 @@
 """What every estimator that runs a search shares."""
 
-from typing import Any, Self
+import os
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 from sklearn.base import BaseEstimator
 
+from deap_fs import checks
+from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.evolution.toolbox import as_strategy, make_toolbox
+from deap_fs.files import replacing
+from deap_fs.problems.seeding import as_seed
+from deap_fs.running import Result, run
+from deap_fs.spaces import Problem
+
+Folder: TypeAlias = str | os.PathLike[str] | None
 
 
 class SearchingEstimator(BaseEstimator):
     strategy: Strategy | str
-    budget: int
+    budget: Any
     random_state: Any
 
     def set_params(self, **params: Any) -> Self:
@@ -20,3 +32,33 @@ class SearchingEstimator(BaseEstimator):
             params["strategy"] = type(strategy)(**strategy.get_params())  # others may share the original
         super().set_params(**params)
         return self
+
+    def _seed(self, checkpoint: Folder) -> int:
+        """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew."""
+        seed = as_seed(self.random_state)
+        if checkpoint is None or self.random_state is not None:
+            return seed
+        return int(_kept(Path(checkpoint, "seed"), str(seed)))
+
+    @staticmethod
+    def _family_key(checkpoint: Folder) -> str | None:
+        return None if checkpoint is None else _kept(Path(checkpoint, "key"), uuid.uuid4().hex)
+
+    def _run(
+        self, problem: Problem, seed: int, observers: Iterable[Observer], checkpoint: Folder, number: int = 0
+    ) -> Result:
+        file = None if checkpoint is None else Path(checkpoint, f"search-{number}.npz")
+        return run(
+            make_toolbox(problem, self.strategy, seed),
+            checks.whole("budget", self.budget),
+            observers=observers,
+            checkpoint=file,
+        )
+
+
+def _kept(path: Path, text: str) -> str:
+    """What `path` holds, which is `text` if it is new."""
+    if not path.exists():
+        with replacing(path) as file:
+            file.write(text.encode())
+    return path.read_text()

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs.arrays import Array, Data
+from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.columns import take_columns
@@ -66,14 +67,17 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         As `backend` and `pooled` of `FeatureSubset`.
     """
 
-    __metadata_request__fit = {"observers": UNUSED}  # noqa: RUF012 - scikit-learn's convention
+    __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012 - scikit-learn's convention
 
-    def fit(self, X: Data, y: Any, *, observers: Iterable[Observer] = (), **params: Any) -> Self:
+    def fit(
+        self, X: Data, y: Any, *, observers: Iterable[Observer] = (), checkpoint: Folder = None, **params: Any
+    ) -> Self:
         """Search, and fit the estimator on the result.
 
+        `checkpoint` is a folder in which to keep the searches, and from which to go on.
         `params` are `groups`, `sample_weight`, and whatever else the estimator's `fit` takes.
         """
-        problem, results = self._search(X, y, observers, params)
+        problem, results = self._search(X, y, observers, checkpoint, params)
         genome = _consensus(problem, np.array([result.best for result in results]))
         self.support_ = problem.support(genome)
         self.search_score_ = float(problem.score(genome)[0])

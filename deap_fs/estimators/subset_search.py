@@ -1,6 +1,7 @@
 """The searches behind the estimators that choose subsets of features."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from copy import deepcopy
 from typing import Any
 
@@ -21,16 +22,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
-from deap_fs.estimators.searching import SearchingEstimator
+from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import make_toolbox
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.fitting import final_estimator, weights_for_fit
+from deap_fs.problems.plain import plain_settings
 from deap_fs.problems.scorers import final_step
-from deap_fs.problems.seeding import as_seed
-from deap_fs.running import Result, run
+from deap_fs.running import Result
+from deap_fs.tracking.automatic import with_automatic_logger
+from deap_fs.tracking.logger import MLflowLogger
 
 #: The parameters that go to `FeatureSubset` as they are.
 _PROBLEM_SETTINGS = (
@@ -86,10 +88,10 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self.costs = costs
 
     def _search(
-        self, X: Data, y: Any, observers: Iterable[Observer], params: dict[str, Any]
+        self, X: Data, y: Any, observers: Iterable[Observer], checkpoint: Folder, params: dict[str, Any]
     ) -> tuple[FeatureSubset, list[Result]]:
         """Run the searches, each on its own shuffle of the folds. Returns the first one's problem."""
-        observers, seed = list(observers), as_seed(self.random_state)
+        observers, seed = with_automatic_logger(list(observers)), self._seed(checkpoint)
         count = checks.whole("n_searches", self.n_searches)
         seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
         settings = {name: getattr(self, name) for name in _PROBLEM_SETTINGS} | self._routed(params)
@@ -98,14 +100,23 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
         validate_data(self, X if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
         results: list[Result] = []
-        for own_seed in seeds:
-            problem = (
-                FeatureSubset(self.estimator, X, y, cv=cv, random_state=own_seed, **settings)
-                if results
-                else first
-            )
-            toolbox = make_toolbox(problem, self.strategy, own_seed)
-            results.append(run(toolbox, checks.whole("budget", self.budget), observers=observers))
+        with ExitStack() as families:
+            for log in observers if count > 1 else ():
+                if isinstance(log, MLflowLogger):
+                    families.enter_context(
+                        log.family(
+                            type(self).__name__,
+                            plain_settings("model", self) | {"seed": seed},
+                            self._family_key(checkpoint),
+                        )
+                    )
+            for number, own_seed in enumerate(seeds):
+                problem = (
+                    FeatureSubset(self.estimator, X, y, cv=cv, random_state=own_seed, **settings)
+                    if number
+                    else first
+                )
+                results.append(self._run(problem, own_seed, observers, checkpoint, number))
 
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
         self._saw_missing = bool(len(first.task.columns.missing))

@@ -45,7 +45,7 @@ class ForwardSelection(Strategy):
 
     def _begin_step(self, search: Search, base: Array) -> None:
         space = _masks(search)
-        options = _by_relevance(space)
+        options = space.ranking
         fits = ~base[options] & (space.widths[options] <= space.max_features - space.sizes(base))
         search.state.memory.update(base=base, untried=options[fits])
         search.state.bests = None
@@ -56,13 +56,9 @@ def _masks(search: Search) -> Masks:
     return search.space
 
 
-def _by_relevance(space: Masks) -> Array:
-    return np.asarray(space.free[np.argsort(-space.weights[space.free], kind="stable")])
-
-
 def _smallest_base(space: Masks) -> Array:
     """The required features, and as many more as any single addition needs to reach the lower limit."""
-    base, options = np.zeros(space.size, dtype=bool), _by_relevance(space)
+    base, options = np.zeros(space.size, dtype=bool), space.ranking
     base[space.required] = True
     lacking = space.min_features - space.sizes(base) - space.widths.min()
     base[options[space.widths[options].cumsum() - space.widths[options] < lacking]] = True

@@ -25,8 +25,7 @@ def evolve(toolbox: Toolbox, budget: int | None = None) -> Iterator[Generation]:
     search = Search.of(toolbox)
     limit = math.inf if budget is None else checks.whole("budget", budget)
     while search.state.tally.evaluations < limit and not search.exhausted:
-        state, started = search.state, perf_counter()
-        index, updates = state.generations, state.updates
+        state, updates, started = search.state, search.state.updates, perf_counter()
 
         candidates = state.pending or Generate.call(search)
         candidates = _evaluate(search, candidates, limit - state.tally.evaluations)
@@ -34,23 +33,31 @@ def evolve(toolbox: Toolbox, budget: int | None = None) -> Iterator[Generation]:
             state.pending = candidates
         else:
             Update.call(search, candidates)
-            state.pending, state.generations = None, index + 1
+            state.pending, state.generations = None, state.generations + 1
             if state.updates == updates:  # the user's own `update` keeps its population to itself
                 state.population = Population(candidates.genomes, candidates.fitness, candidates.traits)
                 state.tally.seen.trim()
-        population = state.population or candidates[np.flatnonzero(~np.isnan(candidates.fitness))]
-
         state.seconds += perf_counter() - started
-        snapshot = Snapshot.of(state, search.rng)
-        yield Generation.of(
-            index,
-            state.tally,
-            population,
-            seconds=state.seconds,
-            space=search.space,
-            origin=search.origin,
-            snapshot=snapshot,
-        )
+        yield latest(search)
+
+
+def latest(search: Search) -> Generation:
+    """The generation at which a search stands. A cut one shows the population from before it."""
+    state = search.state
+    population = state.population
+    if population is None:
+        assert state.pending
+        population = state.pending[np.flatnonzero(~np.isnan(state.pending.fitness))]
+    index, snapshot = state.generations - (state.pending is None), Snapshot.of(state, search.rng)
+    return Generation.of(
+        index,
+        state.tally,
+        population,
+        seconds=state.seconds,
+        space=search.space,
+        origin=search.origin,
+        snapshot=snapshot,
+    )
 
 
 def _evaluate(search: Search, candidates: Population, allowance: float) -> Population:

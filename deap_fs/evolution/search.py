@@ -35,6 +35,9 @@ class Search:
         self.rng = np.random.default_rng(self.seed)
         self.state = State()
         self.origin = Origin(self)
+        #: With a checkpoint: the name under which loggers find its run again, and its history until now.
+        self.key: str | None = None
+        self.earlier: list[dict[str, float]] = []
         #: Tallies that count what `evaluate` is handed, for loggers of loops other than ours.
         self.listeners: WeakValueDictionary[int, Tally] = WeakValueDictionary()
 
@@ -54,7 +57,7 @@ class Search:
     def restart(self) -> None:
         """Go back to the seed. Operators hold the generator, so it is set back and not replaced."""
         self.rng.bit_generator.state = np.random.default_rng(self.seed).bit_generator.state
-        self.state = State()
+        self.state, self.key, self.earlier = State(), None, []
 
     def now(self, setting: Any) -> Any:
         """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""

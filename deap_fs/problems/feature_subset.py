@@ -1,6 +1,5 @@
 """The penalised cross-validation fitness of a subset of features."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -21,11 +20,13 @@ from deap_fs.problems.compiled.preprocessing import NotCompiled
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.genes import genes_of
 from deap_fs.problems.information import information_of_genes
+from deap_fs.problems.plain import plain, plain_settings
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import as_seed, seeded
 from deap_fs.problems.target import Target
 from deap_fs.problems.task import Task
 from deap_fs.problems.threads import checked_jobs
+from deap_fs.problems.workers import Workers
 from deap_fs.spaces import Bits, Masks, Problem
 
 
@@ -65,6 +66,8 @@ class FeatureSubset(Problem):
     fit_params : dict, optional
         Passed to the estimator's `fit`, in place of the weights.
     cache_size : int
+    client : distributed.Client or str, optional
+        A Dask client or a scheduler's address, over which to spread the subsets that scikit-learn fits.
 
     Attributes
     ----------
@@ -104,8 +107,9 @@ class FeatureSubset(Problem):
         sample_weight: ArrayLike | None = None,
         fit_params: dict[str, Any] | None = None,
         cache_size: int = CAPACITY,
+        client: Any = None,
     ) -> None:
-        self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), _plain(cv)
+        self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), plain(cv)
         self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
         self.subsets_scored = 0
 
@@ -133,6 +137,7 @@ class FeatureSubset(Problem):
 
         usable = ~np.isin(self._genes, self.space.excluded)
         fitting.check_input_suits(self.task, usable)
+        self._workers = Workers(self.task, n_jobs, client)
         self._compiled: CompiledBackend | None = None
         self.backend, self.backend_reason = "compiled", None
         try:
@@ -200,7 +205,7 @@ class FeatureSubset(Problem):
             rows = np.isnan(scores).nonzero()[0]
             scores[rows] = self._compiled.score(masks[rows])
         if len(rows := np.isnan(scores).nonzero()[0]):
-            scores[rows] = fitting.score_in_workers(self.task, masks[rows], self.n_jobs)
+            scores[rows] = fitting.score_in_workers(self._workers, masks[rows])
         return np.where(np.isfinite(scores), scores, -np.inf)
 
     def fitness(self, genomes: ArrayLike) -> Array:
@@ -261,12 +266,11 @@ class FeatureSubset(Problem):
     def _parameters(self) -> dict[str, Any]:
         task = self.task
         return {
-            "estimator": type(task.estimator).__name__,
-            **{f"estimator.{name}": _plain(value) for name, value in task.estimator.get_params().items()},
-            "scoring": _plain(task.scoring.name),
+            **plain_settings("estimator", task.estimator),
+            "scoring": plain(task.scoring.name),
             "pooled": self.pooled,
             "cv": self._cv,
-            "penalty": _plain(self.penalty),
+            "penalty": plain(self.penalty),
             "random_state": self.random_state,
             "backend": self.backend,
             "rows": task.columns.rows,
@@ -275,16 +279,3 @@ class FeatureSubset(Problem):
             "folds_fingerprint": fingerprint(task.folds.rows, task.folds.sizes),
             "genes_fingerprint": fingerprint(self._genes, self._costs),
         }
-
-
-def _plain(value: Any) -> Any:
-    """`value` as a number or as text that is the same in every process."""
-    if value is None or isinstance(value, bool | int | float):
-        return value
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        return type(value).__name__  # its settings are listed beside it
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.ndarray):
-        return value.tolist() if value.size < 10 else f"array {fingerprint(value)}"
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))

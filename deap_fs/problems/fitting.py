@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn import config_context, get_config
 from sklearn.base import clone
@@ -16,7 +15,6 @@ from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs.arrays import Array, Data
@@ -25,6 +23,7 @@ from deap_fs.problems import tuning
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.scorers import final_step
 from deap_fs.problems.task import Task
+from deap_fs.problems.workers import Workers
 
 
 def take_rows(X: Data, rows: Array) -> Data:
@@ -119,12 +118,15 @@ def score_each(task: Task, masks: Array) -> Array:
     return scores
 
 
-def score_in_workers(task: Task, masks: Array, n_jobs: int | None) -> Array:
-    workers = min(effective_n_jobs(n_jobs), len(masks))
-    if workers < 2:
-        return score_each(task, masks)
-    shares = np.array_split(masks, min(2 * workers, len(masks)))
-    return np.concatenate(Parallel(n_jobs)(delayed(score_each)(task, share) for share in shares))
+def score_in_workers(workers: Workers, masks: Array) -> Array:
+    """`workers` share the task."""
+    count = min(2 * workers.count, len(masks)) if workers.count > 1 else 1
+    scores = np.full(len(masks), np.nan)
+    for share, values in workers.each(score_each, [masks[share::count] for share in range(count)]):
+        if isinstance(values, Exception):
+            raise values
+        scores[share::count] = values
+    return scores
 
 
 def check_input_suits(task: Task, usable: Array) -> None:

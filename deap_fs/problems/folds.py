@@ -24,10 +24,7 @@ class Folds:
 
     def __init__(self, cv: Any, X: Data, target: Target, groups: Any, seed: int) -> None:
         everything = np.arange(len(target.y))
-        if groups is not None:
-            groups = pd.factorize(per_row("groups", groups, len(everything)).ravel(), sort=True)[0]
-            if groups.min() < 0:
-                raise ValueError(f"groups has a missing value in row {groups.argmin()}.")
+        groups = group_numbers(groups, len(everything))
         splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
         self.trains = [everything[train] for train, _ in splits]
         self.tests = [everything[test] for _, test in splits]
@@ -46,6 +43,15 @@ class Folds:
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:
         return zip(self.trains, self.tests, strict=True)
+
+
+def group_numbers(groups: Any, rows: int) -> Array | None:
+    if groups is None:
+        return None
+    numbers: Array = pd.factorize(per_row("groups", groups, rows).ravel(), sort=True)[0]
+    if numbers.min() < 0:
+        raise ValueError(f"groups has a missing value in row {numbers.argmin()}.")
+    return numbers
 
 
 def _split(cv: Any, X: Data, target: Target, groups: Array | None, seed: int) -> list[tuple[Array, Array]]:

@@ -30,12 +30,13 @@ class Scoring:
         The error of predicting the mean for a regression loss, and otherwise 1.
     """
 
-    def __init__(self, estimator: Any, scoring: Any, target: Target, folds: Folds) -> None:
+    def __init__(self, estimator: Any, scoring: Any, target: Target, folds: Folds | None) -> None:
+        """Without `folds` it can only `respond`."""
         self.scorer = Scorer.of(estimator, scoring)
         self.name, self.target = self.scorer.name, target
         self.method = None if target.values is None else self.scorer.method
         self.pooled, self.scale, self.width = False, 1.0, 1
-        self._kept = np.ones(len(folds), dtype=bool)
+        self._kept = np.ones(len(folds or ()), dtype=bool)
         if self.method is None or target.values is None:
             return
 
@@ -43,6 +44,8 @@ class Scoring:
             self.width = target.values.shape[1]
         elif self.method == "predict_proba" or (self.method != "predict" and len(target.classes) > 2):
             self.width = len(target.classes)
+        if folds is None:
+            return
         self._choose_segments(target.values, folds)
         self._positions = slice(None) if self._kept.all() else np.repeat(self._kept, folds.sizes)
         rows = folds.rows[self._positions]

@@ -1,60 +1,111 @@
-"""The held-out score of a model that searches."""
+"""The held-out score of a model that searches, and what to hold it against."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from time import perf_counter
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
 
-from deap_fs.arrays import Data
-from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
-from deap_fs.problems.columns import Columns
-from deap_fs.problems.fitting import take_params, take_rows
-from deap_fs.problems.folds import Folds
+from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
-from deap_fs.problems.seeding import as_seed, seeded
-from deap_fs.problems.target import Target
+from deap_fs.studies.baselines import baselines_of
+from deap_fs.studies.design import described, overlap_of, searching
+from deap_fs.studies.fits import Fit, Material, Outcome
+from deap_fs.studies.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.statistics import corrected_error, margin
+from deap_fs.studies.study import Study, tabulate
+
+BASELINES = {
+    "all_features": "With all features",
+    "filter": "With a tuned univariate filter",
+    "backpropagation": "By backpropagation",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """What `assess` found.
+class Assessment(Study):
+    """What `assess` found. Its table has a row for each outer fold, with the baselines' scores beside."""
 
-    Attributes
-    ----------
-    held_out_score : float
-        The score on rows that no search saw.
-    all_features_score : float
-        That of the same estimator without selection, on the same folds.
-    search_score : float
-        The mean of the searches' own scores, which is optimistic.
-    pooled : bool
-        Whether the outer folds' predictions were scored together.
-    table : DataFrame
-        A row for each fit.
-    """
+    kind = "assess"
 
-    held_out_score: float
-    all_features_score: float
-    search_score: float
-    scoring: str
-    pooled: bool
-    table: pd.DataFrame = field(repr=False)
+    @property
+    def held_out_score(self) -> float:
+        """The score on rows that no search saw."""
+        return float(self.facts["held_out_score"])
+
+    @property
+    def pooled(self) -> bool:
+        """Whether the outer folds' predictions were scored together."""
+        return bool(self.facts["pooled"])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Its 95% interval, allowing for the overlap of the folds."""
+        return self.held_out_score - self.facts["margin"], self.held_out_score + self.facts["margin"]
+
+    @property
+    def search_score(self) -> float:
+        """The mean of the searches' own scores, which is optimistic."""
+        return float(self.table["search_score"].mean())
+
+    @property
+    def gap(self) -> float:
+        """By how much; NaN if the search goes by another score than the assessment."""
+        return self.search_score - self.held_out_score if self.facts["same_scoring"] else np.nan
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        """The held-out scores of the baselines, on the same folds."""
+        return dict(self.facts["baselines"])
+
+    @property
+    def all_features_score(self) -> float:
+        return self.baselines.get("all_features", np.nan)
+
+    @property
+    def frequencies(self) -> pd.Series:
+        """The share of the folds' subsets that hold each feature."""
+        return pd.Series(self.facts["frequencies"], self.facts["features"], dtype=float, name="frequency")
+
+    @property
+    def stability(self) -> float:
+        """Nogueira's index of those subsets: 1 if they are equal, near 0 if they are random."""
+        return float(self.facts["stability"])
+
+    @property
+    def p_value(self) -> float:
+        """The chance of so good a score from shuffled targets; NaN without `permutations`."""
+        shuffled = np.array(self.facts["permutation_scores"])
+        # A permutation that failed counts against the model.
+        return (
+            float((1 + (~(shuffled < self.held_out_score)).sum()) / (1 + len(shuffled)))
+            if len(shuffled)
+            else np.nan
+        )
+
+    def headline(self) -> dict[str, float]:
+        scores = {"held_out_score": self.held_out_score, "search_score": self.search_score}
+        return scores | {f"{name}_score": score for name, score in self.baselines.items()}
 
     def summary(self) -> str:
-        """The findings in a few lines."""
-        how = "pooled over" if self.pooled else "mean of"
-        return (
-            f"Held-out {self.scoring}: {self.held_out_score:.4g} ({how} {len(self.table)} outer folds)\n"
-            f"With all features: {self.all_features_score:.4g}\n"
-            f"Search score (optimistic): {self.search_score:.4g}"
-        )
+        folds = f"{'pooled over' if self.pooled else 'mean of'} {len(self.table)} outer folds"
+        low, high = self.interval
+        interval = f"95% interval {low:.3g} to {high:.3g}; " if np.isfinite(low) else ""
+        lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({interval}{folds})"]
+        lines += [f"{BASELINES[name]}: {score:.4g}" for name, score in self.baselines.items()]
+        gap = f", which is {self.gap:+.2g} from the held-out one" if np.isfinite(self.gap) else ""
+        lines.append(f"Search score (optimistic): {self.search_score:.4g}{gap}")
+        if np.isfinite(self.stability):
+            lines.append(
+                f"Stability of the subsets: {self.stability:.2f} (1 is always the same, 0 is random)"
+            )
+        if count := len(self.facts["permutation_scores"]):
+            lines.append(f"Permutation test: p = {self.p_value:.3g} from {count} shuffles")
+        return "\n".join(lines + self._trouble())
 
 
 def assess(
@@ -66,7 +117,9 @@ def assess(
     random_state: Any = None,
     *,
     scoring: Any = None,
+    permutations: int = 0,
     observers: Iterable[Observer] = (),
+    **options: Unpack[Options],
 ) -> Assessment:
     """Nested cross-validation: repeat the whole search on each training fold, and score the rows left out.
 
@@ -75,74 +128,120 @@ def assess(
     model : estimator
         One of ours, or a pipeline with one as a step.
     cv : int or splitter
-        The outer folds, made as for `FeatureSubset`.
+        The outer folds, made as for `FeatureSubset`. Pass a repeated splitter to repeat them.
     groups : array-like of shape (rows,), optional
         Kept whole in the outer folds and in the searches' own.
     scoring : str or callable, optional
         By default that of the search.
+    permutations : int
+        How often to do it all again with shuffled targets, for `p_value`.
+    observers : iterable of callable
+        Shown the model's searches, which then run in this process.
+    **options
+        n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs if `autolog` is on.
     """
-    if cv is None:
-        raise ValueError("cv=None holds no rows out.")
-    seed, columns = as_seed(random_state), Columns(X)
-    model = seeded(model, seed)
-    prefix, search = _search_in(model)
-    target = Target.of(model, y, columns.rows)
-    folds = Folds(cv, columns.data, target, groups, seed)
-    scoring = scoring or search.scoring or ("accuracy" if is_classifier(model) else "r2")
-    judge = Scoring(model, scoring, target, folds)
+    search = searching(model)[1]
+    seed, material = study_seed(random_state, options), Material(model, X, y, groups, scoring)
+    folds = material.folds(cv, seed)
+    judge = material.judge(folds)
 
-    fit_params = {f"{prefix}observers": list(observers)}
-    row_params = {} if groups is None else {f"{prefix}groups": groups}
-    baseline = (
-        search.estimator
-        if search is model
-        else seeded(model, seed).set_params(
-            **{prefix[:-2]: search.estimator if search is model.steps[-1][1] else "passthrough"}
-        )
+    def fits_of(variant: Any, labels: dict[str, Any], **rest: Any) -> list[Fit]:
+        return [
+            Fit(labels | {"fold": fold}, variant, *split, fit_seed(seed, fold), **rest)
+            for fold, split in enumerate(folds)
+        ]
+
+    own = fits_of(model, {}, observers=tuple(observers))
+    others = {
+        name: fits_of(baseline, {"baseline": name}, is_baseline=True)
+        for name, baseline in baselines_of(model).items()
+    }
+    orders = [
+        _permutation(material, fit_seed(seed, number, 2))
+        for number in range(checks.whole("permutations", permutations, 0))
+    ]
+    shuffled = [
+        fits_of(model, {"permutation": number}, order=order, is_baseline=True)
+        for number, order in enumerate(orders)
+    ]
+    batches = [own, *others.values(), *shuffled]
+
+    settings = described(model) | {
+        "scoring": plain(judge.name),
+        "folds_fingerprint": fingerprint(folds.rows, folds.sizes),
+        "random_state": seed,
+    }
+    with running("assess", material, settings, len(batches) * len(folds), options) as runner:
+        flat = runner.run([fit for batch in batches for fit in batch])
+        outcomes, *rest = (flat[start : start + len(folds)] for start in range(0, len(flat), len(folds)))
+        scores = {"held_out": _scores(judge, outcomes)} | {
+            name: _scores(judge, each) for name, each in zip(others, rest, strict=False)
+        }
+        by_fold = {f"{name}_score": each for name, (_, each) in scores.items()}
+        table, curves = tabulate(own, outcomes, by_fold)
+        if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
+            table["held_out_score"] = [material.score(*pair) for pair in zip(own, outcomes, strict=True)]
+        facts = {
+            "scoring": plain(judge.name),
+            "pooled": judge.pooled,
+            "same_scoring": hasattr(search, "scoring") and (scoring is None or scoring == search.scoring),
+            "held_out_score": scores["held_out"][0],
+            "margin": _margin(
+                judge, outcomes, table["held_out_score"].dropna().to_numpy(), overlap_of(list(folds))
+            ),
+            "baselines": {name: scores[name][0] for name in others},
+            "permutation_scores": [
+                _scores(material.judge(folds, order), each)[0]
+                for order, each in zip(orders, rest[len(others) :], strict=True)
+            ],
+        }
+        return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes)))
+
+
+def _responses(outcomes: Sequence[Outcome]) -> list[Array] | None:
+    return (
+        None
+        if any(outcome.response is None for outcome in outcomes)
+        else [np.array(outcome.response) for outcome in outcomes]
     )
-    usable = np.ones(columns.count, dtype=bool)
-    if search is model:
-        usable[columns.positions("excluded", search.excluded)] = False
-    everything = columns.take(usable)
 
-    rows, responses, plain_responses = [], [], []
-    for fold, (train, test) in enumerate(folds):
-        started = perf_counter()
-        with without_sklearn_autolog():
-            fitted = seeded(model, seed).fit(
-                take_rows(columns.data, train),
-                target.y[train],
-                **fit_params,
-                **take_params(row_params, train, columns.rows),
-            )
-            seconds = perf_counter() - started
-            plain = seeded(baseline, seed).fit(take_rows(everything, train), target.y[train])
-            responses.append(judge.respond(fitted, take_rows(columns.data, test), test))
-            plain_responses.append(judge.respond(plain, take_rows(everything, test), test))
-        found = _search_in(fitted)[1]
-        rows.append(
-            {
-                "fold": fold,
-                "search_score": found.search_score_,
-                "size": int(found.support_.sum()),
-                "seconds": seconds,
-            }
-        )
 
-    table = pd.DataFrame(rows)
-    table.insert(1, "held_out_score", judge.by_fold(responses))
-    table.insert(2, "all_features_score", judge.by_fold(plain_responses))
-    scores = (
-        judge.of_responses(responses),
-        judge.of_responses(plain_responses),
-        float(table["search_score"].mean()),
+def _scores(judge: Scoring, outcomes: Sequence[Outcome]) -> tuple[float, Array]:
+    """Over all the folds, and on each; NaN if any failed."""
+    if responses := _responses(outcomes):
+        return judge.of_responses(responses), judge.by_fold(responses)
+    return np.nan, np.full(len(outcomes), np.nan)
+
+
+def _margin(judge: Scoring, outcomes: Sequence[Outcome], by_fold: Array, overlap: float) -> float:
+    if judge.pooled and (responses := _responses(outcomes)):
+        return margin(judge.standard_error(responses), min(10, sum(map(len, responses))))
+    return margin(corrected_error(by_fold, overlap), len(by_fold))
+
+
+def _agreement(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    subsets = [subset for outcome in outcomes for subset in outcome.subsets]
+    if not subsets:
+        return {"features": [], "frequencies": [], "stability": np.nan}
+    names = next(
+        each.best["features"] for outcome in outcomes for each in outcome.transcripts if outcome.subsets
     )
-    return Assessment(*scores, judge.name, judge.pooled, table)
+    supports = np.array([np.isin(np.arange(len(names)), subset) for subset in subsets])
+    return {
+        "features": names,
+        "frequencies": supports.mean(axis=0).tolist(),
+        "stability": stability(supports),
+    }
 
 
-def _search_in(model: Any) -> tuple[str, Any]:
-    """The estimator that searches, and the prefix of its parameters."""
-    for name, step in model.steps if isinstance(model, Pipeline) else [("", model)]:
-        if isinstance(step, SubsetSearch):
-            return name and f"{name}__", step
-    raise TypeError(f"assess takes a selector, or a pipeline with one as a step; got {type(model).__name__}.")
+def _permutation(material: Material, seed: int) -> Array:
+    """Shuffles targets among the rows; among the groups if each has one target; else within each group."""
+    rng, groups, y = np.random.default_rng(seed), material.groups, material.target.y
+    if groups is None:
+        return rng.permutation(len(y))
+    firsts = np.unique(groups, return_index=True)[1]
+    if (y == y[firsts][groups]).all():
+        return np.asarray(rng.permutation(firsts)[groups])
+    order = np.empty(len(y), dtype=np.intp)
+    order[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(len(y)), groups))
+    return order

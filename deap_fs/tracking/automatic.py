@@ -50,9 +50,13 @@ def autolog_suspended() -> Iterator[None]:
         _suspended.reset(token)
 
 
-def with_automatic_logger(observers: list[Observer]) -> list[Observer]:
-    """`observers`, and a new logger if `autolog` asks for one and they hold none."""
+def automatic_logger() -> MLflowLogger | None:
+    """A new logger, if `autolog` asks for one."""
     make_logger = _make_logger
-    if make_logger is None or _suspended.get() or any(isinstance(each, MLflowLogger) for each in observers):
-        return observers
-    return [make_logger(), *observers]
+    return None if make_logger is None or _suspended.get() else make_logger()
+
+
+def with_automatic_logger(observers: list[Observer]) -> list[Observer]:
+    """`observers`, and the automatic logger if they hold none."""
+    log = None if any(isinstance(each, MLflowLogger) for each in observers) else automatic_logger()
+    return [log, *observers] if log else observers

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import uuid
 from dataclasses import dataclass, fields
 from pathlib import Path
 from time import perf_counter
@@ -41,9 +42,10 @@ class Checkpoint:
         self._foreign = foreign_slots(search.toolbox)
         self._unwritten: _Moment | None = None
         self._due = 0.0
+        search.key = uuid.uuid4().hex
 
     def _settings(self) -> dict[str, Any]:
-        return dict(json.loads(json.dumps(self._search.parameters | {"replaced slots": self._foreign})))
+        return self._search.parameters | {"replaced slots": self._foreign}
 
     def __call__(self, generation: Generation) -> None:
         assert generation.snapshot is not None
@@ -58,7 +60,12 @@ class Checkpoint:
     def finish(self, reason: str | None, error: BaseException | None) -> None:
         if moment := self._unwritten:
             counters, arrays = _flatten(moment.snapshot)
-            header = {"format": FORMAT, "settings": self._settings(), "python_rng": moment.python_rng}
+            header = {
+                "format": FORMAT,
+                "key": self._search.key,
+                "settings": self._settings(),
+                "python_rng": moment.python_rng,
+            }
             text = json.dumps(header | counters | {"records": self._records[: moment.generations]})
             with replacing(self._path) as file:
                 np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
@@ -72,15 +79,8 @@ class Checkpoint:
         stored, search = header["settings"], self._search
         if not search.is_seeded:
             stored.pop("seed")
-        # Only what both know: a later release may have more settings.
-        differences = [
-            f"{name} was {stored[name]!r:.60} and is now {value!r:.60}"
-            for name, value in self._settings().items()
-            if name in stored and json.dumps(stored[name]) != json.dumps(value)
-        ]
-        if differences:
-            raise ValueError(f"The checkpoint {self._path} is of another search: {'; '.join(differences)}.")
-        search.seed = header["seed"]
+        refuse_other_settings(self._path, stored, self._settings())
+        search.seed, search.key = header["seed"], header["key"]
         search.state = _unflatten(header, arrays).thaw(search.rng)
         self._records[:] = header["records"]
         if python_rng := header["python_rng"]:
@@ -97,6 +97,17 @@ class Checkpoint:
         if version > FORMAT:
             raise ValueError(f"The checkpoint {self._path} has format {version}, and needs a later deap_fs.")
         return header | {"seed": header["settings"]["seed"]}, arrays
+
+
+def refuse_other_settings(path: Path, stored: dict[str, Any], present: dict[str, Any]) -> None:
+    # Only what both know: a later release may have more settings.
+    differences = [
+        f"{name} was {stored[name]!r:.60} and is now {value!r:.60}"
+        for name, value in present.items()
+        if name in stored and json.dumps(stored[name]) != json.dumps(value)
+    ]
+    if differences:
+        raise ValueError(f"The checkpoint {path} is of other data or settings: {'; '.join(differences)}.")
 
 
 def _populations(state: State) -> list[tuple[str, object]]:

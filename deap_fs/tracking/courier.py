@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from dataclasses import replace
 
 from deap_fs.tracking import writer
 from deap_fs.tracking.record import RunRecord
@@ -86,14 +87,19 @@ class Courier:
 
     def _send(self, record: RunRecord) -> None:
         uri = record.destination.uri
-        if record.run_id is None:
-            run_id = writer.call("create_run", uri, record.destination, record.start)
+        if record.stored is None:
+            destination = record.destination
+            if record.parent:
+                if record.parent.run_id is None:
+                    raise writer.StoreError(record.parent.trouble or "its parent run could not be made")
+                destination = replace(destination, parent_run_id=record.parent.run_id)
+            stored = writer.call("open_run", uri, destination, record.start)
             with self._changed:
-                record.run_id = run_id
+                record.stored = stored
                 self._changed.notify_all()
         while count := min(len(record.unsent), BATCH):
             batch = [record.unsent[position] for position in range(count)]
-            record.trouble = writer.call("write", uri, record.run_id, batch) or record.trouble
+            record.trouble = writer.call("write", uri, record.stored, batch) or record.trouble
             for _ in batch:  # only now, so that a store that comes back still gets them
                 record.unsent.popleft()
             if count < BATCH:

@@ -14,7 +14,19 @@ def now() -> int:
 class Start:
     name: str
     tags: dict[str, str]
+    #: If the store has a run with this key, that run goes on instead, and gets only what it lacks.
+    key: str | None = None
     time: int = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A run in the store, and what it held already when it was opened."""
+
+    run_id: str
+    params: frozenset[str] = frozenset()
+    metrics: frozenset[str] = frozenset()
+    last_step: int = -1
 
 
 @dataclass(frozen=True)

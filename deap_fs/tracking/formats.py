@@ -42,11 +42,16 @@ def as_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
     return {name: [row.get(name, float("nan")) for row in rows] for name in names}
 
 
+def as_cell(text: str) -> str:
+    """`text` so that a spreadsheet does not run it as a formula. A signed number stays a number."""
+    is_number = re.fullmatch(r"[+-][0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?", text)
+    return "'" + text if text.startswith(tuple("=+-@\t\r")) and not is_number else text
+
+
 def as_csv(rows: Sequence[Mapping[str, float]]) -> bytes:
     columns, text = as_columns(rows), io.StringIO()
     writer = csv.writer(text)
-    # A spreadsheet would run a heading that starts like a formula.
-    writer.writerow("'" + name if name.startswith(tuple("=+-@\t\r")) else name for name in columns)
+    writer.writerow(map(as_cell, columns))
     writer.writerows(zip(*columns.values(), strict=True))
     return _encoded(text.getvalue())
 

@@ -4,7 +4,8 @@ import atexit
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
 from types import TracebackType
@@ -25,6 +26,7 @@ from deap_fs.tracking.entries import Start
 from deap_fs.tracking.formats import as_json
 from deap_fs.tracking.record import RunRecord
 from deap_fs.tracking.rescue import Rescue
+from deap_fs.tracking.transcript import Transcript, settings_of
 
 #: The columns that DEAP's loops print. Their logbook gets every statistic.
 FIELDS = ("fitness_best_so_far", "fitness_best", "fitness_mean", "fitness_std", "diversity")
@@ -35,6 +37,7 @@ class _Following(threading.local):
 
     record: RunRecord | None = None
     recorder: Recorder | None = None
+    parent: RunRecord | None = None
 
 
 class MLflowLogger:
@@ -154,7 +157,7 @@ class MLflowLogger:
         if record is None or record.status:
             if error is None:
                 return
-            record = self._begin(None)  # the search failed before its first generation
+            record = self._begin("search", {})  # the search failed before its first generation
         self._end(record, reason, error)
         self._settle(record)
 
@@ -164,6 +167,41 @@ class MLflowLogger:
             if record.status is None:
                 self._end(record, None, None)
         self._wait(self._records)
+
+    @contextmanager
+    def family(self, name: str, settings: Mapping[str, Any], key: str | None = None) -> Iterator[RunRecord]:
+        """Make the searches of this block, in this thread, children of one run, which is then the latest.
+
+        Children log no plot. A run that the store has under `key` goes on.
+        """
+        with self:
+            self._end_followed_search()
+            outer, failure = self._following.parent, None
+            self._following.parent = parent = self._begin(name, settings, key)
+            self._following.record = None
+            try:
+                yield parent
+            except BaseException as error:
+                failure = error
+                raise
+            finally:
+                self._end_followed_search()
+                self._following.parent, self._following.record = outer, parent
+                self._end(parent, None, failure)
+
+    def log_transcript(
+        self, transcript: Transcript, labels: Mapping[str, Any], key: str | None, error: str | None
+    ) -> None:
+        """Log a search that ran elsewhere. `labels` name it within its study."""
+        name = " ".join(f"{label}={value}" for label, value in labels.items())
+        record = self._begin(
+            name, transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}, key
+        )
+        record.add_transcript(transcript)
+        self._end(record, transcript.stop_reason, RuntimeError(error) if error else None)
+
+    def id_of(self, record: RunRecord) -> str | None:
+        return self._courier.wait_for_id(record)
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         """Add metrics to the latest search's run, at its last step."""
@@ -205,7 +243,11 @@ class MLflowLogger:
         record = self._following.record
         if record is None or not record.goes_on_with(generation):
             self._end_followed_search()
-            record = self._begin(generation)
+            search, settings = generation.search, settings_of(generation)
+            record = self._begin(_name_of(settings), settings, search and search.key)
+            record.add_history(
+                search.earlier if search else ()
+            )  # the store takes only the steps that it lacks
         record.add_generation(generation, statistics)
         self._rescue.keep(record)
 
@@ -216,13 +258,17 @@ class MLflowLogger:
         self.tracking_uri = place.uri
         return replace(place, experiment=self.experiment, experiment_id=None) if self.experiment else place
 
-    def _begin(self, first: Generation | None) -> RunRecord:
-        search = first.search if first else None
-        name = self.run_name or (
-            f"{type(search.strategy).__name__} seed {search.seed}" if search else "search"
+    def _begin(self, name: str, settings: Mapping[str, Any], key: str | None = None) -> RunRecord:
+        parent = self._following.parent
+        start = Start(
+            name if parent else self.run_name or name,
+            {"mlflow.source.name": "".join(sys.argv[:1])} | self.tags,
+            key,
         )
-        start = Start(name, {"mlflow.source.name": "".join(sys.argv[:1])} | self.tags)
-        self._following.record = record = RunRecord(self._destination(), start, first, plot=self.plot)
+        destination = parent.destination if parent else self._destination()
+        self._following.record = record = RunRecord(
+            destination, start, settings, parent, plot=self.plot and not parent
+        )
         self._records.append(record)
         _unsettled.add(self)
         self._courier.carry(record)
@@ -257,6 +303,12 @@ class MLflowLogger:
 
 
 _loggers: WeakSet[MLflowLogger] = WeakSet()
+
+
+def _name_of(settings: Mapping[str, Any]) -> str:
+    return f"{settings['strategy']} seed {settings['seed']}" if "seed" in settings else "search"
+
+
 #: Loggers with runs that nobody has waited for. They are kept alive, so that those runs end at exit.
 _unsettled: set[MLflowLogger] = set()
 

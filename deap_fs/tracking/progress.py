@@ -1,4 +1,6 @@
-"""A progress bar on standard error."""
+"""A progress bar on standard error. It draws only on a terminal."""
+
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -6,8 +8,33 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from deap_fs.evolution.generation import Generation
 
 
-class ProgressBar:
-    """An observer that shows evaluations and the time left. It draws only on a terminal.
+class Bar:
+    """Shows how much of `total` is done, and the time left."""
+
+    def __init__(self, label: str, total: int | None, shown: bool = True) -> None:
+        console = Console(stderr=True)
+        label_column, note_column = (
+            TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}")
+        )
+        columns = label_column, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note_column
+        self._progress = Progress(
+            *columns, console=console, transient=True, disable=not (shown and console.is_terminal)
+        )
+        self._task = self._progress.add_task(label, total=total, note="")
+
+    def __enter__(self) -> Self:
+        self._progress.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._progress.stop()
+
+    def advance(self, steps: int = 1) -> None:
+        self._progress.advance(self._task, steps)
+
+
+class ProgressBar(Bar):
+    """An observer that shows evaluations and the time left.
 
     Parameters
     ----------
@@ -17,26 +44,17 @@ class ProgressBar:
         How many searches will be shown to it, one after the other.
     """
 
-    def __init__(self, budget: int | None = None, searches: int = 1, label: str = "Searching") -> None:
+    def __init__(self, budget: int | None = None, searches: int = 1) -> None:
+        super().__init__("Searching", budget and budget * searches)
         self._budget, self._left, self._done = budget, searches, 0
-        console = Console(stderr=True)
-        columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.fields[best]}")
-        self._bar = Progress(
-            TextColumn("{task.description}", markup=False),
-            *columns,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        )
-        self._task = self._bar.add_task(label, total=budget and budget * searches, best="")
 
     def __call__(self, generation: Generation) -> None:
-        self._bar.start()
+        self._progress.start()
         completed = self._done + generation.evaluations
-        self._bar.update(self._task, completed=completed, best=f"fitness {generation.fitness:.4g}")
+        self._progress.update(self._task, completed=completed, note=f"fitness {generation.fitness:.4g}")
 
     def finish(self, reason: str | None, error: BaseException | None) -> None:
         self._left -= 1
         self._done += self._budget or 0
         if error or self._left <= 0:
-            self._bar.stop()
+            self._progress.stop()

@@ -3,17 +3,17 @@
 import platform
 import traceback
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from deap_fs import __version__
 from deap_fs.evolution.generation import Generation
-from deap_fs.evolution.toolbox import foreign_slots
 from deap_fs.tracking.destination import Destination
-from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start
+from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start, Stored
 from deap_fs.tracking.formats import as_csv, as_json, short_text
+from deap_fs.tracking.transcript import Transcript, best_of
 
 PARAMETERS, BEST, HISTORY = "parameters.json", "best.json", "history.csv"
 
@@ -22,13 +22,19 @@ class RunRecord:
     """One run. The search's thread appends to `unsent`, and the courier's takes from it."""
 
     def __init__(
-        self, destination: Destination, start: Start, first: Generation | None, *, plot: bool
+        self,
+        destination: Destination,
+        start: Start,
+        settings: Mapping[str, Any],
+        parent: "RunRecord | None",
+        *,
+        plot: bool,
     ) -> None:
-        self.destination, self.start, self._plot = destination, start, plot
+        self.destination, self.start, self.parent, self._plot = destination, start, parent, plot
         self.unsent: deque[Entry] = deque()
         #: How many entries there have been.
         self.length = 0
-        self.run_id: str | None = None
+        self.stored: Stored | None = None
         #: Why the store missed something, if it ever did.
         self.trouble: str | None = None
         #: None while the search goes on.
@@ -38,7 +44,11 @@ class RunRecord:
         self._parameters: dict[str, Any] = {}
         self._metrics: dict[str, float] = {}
         self._files: dict[str, bytes] = {}
-        self.add_params((_settings(first) if first else {}) | _versions())
+        self.add_params({**settings, **_versions()})
+
+    @property
+    def run_id(self) -> str | None:
+        return self.stored.run_id if self.stored else None
 
     def goes_on_with(self, generation: Generation) -> bool:
         """Whether `generation` follows this run's last. One that a budget cut comes again, with more."""
@@ -53,8 +63,17 @@ class RunRecord:
 
     def add_generation(self, generation: Generation, statistics: dict[str, float]) -> None:
         self.last = generation
-        self._history.append(statistics := dict(statistics))
-        self._append(Metrics(statistics, int(generation.index)))
+        self.add_history([statistics])
+
+    def add_history(self, records: Iterable[dict[str, float]]) -> None:
+        for statistics in map(dict, records):
+            self._history.append(statistics)
+            self._append(Metrics(statistics, int(statistics["generation"])))
+
+    def add_transcript(self, transcript: Transcript) -> None:
+        self.add_history(transcript.records)
+        self.add_file(BEST, as_json(transcript.best))
+        self.add_file(HISTORY, as_csv(transcript.records))
 
     def add_metrics(self, metrics: Mapping[str, float]) -> None:
         values = {str(name): float(value) for name, value in metrics.items()}
@@ -104,17 +123,7 @@ class RunRecord:
     def _outcome(self) -> dict[str, bytes]:
         if self.last is None:
             return {}
-        search, best = self.last.search, self.last.best
-        description = search.problem.describe(best) if search else {"genome": best * 1}
-        return {BEST: as_json(description), HISTORY: as_csv(self._history)}
-
-
-def _settings(generation: Generation) -> dict[str, Any]:
-    # A loop other than ours has rates and a population size of its own, which we cannot see.
-    loop = {"loop": "evolve" if generation.snapshot else "external"}
-    if search := generation.search:
-        return search.parameters | loop | {"foreign_slots": foreign_slots(search.toolbox)}
-    return loop | {"genes": generation.space.size}
+        return {BEST: as_json(best_of(self.last)), HISTORY: as_csv(self._history)}
 
 
 @cache

@@ -12,10 +12,10 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from deap_fs.tracking.destination import Destination, sqlite_file, sqlite_uri
-from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start
+from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start, Stored
 from deap_fs.tracking.formats import as_columns, legal_key, short_text, write_files
 
-PLOT = "convergence.png"
+PLOT, KEY = "convergence.png", "deap_fs.key"
 
 
 def prepare(uri: str, plot: bool) -> None:
@@ -25,17 +25,38 @@ def prepare(uri: str, plot: bool) -> None:
         import matplotlib.figure  # noqa: F401
 
 
-def create_run(uri: str, destination: Destination, start: Start) -> str:
+def open_run(uri: str, destination: Destination, start: Start) -> Stored:
     client = _client(uri)
     tags = {legal_key(name): short_text(value) for name, value in start.tags.items()}
     if destination.parent_run_id:
         tags["mlflow.parentRunId"] = destination.parent_run_id
     experiment_id = destination.experiment_id or _experiment_id(client, destination.experiment)
-    return str(client.create_run(experiment_id, start.time, tags, short_text(start.name)[:250]).info.run_id)
+    if start.key:
+        tags[KEY] = start.key
+        for run in client.search_runs(
+            [experiment_id], f"tags.`{KEY}` = '{legal_key(start.key)}'", max_results=1
+        ):
+            client.update_run(run.info.run_id, "RUNNING")
+            metrics = run.data.metrics
+            return Stored(
+                run.info.run_id,
+                frozenset(run.data.params),
+                frozenset(metrics),
+                int(metrics.get("generation", -1)),
+            )
+    return Stored(
+        client.create_run(experiment_id, start.time, tags, short_text(start.name)[:250]).info.run_id
+    )
 
 
-def write(uri: str, run_id: str, entries: list[Entry]) -> str | None:
+def read(uri: str, run_id: str, name: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        return Path(_client(uri).download_artifacts(run_id, name, folder)).read_bytes()
+
+
+def write(uri: str, run: Stored, entries: list[Entry]) -> str | None:
     """Write `entries`. Artifacts have a store of their own: if only that fails, return the cause."""
+    run_id = run.run_id
     client = _client(uri)
     ends = [entry for entry in entries if isinstance(entry, End)]
     metrics = [
@@ -44,12 +65,14 @@ def write(uri: str, run_id: str, entries: list[Entry]) -> str | None:
         for entry in entries
         if isinstance(entry, Metrics)
         for name, value in entry.values.items()
+        if entry.step > run.last_step or legal_key(name) not in run.metrics
     ]
     params = [
         Param(legal_key(name), value)
         for entry in entries
         if isinstance(entry, Params)
         for name, value in entry.values.items()
+        if legal_key(name) not in run.params
     ]
     tags = [RunTag(name, short_text(value)) for end in ends for name, value in end.tags.items()]
     client.log_batch(run_id, metrics, params, tags, synchronous=True)

@@ -1,0 +1,35 @@
+"""What a model must beat, made from the model itself so that all else is equal."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from deap_fs.estimators.selector import EvolutionarySelector
+from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs.evolution.ranked import TopRanked
+from deap_fs.studies.fits import search_in
+
+
+def with_search(model: Any, replacement: Any) -> Any:
+    """`model` with `replacement` for the estimator that searches."""
+    prefix = search_in(model)[0]
+    return clone(model).set_params(**{prefix.removesuffix("__"): replacement}) if prefix else replacement
+
+
+def baselines_of(model: Any) -> dict[str, Any]:
+    """By name: "all_features" and "filter" for a selector or a committee; "backpropagation" for a network."""
+    search = search_in(model)[1]
+    if not isinstance(search, SubsetSearch):
+        return {"backpropagation": with_search(model, search.by_backpropagation())}
+    own = search.get_params(deep=False) | {
+        "strategy": TopRanked(),
+        "n_searches": 1,
+        "penalty": 0.0,
+        "costs": None,
+    }
+    # The first subset that `TopRanked` tries is the largest.
+    everything = EvolutionarySelector(**own | {"budget": 1, "max_features": None})
+    return {
+        "all_features": with_search(model, everything),
+        "filter": with_search(model, EvolutionarySelector(**own | {"budget": 100})),
+    }

@@ -1,0 +1,183 @@
+"""Strategies against each other, at equal budgets, on paired splits and seeds."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from deap_fs.arrays import Data
+from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs.evolution.sampling import RandomSearch
+from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.plain import plain
+from deap_fs.studies.baselines import baselines_of
+from deap_fs.studies.design import described, overlap_of, repeated, searching, unseeded
+from deap_fs.studies.fits import Fit, Material
+from deap_fs.studies.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.statistics import ALPHA, paired_tests
+from deap_fs.studies.study import Study, tabulate
+
+MEASURES = ["held_out_score", "search_fitness", "size", "seconds"]
+_WINS = {
+    "held_out_score": "scores higher on held-out rows than",
+    "search_fitness": "reaches a higher search fitness (optimistic) than",
+}
+
+
+class Comparison(Study):
+    """What `compare` found. Its table has a row for each strategy and repeat."""
+
+    kind = "compare"
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Of each measure for each strategy, the best held-out score first."""
+        means = (
+            self.table[self.table["status"] == "finished"].groupby("strategy", sort=False)[MEASURES].mean()
+        )
+        return means.dropna(axis=1, how="all").sort_values("held_out_score", ascending=False, kind="stable")
+
+    def paired(self, measure: str = "held_out_score") -> pd.DataFrame:
+        """A row for each repeat and a column for each strategy."""
+        finished = self.table[self.table["status"] == "finished"]
+        return finished.pivot(index="repeat", columns="strategy", values=measure)[self.means.index].dropna(
+            axis=1, how="all"
+        )
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """For each measure and pair: the mean difference, its 95% interval, Cohen's d of the differences,
+        and the corrected resampled t-test's p-value, before and after Holm's correction within the measure.
+        """
+        tests = {measure: paired_tests(self.paired(measure), self.facts["overlap"]) for measure in self.means}
+        return pd.concat(tests, names=["measure"]).reset_index(0).reset_index(drop=True)
+
+    @property
+    def winner(self) -> str | None:
+        """The strategy whose held-out score is better than every other's, if the data shows one."""
+        leader, beaten = self.means.index[0], self._clear_wins("held_out_score")
+        return (
+            str(leader)
+            if len(self.means) > 1 and sum(first == leader for first, _ in beaten) == len(self.means) - 1
+            else None
+        )
+
+    def _clear_wins(self, measure: str) -> dict[tuple[str, str], Any]:
+        tests = self.tests[(self.tests["measure"] == measure) & (self.tests["p_holm"] < ALPHA)]
+        return {
+            (test.first, test.second) if test.difference > 0 else (test.second, test.first): test
+            for test in tests.itertuples()
+        }
+
+    def headline(self) -> dict[str, float]:
+        return {
+            f"{measure}.{name}": value
+            for measure in self.means
+            for name, value in self.means[measure].items()
+        }
+
+    def summary(self) -> str:
+        verdict = f"{self.winner} wins" if self.winner else "The data cannot tell which strategy is best"
+        lines = [
+            "{repeats} paired splits, {budget} evaluations a search; held-out {scoring}.".format(
+                **self.facts
+            ),
+            self.means.rename_axis(None).to_string(float_format="{:.4g}".format, na_rep=""),
+            f"{verdict} on held-out rows.",
+        ]
+        for measure, words in _WINS.items():
+            for (first, second), test in self._clear_wins(measure).items():
+                figures = (
+                    f"by {abs(test.difference):.2g}, d = {abs(test.effect_size):.1f}, p = {test.p_holm:.2g}"
+                )
+                lines.append(f"{first} {words} {second}: {figures}.")
+        return "\n".join(lines + self._trouble())
+
+
+def compare(
+    model: Any,
+    strategies: Mapping[str, Strategy | str],
+    X: Data,
+    y: Any,
+    repeats: int = 30,
+    random_state: Any = None,
+    *,
+    groups: Any = None,
+    test_size: float = 0.3,
+    scoring: Any = None,
+    baselines: bool = True,
+    paired_seeds: bool = True,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Fit `model` with each strategy on the same shuffled splits, and test the differences.
+
+    Parameters
+    ----------
+    model : estimator
+        One of ours, or a pipeline with one as a step. Its budget holds for every strategy, and each repeat
+        has its own seed, drawn from `random_state` or else from the model's.
+    strategies : mapping of name to strategy
+    groups : array-like of shape (rows,), optional
+        Kept whole in the splits and in the searches' folds.
+    test_size : float
+    scoring : str or callable, optional
+        By default that of the search.
+    baselines : bool
+        Add "random" search, and for a network "backpropagation".
+    paired_seeds : bool
+        Whether all strategies have the same seed in a repeat, and so the same inner folds.
+    **options
+        n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs unless `tracking=False`.
+    """
+    if not isinstance(strategies, Mapping) or not strategies:
+        raise ValueError('strategies must map names to strategies, such as {"ga": GA(), "pso": PSO()}.')
+    (prefix, search), (model, own_seed) = searching(model), unseeded(model)
+    seed = study_seed(own_seed if random_state is None else random_state, options)
+    named = {str(name): as_strategy(strategy) for name, strategy in strategies.items()}
+    if baselines and not any(type(strategy) is RandomSearch for strategy in named.values()):
+        named["random search" if "random" in named else "random"] = RandomSearch()
+    variants = {
+        name: clone(model).set_params(**{f"{prefix}strategy": strategy}) for name, strategy in named.items()
+    }
+    if baselines and not isinstance(search, SubsetSearch):
+        variants = variants | baselines_of(model) | variants
+
+    material = Material(model, X, y, groups, scoring)
+    splits = repeated(material, np.arange(len(material.target.y)), repeats, test_size, seed)
+    scoring_name = plain(material.judge(material.folds(splits, seed)).name)
+    fits = [
+        Fit(
+            {"strategy": name, "repeat": repeat},
+            variant,
+            *split,
+            fit_seed(seed, repeat, 0 if paired_seeds else int(fingerprint(np.array([name]))[:7], 16)),
+        )
+        for repeat, split in enumerate(splits)
+        for name, variant in variants.items()
+    ]
+    settings = described(model) | {
+        "scoring": scoring_name,
+        "test_size": test_size,
+        "paired_seeds": paired_seeds,
+        "random_state": seed,
+    }
+    for name, strategy in named.items():
+        settings |= described(strategy, f"strategies.{name}")
+
+    with running("compare", material, settings, len(fits), Options(tracking=True) | options) as runner:
+        outcomes = runner.run(fits)
+        table, curves = tabulate(
+            fits, outcomes, {"held_out_score": list(map(material.score, fits, outcomes))}
+        )
+        facts = {
+            "scoring": scoring_name,
+            "repeats": len(splits),
+            "budget": int(table["evaluations"].max() / getattr(search, "n_searches", 1)),
+            "overlap": overlap_of(splits),
+        }
+        return runner.conclude(Comparison(table, curves, facts))

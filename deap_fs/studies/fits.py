@@ -1,0 +1,149 @@
+"""One fit of a study: what is asked of a worker, and what it gives back."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from deap_fs.arrays import Array, Data
+from deap_fs.estimators.searching import SearchingEstimator
+from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs.evolution.generation import Observer
+from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.columns import Columns, fingerprint
+from deap_fs.problems.fitting import take_rows
+from deap_fs.problems.folds import Folds, group_numbers
+from deap_fs.problems.scoring import Scoring
+from deap_fs.problems.seeding import seeded
+from deap_fs.problems.target import Target
+from deap_fs.tracking.automatic import autolog_suspended
+from deap_fs.tracking.transcript import Transcriber, Transcript
+
+
+class Pruned(Exception):
+    """Raised by an observer to end a fit that shows no promise."""
+
+
+def search_in(model: Any) -> tuple[str, Any]:
+    """The prefix of the parameters of the estimator that searches, and that estimator; or "" and None."""
+    for name, step in model.steps if isinstance(model, Pipeline) else [("", model)]:
+        if isinstance(step, SearchingEstimator):
+            return name and f"{name}__", step
+    return "", None
+
+
+class Material:
+    """The data of a study, and how its fits are scored. Each worker gets it once."""
+
+    def __init__(self, model: Any, X: Data, y: Any, groups: Any, scoring: Any) -> None:
+        columns = Columns(X)
+        self.model, self.X = model, columns.data
+        self.target = Target.of(model, y, columns.rows)
+        self.groups = group_numbers(groups, columns.rows)
+        self.fingerprint = columns.fingerprint(self.target.y, self.groups)
+        own = getattr(search_in(model)[1], "scoring", None)
+        self.scoring = scoring or own or ("accuracy" if is_classifier(model) else "r2")
+
+    def folds(self, cv: Any, seed: int) -> Folds:
+        if cv is None:
+            raise ValueError("cv=None holds no rows out.")
+        return Folds(cv, self.X, self.target, self.groups, seed)
+
+    def judge(self, folds: Folds | None, order: Array | None = None) -> Scoring:
+        return Scoring(self.model, self.scoring, self.shuffled(order), folds)
+
+    def shuffled(self, order: Array | None) -> Target:
+        target = self.target
+        if order is None:
+            return target
+        return replace(
+            target, y=target.y[order], values=None if target.values is None else target.values[order]
+        )
+
+    def score(self, fit: "Fit", outcome: "Outcome") -> float:
+        """Of one fit on its own test rows; NaN if it failed, or if they cannot carry the metric."""
+        if outcome.response is not None:
+            with suppress(ValueError):
+                judge = self.judge(self.folds([(fit.train, fit.test)], 0), fit.order)
+                return judge.of_responses([np.array(outcome.response)])
+        return np.nan
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`labels` name it within its study, and are its row's first columns."""
+
+    labels: dict[str, Any]
+    model: Any
+    train: Array
+    test: Array
+    seed: int
+    #: For a permutation test, the rows whose targets take the place of the true ones.
+    order: Array | None = None
+    #: A baseline's searches are left out of the logs and the curves.
+    is_baseline: bool = False
+    #: A fit with observers runs in the caller's process.
+    observers: tuple[Observer, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return fingerprint(np.array([repr(self.labels)]))
+
+
+@dataclass
+class Outcome:
+    """In plain values. `status` is "finished", "failed" or "pruned"."""
+
+    status: str = "finished"
+    error: str = ""
+    seconds: float = 0.0
+    response: list[list[float]] | None = None
+    search_score: float = np.nan
+    #: The columns of each subset that the model uses; none for a network.
+    subsets: list[list[int]] = field(default_factory=list)
+    transcripts: list[Transcript] = field(default_factory=list)
+
+
+def execute(material: Material, fit: Fit) -> Outcome:
+    """Fit the model on the training rows, and have it answer for the test rows."""
+    outcome, transcriber, started = Outcome(), Transcriber(), perf_counter()
+    try:
+        with without_sklearn_autolog(), autolog_suspended():
+            model = _fitted(material, fit, transcriber)
+            outcome.seconds = perf_counter() - started
+            respondent = material.judge(None, fit.order)
+            outcome.response = (
+                respondent.respond(model, take_rows(material.X, fit.test), fit.test).astype(float).tolist()
+            )
+        search = search_in(model)[1]
+        outcome.search_score = float(getattr(search, "search_score_", np.nan))
+        if isinstance(search, SubsetSearch):
+            supports = search.supports_ if hasattr(search, "supports_") else [search.support_]
+            outcome.subsets = [np.flatnonzero(support).tolist() for support in supports]
+    except Exception as error:
+        outcome.status = "pruned" if isinstance(error, Pruned) else "failed"
+        outcome.error, outcome.seconds = f"{type(error).__name__}: {error}", perf_counter() - started
+    outcome.transcripts = [] if fit.is_baseline else transcriber.transcripts
+    return outcome
+
+
+def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:
+    prefix, search = search_in(model := clone(fit.model))
+    if search is not None and search.random_state is None:
+        search.set_params(random_state=fit.seed)
+    model, params = seeded(model, fit.seed), {}
+    if search is not None:
+        params["observers"] = [transcriber, *fit.observers]
+        if material.groups is not None and (
+            isinstance(search, SubsetSearch) or has_fit_parameter(search, "groups")
+        ):
+            params["groups"] = material.groups[fit.train]
+    X, y = take_rows(material.X, fit.train), material.shuffled(fit.order).y[fit.train]
+    with config_context(enable_metadata_routing=False):  # the parameters go by the name of their step
+        return model.fit(X, y, **{prefix + name: value for name, value in params.items()})

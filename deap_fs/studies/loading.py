@@ -1,0 +1,17 @@
+"""Studies back from MLflow."""
+
+import os
+from typing import Any
+
+from deap_fs.studies.assessment import Assessment
+from deap_fs.studies.comparison import Comparison
+from deap_fs.studies.study import STORED, from_json
+from deap_fs.studies.sweeping import Sweep
+from deap_fs.tracking.reading import read_artifact
+
+
+def load_study(run_id: str, tracking_uri: str | os.PathLike[str] | None = None) -> Any:
+    """The `Assessment`, `Comparison` or `Sweep` that was logged as this parent run."""
+    study = from_json(read_artifact(run_id, STORED, tracking_uri), [Assessment, Comparison, Sweep])
+    study.run_id = run_id
+    return study

@@ -1,0 +1,133 @@
+"""The one way in which studies run many fits: spread out, journalled, logged and shown."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar
+
+import numpy as np
+
+from deap_fs.problems.seeding import as_seed
+from deap_fs.problems.workers import Workers
+from deap_fs.studies.fits import Fit, Material, Outcome, execute
+from deap_fs.studies.journal import Journal
+from deap_fs.studies.study import Study
+from deap_fs.tracking.automatic import automatic_logger
+from deap_fs.tracking.logger import MLflowLogger
+from deap_fs.tracking.progress import Bar
+from deap_fs.tracking.record import RunRecord
+
+S = TypeVar("S", bound=Study)
+
+
+class Options(TypedDict, total=False):
+    """How a study is run. None of it changes the table.
+
+    Attributes
+    ----------
+    n_jobs : int
+        Fits at once, under joblib.
+    client : distributed.Client or str
+        A Dask client, or a scheduler's address, instead.
+    checkpoint : path
+        A folder for the finished fits. Started again, the study runs only the others.
+    tracking : bool or MLflowLogger
+        Log a parent run, and a child for each search.
+    progress : bool
+        Show a bar if standard error is a terminal, as by default.
+    """
+
+    n_jobs: int | None
+    client: Any
+    checkpoint: str | os.PathLike[str] | None
+    tracking: bool | MLflowLogger | None
+    progress: bool
+
+
+def study_seed(random_state: Any, options: Options) -> int:
+    """The given seed; else that of the checkpoint, so that an unseeded study resumes; else a fresh one."""
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"A study takes no argument {min(unknown)!r}.")
+    folder = options.get("checkpoint")
+    if random_state is None and folder is not None and (header := Journal.header(folder)):
+        return int(header["settings"]["random_state"])
+    return as_seed(random_state)
+
+
+def fit_seed(*numbers: int) -> int:
+    return int(np.random.SeedSequence(numbers).generate_state(1)[0])
+
+
+@dataclass
+class Runner:
+    material: Material
+    workers: Workers
+    bar: Bar
+    journal: Journal | None
+    log: MLflowLogger | None
+    parent: RunRecord | None
+
+    def run(self, fits: Sequence[Fit]) -> list[Outcome]:
+        """The outcome of each fit. One that fails is recorded, and the rest go on."""
+        outcomes: dict[int, Outcome] = {}
+        for position, outcome in self._outcomes(fits):
+            outcomes[position] = outcome
+            self._track(fits[position], outcome)
+            self.bar.advance()
+        return [outcomes[position] for position in range(len(fits))]
+
+    def _outcomes(self, fits: Sequence[Fit]) -> Iterator[tuple[int, Outcome]]:
+        spread = []
+        for position, fit in enumerate(fits):
+            if stored := self.journal and self.journal.read(fit):
+                yield position, stored
+            elif fit.observers:
+                yield position, self._kept(fit, execute(self.material, fit))
+            else:
+                spread.append(position)
+        for number, outcome in self.workers.each(execute, [fits[position] for position in spread]):
+            if isinstance(outcome, Exception):
+                outcome = Outcome("failed", f"{type(outcome).__name__}: {outcome}")
+            yield spread[number], self._kept(fits[spread[number]], outcome)
+
+    def _kept(self, fit: Fit, outcome: Outcome) -> Outcome:
+        if self.journal:
+            self.journal.write(fit, outcome)
+        return outcome
+
+    def _track(self, fit: Fit, outcome: Outcome) -> None:
+        for number, transcript in enumerate(outcome.transcripts if self.log else ()):
+            assert self.log
+            key = f"{self.journal.key}-{fit.key}-{number}" if self.journal else None
+            self.log.log_transcript(
+                transcript, fit.labels, key=key, error=outcome.error if outcome.status == "failed" else None
+            )
+
+    def conclude(self, study: S) -> S:
+        """Log the study's table, figures and report to its parent run."""
+        if self.log and self.parent:
+            self.parent.add_metrics(study.headline())
+            for name, content in study.artifacts().items():
+                self.parent.add_file(name, content)
+            study.run_id = self.log.id_of(self.parent)
+        return study
+
+
+@contextmanager
+def running(
+    kind: str, material: Material, settings: dict[str, Any], fits: int, options: Options
+) -> Iterator[Runner]:
+    """`settings` and its labels decide the outcome of a fit; a checkpoint must match them."""
+    settings = {"study": kind, "data_fingerprint": material.fingerprint} | settings
+    folder, tracking = options.get("checkpoint"), options.get("tracking")
+    journal = None if folder is None else Journal(folder, settings)
+    log = automatic_logger() if tracking is None else MLflowLogger() if tracking is True else tracking or None
+    with ExitStack() as stack:
+        parent = (
+            stack.enter_context(log.family(kind, settings, journal.key if journal else None)) if log else None
+        )
+        workers = Workers(material, options.get("n_jobs"), options.get("client"))
+        stack.callback(workers.close)
+        bar = stack.enter_context(Bar(kind, fits, shown=options.get("progress", True)))
+        yield Runner(material, workers, bar, journal, log, parent)

@@ -1,0 +1,67 @@
+"""Tests and intervals for scores on splits whose training rows overlap."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from deap_fs.arrays import Array
+
+ALPHA = 0.05
+
+
+def corrected_error(values: Array, overlap: float) -> float:
+    """The standard error of a mean over splits (Nadeau and Bengio 2003).
+
+    `overlap` is test rows / training rows; 0 gives the plain error of independent values.
+    """
+    return float(np.sqrt((1 / len(values) + overlap) * values.var(ddof=1))) if len(values) > 1 else np.nan
+
+
+def margin(error: float, count: int) -> float:
+    """Half the width of the 95% interval."""
+    return float(stats.t.isf(ALPHA / 2, max(count - 1, 1)) * error)
+
+
+def paired_tests(scores: pd.DataFrame, overlap: float) -> pd.DataFrame:
+    """The corrected resampled t-test for each pair of columns, with Holm's correction over the pairs."""
+    from statsmodels.stats.multitest import multipletests
+
+    columns = ["first", "second", "difference", "low", "high", "effect_size", "p_value"]
+    rows = [
+        (first, second, *_test((scores[first] - scores[second]).dropna().to_numpy(), overlap))
+        for first, second in combinations(scores, 2)
+    ]
+    tests = pd.DataFrame(rows, columns=columns)
+    return tests.assign(p_holm=multipletests(tests["p_value"], method="holm")[1] if rows else [])
+
+
+def _test(differences: Array, overlap: float) -> tuple[Any, ...]:
+    if len(differences) < 2:
+        return differences.mean() if len(differences) else np.nan, np.nan, np.nan, np.nan, 1.0
+    mean, error = differences.mean(), corrected_error(differences, overlap)
+    if error < 1e-12 * np.abs(differences).max() or not error:
+        # With no spread the t-test says nothing; the sign test still holds.
+        return (
+            mean,
+            mean,
+            mean,
+            np.sign(mean) * np.inf if mean else 0.0,
+            2.0 ** (1 - len(differences)) if mean else 1.0,
+        )
+    half = margin(error, len(differences))
+    return (
+        mean,
+        mean - half,
+        mean + half,
+        mean / differences.std(ddof=1),
+        2 * stats.t.sf(abs(mean) / error, len(differences) - 1),
+    )
+
+
+def critical_difference(methods: int, data_sets: int) -> float:
+    """The gap in mean rank beyond which two methods differ, by Nemenyi's test (Demsar 2006)."""
+    q = stats.studentized_range.isf(ALPHA, methods, np.inf) / np.sqrt(2)
+    return float(q * np.sqrt(methods * (methods + 1) / (6 * data_sets)))
