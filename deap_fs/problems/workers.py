@@ -107,7 +107,7 @@ def _from_depot(
     from distributed import get_worker
 
     with config_context(**config):
-        return function(get_worker().plugins[name].shared, parcel.item)  # type: ignore[attr-defined]
+        return function(get_worker().plugins[name].shared, parcel.item)
 
 
 def _release(client: Any, name: str, ours: bool) -> None:

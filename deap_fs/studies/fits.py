@@ -137,7 +137,8 @@ def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:
     prefix, search = search_in(model := clone(fit.model))
     if search is not None and search.random_state is None:
         search.set_params(random_state=fit.seed)
-    model, params = seeded(model, fit.seed), {}
+    model = seeded(model, fit.seed)
+    params: dict[str, Any] = {}
     if search is not None:
         params["observers"] = [transcriber, *fit.observers]
         if material.groups is not None and (

@@ -244,7 +244,7 @@ class MLflowLogger:
         if record is None or not record.goes_on_with(generation):
             self._end_followed_search()
             search, settings = generation.search, settings_of(generation)
-            record = self._begin(_name_of(settings), settings, search and search.key)
+            record = self._begin(_name_of(settings), settings, search.key if search else None)
             record.add_history(
                 search.earlier if search else ()
             )  # the store takes only the steps that it lacks
