@@ -6,13 +6,15 @@ import sys
 import click
 
 from deap_fs import __version__
+from deap_fs.cli.predict import predict
 from deap_fs.cli.select import demo, select
+from deap_fs.cli.train import train
 
 
-@click.group(commands=[demo, select], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[demo, select, train, predict], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def commands() -> None:
-    """Choose features by GA or PSO, and learn how good the choice is on held-out rows."""
+    """Choose features or evolve networks by GA or PSO, and judge them on held-out rows."""
 
 
 def main() -> None:

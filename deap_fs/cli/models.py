@@ -21,15 +21,20 @@ MODELS = {
 
 def make_model(name: str, dataset: "Dataset") -> Any:
     """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold."""
+    classifier, regressor, scaled = MODELS[name]
+    model = classifier if dataset.task == "classification" else regressor
+    if model is None:
+        raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
+    return prepared(resolve_name(model)(), dataset, scaled)
+
+
+def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:
+    """A pipeline that encodes the data's text and fills its gaps, and ends in `model`."""
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-    classifier, regressor, scaled = MODELS[name]
-    model = classifier if dataset.task == "classification" else regressor
-    if model is None:
-        raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
     steps, numeric = [], ["number", "bool"]
     if dataset.X.select_dtypes(exclude=numeric).size:
         encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
@@ -42,4 +47,4 @@ def make_model(name: str, dataset: "Dataset") -> Any:
         steps.append(SimpleImputer(keep_empty_features=True))
     if scaled:
         steps.append(StandardScaler())
-    return make_pipeline(*steps, resolve_name(model)())
+    return make_pipeline(*steps, model)

@@ -23,13 +23,7 @@ table = together(
     click.option("--group", help="A column whose equal values mark replicates, which no fold may split."),
 )
 
-search = together(
-    click.option(
-        "--strategy",
-        type=click.Choice(["ga", "pso", "nsga2", "random", "forward"]),
-        default="ga",
-        show_default=True,
-    ),
+running = together(
     click.option("--folds", type=click.IntRange(min=2), default=5, show_default=True),
     click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
     click.option("--jobs", type=int, help="Threads or processes; -1 for all cores."),
@@ -38,3 +32,15 @@ search = together(
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
+
+search = together(
+    click.option(
+        "--strategy",
+        type=click.Choice(["ga", "pso", "nsga2", "random", "forward"]),
+        default="ga",
+        show_default=True,
+    ),
+    running,
+)
+
+force = click.option("--force", is_flag=True, help="Overwrite the output file if it exists.")

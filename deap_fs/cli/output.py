@@ -3,6 +3,7 @@
 import re
 import shlex
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +15,14 @@ def printable(*lines: str) -> str:
     return "\n".join(
         re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], line) for line in lines
     )
+
+
+def check_output(path: Path, force: bool, *inputs: Path) -> None:
+    """Refuse to overwrite a file unasked, or an input at all."""
+    if path.exists() and any(path.samefile(read) for read in inputs):
+        raise ValueError(f"{path} is an input of this command. Give another --output.")
+    if path.exists() and not force:
+        raise ValueError(f"{path} exists. Give another --output, or --force to overwrite it.")
 
 
 def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogger | None]":

@@ -88,7 +88,7 @@ class PSO(Evolving):
 
     def _defaults(self, space: Space) -> dict[str, Any]:
         if isinstance(space, Reals):
-            return for_reals(PSO_DEFAULTS, space)
+            return for_reals(PSO_DEFAULTS, space, self.topology)
         defaults = super()._defaults(space) | {"move": "directed", "topology": "random"}
         return defaults | {"screening": 6} if isinstance(space, Masks) else defaults
 

@@ -1,6 +1,6 @@
 """Activations, the exponential and the logarithm of single-precision vectors, each good to about 3e-7.
 
-They are polynomials without branches or calls, written as instructions so that they cost no compile time.
+They have no branches or calls, and one division each.
 """
 
 import math
@@ -10,16 +10,16 @@ from typing import Any
 from llvmlite import ir
 
 from deap_fs.kernels.compiling import helper
-from deap_fs.kernels.simd import LANES, Vector, emit_call, instruction, maximum, multiply_add, splat
+from deap_fs.kernels.simd import LANES, Vector, emit_call, instruction, maximum, splat
 
 IDENTITY, TANH, LOGISTIC, RELU = range(4)
 #: The codes that `activate` takes, by scikit-learn's names.
 ACTIVATIONS = {"identity": IDENTITY, "tanh": TANH, "logistic": LOGISTIC, "relu": RELU}
 
-# Minimax fits, highest power first: tanh x = x P(x²) / Q(x²) up to 8.5, and 2^x up to 1/2.
-_TANH_P = (1.40990283e-08, 2.11214123e-05, 0.00352580948, 0.134061977, 0.999999945)
-_TANH_Q = (8.07353007e-07, 0.000333567445, 0.025991098, 0.467395091, 1.0)
-_POWER_OF_TWO = (0.00134100085, 0.00967604171, 0.0555029729, 0.240221073, 0.693147225, 1.00000008)
+# A minimax fit for |f| up to 1/2: 2^f = (f² + A + B f) / (f² + A - B f).
+_A, _B = 25.0389185, 8.67777412
+# Adding this rounds a number to a whole one, and leaves that in the low bits as a biased exponent.
+_ROUNDER = 1.5 * 2**23 + 127
 _MANTISSA_BITS, _BITS_OF_ROOT_HALF = 23, 0x3F3504F3
 
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
@@ -47,22 +47,34 @@ def _clip(builder: Any, x: Any, limit: float) -> Any:
     return x
 
 
-@instruction(Vector, Vector)
-def tanh(builder: Any, x: Any) -> Any:
-    x = _clip(builder, x, 8.5)
-    square = builder.fmul(x, x)
-    numerator = builder.fmul(x, _polynomial(builder, _TANH_P, square))
-    return builder.fdiv(numerator, _polynomial(builder, _TANH_Q, square))
+def _exponential(builder: Any, x: Any, rate: float) -> tuple[Any, Any]:
+    """e^(rate x) as a numerator and a denominator. Held at e^±60, since subnormal numbers are slow."""
+    x, to_base_two = _clip(builder, x, 60 / rate), _floats(rate / math.log(2))
+    rounded = emit_call(builder, "fmuladd", x, to_base_two, _floats(_ROUNDER))
+    rest = emit_call(builder, "fmuladd", x, to_base_two, builder.fsub(_floats(_ROUNDER), rounded))
+    even = emit_call(builder, "fmuladd", rest, rest, _floats(_A))
+    above, below = (emit_call(builder, "fmuladd", rest, _floats(odd), even) for odd in (_B, -_B))
+    whole = builder.bitcast(
+        builder.shl(builder.bitcast(rounded, _INTEGERS), _integers(_MANTISSA_BITS)), _FLOATS
+    )
+    return builder.fmul(above, whole), below
 
 
 @instruction(Vector, Vector)
 def exp(builder: Any, x: Any) -> Any:
-    """Held at its values for ±60, so that neither it nor a product of it is subnormal, which is slow."""
-    power = builder.fmul(_clip(builder, x, 60.0), _floats(1 / math.log(2)))
-    whole = emit_call(builder, "rint", power)
-    mantissa = _polynomial(builder, _POWER_OF_TWO, builder.fsub(power, whole))
-    exponent = builder.shl(builder.fptosi(whole, _INTEGERS), _integers(_MANTISSA_BITS))
-    return builder.bitcast(builder.add(builder.bitcast(mantissa, _INTEGERS), exponent), _FLOATS)
+    return builder.fdiv(*_exponential(builder, x, 1.0))
+
+
+@instruction(Vector, Vector)
+def tanh(builder: Any, x: Any) -> Any:
+    above, below = _exponential(builder, x, 2.0)
+    return builder.fdiv(builder.fsub(above, below), builder.fadd(above, below))
+
+
+@instruction(Vector, Vector)
+def logistic(builder: Any, x: Any) -> Any:
+    above, below = _exponential(builder, x, 1.0)
+    return builder.fdiv(above, builder.fadd(above, below))
 
 
 @instruction(Vector, Vector)
@@ -82,8 +94,7 @@ def activate(x: Any, activation: int) -> Any:
     if activation == TANH:
         return tanh(x)
     if activation == LOGISTIC:
-        half = splat(0.5)
-        return multiply_add(half, tanh(half * x), half)
+        return logistic(x)
     if activation == RELU:
         return maximum(splat(0.0), x)
     return x

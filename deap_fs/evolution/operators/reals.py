@@ -1,4 +1,4 @@
-"""Operators for real vectors, with the signatures of their binary kin. Steps are shares of a gene's range."""
+"""Operators for real vectors, with the signatures of their binary kin. Steps are shares of a gene's reach."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from deap_fs.evolution.operators.drawing import scattered
 from deap_fs.evolution.operators.moves import accelerate
 from deap_fs.evolution.operators.named import Named
 from deap_fs.evolution.population import Population
+from deap_fs.kernels.real_steps import DRAWS, cross, nudge, steer
 from deap_fs.spaces import Reals
 
 
@@ -22,7 +23,7 @@ def _approach(first: Array, second: Array, shares: Array) -> None:
 
 
 def blend(first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.5) -> None:
-    """Each gene anywhere between the parents', or up to `spread` of their gap beyond (Eshelman and Schaffer 1993)."""
+    """Each gene between the parents', or up to `spread` of their gap beyond (Eshelman and Schaffer 1993)."""
     _approach(first, second, rng.uniform(-spread, 1 + spread, first.shape))
 
 
@@ -33,20 +34,32 @@ def simulated_binary(first: Array, second: Array, space: Reals, rng: Generator, 
     _approach(first, second, (1 - beta) / 2)
 
 
-def difference(first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.6) -> None:
-    """Add `spread` times the difference of another pair, as differential evolution does (Storn and Price 1997).
+def difference(
+    first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.8, pull: float = 0.5
+) -> None:
+    """Go `pull` of the way to the mate, and `spread` times the difference of another pair from there.
 
-    A lone pair, as DEAP's loops pass it, uses its own difference.
+    Such steps have the size and the shape of the population (Storn and Price 1997), so they follow a narrow
+    valley in any direction. A lone pair, as DEAP's loops pass it, uses its own difference.
     """
-    move = spread * np.roll(first - second, 1, axis=0)
-    first += move
-    second -= move
+    cross(first, second, float(spread), float(pull))
 
 
 def gaussian(genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1) -> None:
     """Add normal noise of deviation `scale` to about `strength` genes of each row."""
     cells = scattered(genomes.shape, strength, rng)
-    genomes.flat[cells] += scale * space.span[cells % space.size] * rng.standard_normal(len(cells))
+    steps = scale * space.reach[cells % space.size] * rng.standard_normal(len(cells))
+    genomes.put(cells, genomes.take(cells) + steps)
+
+
+def multiscale(
+    genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1
+) -> None:
+    """Shift about `strength` genes of each row by a log-uniform step from `scale` down to a hundredth of it.
+
+    Some of the steps suit any stage of a search, so it needs no schedule.
+    """
+    nudge(genomes, space.reach, rng.random((rng.poisson(strength * len(genomes)), 2)), float(scale))
 
 
 def polynomial(
@@ -55,7 +68,7 @@ def polynomial(
     """Shift about `strength` genes of each row, the less the larger `eta` (Deb and Goyal 1996)."""
     cells = scattered(genomes.shape, strength, rng)
     u = rng.uniform(-1, 1, len(cells))
-    genomes.flat[cells] += space.span[cells % space.size] * np.sign(u) * (1 - np.abs(u) ** (1 / (eta + 1)))
+    genomes.flat[cells] += space.reach[cells % space.size] * np.sign(u) * (1 - np.abs(u) ** (1 / (eta + 1)))
 
 
 def self_adaptive(
@@ -63,8 +76,8 @@ def self_adaptive(
 ) -> None:
     """Normal noise on every gene, with a step that is itself inherited and mutated (Schwefel 1981)."""
     log_steps += rng.standard_normal(log_steps.shape) / np.sqrt(space.size)
-    np.minimum(log_steps, -np.log(max(scale, 1e-12)), out=log_steps)  # no step beyond the range
-    genomes += scale * np.exp(log_steps) * space.span * rng.standard_normal(genomes.shape)
+    np.minimum(log_steps, -np.log(max(scale, 1e-12)), out=log_steps)  # no step beyond the reach
+    genomes += scale * np.exp(log_steps) * space.reach * rng.standard_normal(genomes.shape)
 
 
 def _clip(positions: Array, speeds: Array, outside: Any, low: Array, high: Array, rng: Generator) -> None:
@@ -93,28 +106,74 @@ def fly(
     speed_limit: float | None,
     **pull: Any,
 ) -> None:
-    """x = x + v. Without a `speed_limit`, it is a fifth of each gene's range."""
+    """x = x + v. Without a `speed_limit`, it is a fifth of each gene's reach."""
     positions, speeds = swarm.genomes, swarm.trait("speed")
-    limit = space.span / 5 if speed_limit is None else speed_limit
+    limit = space.reach / 5 if speed_limit is None else speed_limit
     speeds[:] = accelerate(positions, speeds, bests.genomes, leaders.genomes, rng, speed_limit=limit, **pull)
     positions += speeds
-    outside = ((positions < space.low) | (positions > space.high)).nonzero()
+    _confine(positions, speeds, space, rng, boundary)
+
+
+def differential(
+    swarm: Population,
+    bests: Population,
+    leaders: Population,
+    space: Reals,
+    rng: Generator,
+    boundary: str,
+    speed_limit: float | None,
+    inertia: float,
+    cognitive: float,
+    social: float,
+    spread: float,
+    turbulence: float,
+) -> None:
+    """v = w v + c1 r1 (best - x) + c2 r2 (leader - x) + F (one particle's best - another's), and x = x + v.
+
+    r1, r2 and F, which is log-uniform about `spread`, are drawn once a particle. So the move has no favourite
+    axes, and follows a narrow valley in any direction. The swarm would then never leave the subspace of its
+    start, but for `turbulence` genes a particle that jump. Without a `speed_limit`, it is each gene's reach.
+    """
+    positions, speeds = swarm.genomes, swarm.trait("speed")
+    limits = space.reach if speed_limit is None else np.full(space.size, float(speed_limit))
+    pulls = float(inertia), float(cognitive), float(social), float(spread)
+    steer(positions, speeds, bests.genomes, leaders.genomes, rng.random((len(swarm), DRAWS)), limits, *pulls)
+    multiscale(positions, space, rng, turbulence, scale=0.2)
+    _confine(positions, speeds, space, rng, boundary)
+
+
+def _confine(positions: Array, speeds: Array, space: Reals, rng: Generator, boundary: str) -> None:
     confine = checks.choice("boundary", boundary, BOUNDARIES)
-    confine(positions, speeds, outside, space.low[outside[1]], space.high[outside[1]], rng)
+    if not space.holds(positions):
+        outside = ((positions < space.low) | (positions > space.high)).nonzero()
+        confine(positions, speeds, outside, space.low[outside[1]], space.high[outside[1]], rng)
 
 
 REAL_CROSSOVERS = [
     Named("blend", blend, Reals, spread=0.5),
     Named("simulated_binary", simulated_binary, Reals, eta=2.0),
-    Named("difference", difference, Reals, spread=0.6),
+    Named("difference", difference, Reals, spread=0.8, pull=0.5),
 ]
 REAL_MUTATIONS = [
+    Named("multiscale", multiscale, Reals, strength=1.0, scale=0.1),
     Named("gaussian", gaussian, Reals, strength=1.0, scale=(0.1, 0.01)),
     Named("textbook", gaussian, Reals, strength=1.0, scale=0.1),
     Named("polynomial", polynomial, Reals, strength=1.0, eta=20.0),
     Named("self_adaptive", self_adaptive, Reals, trait="log_step", scale=0.02),
 ]
 REAL_MOVES = [
+    Named(
+        "differential",
+        differential,
+        Reals,
+        inertia=0.4,
+        cognitive=1.7,
+        social=0.7,
+        spread=0.3,
+        turbulence=0.4,
+        speed_limit=None,
+        boundary="clip",
+    ),
     Named(
         "fly",
         fly,

@@ -1,0 +1,1 @@
+"""The weights of a feed-forward network as a problem."""

@@ -1,0 +1,86 @@
+"""Samples laid out for the kernels, which measure a matrix of networks on them."""
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.kernels.activations import ACTIVATIONS
+from deap_fs.kernels.network import BLOCK, SQUARED_ERROR, in_blocks, losses
+from deap_fs.kernels.readout import solved_losses
+from deap_fs.problems.folds import Folds
+from deap_fs.problems.networks.layers import Layout
+from deap_fs.problems.networks.samples import Samples
+
+_Spans = tuple[Array, Array, Array]
+_NOTHING = np.empty(0, np.float32)
+
+
+def _flat(values: Array) -> Array:
+    return in_blocks(values.reshape(len(values), -1)).ravel()
+
+
+class Judge:
+    """Of whole networks."""
+
+    def __init__(self, layout: Layout, activation: str, samples: Samples) -> None:
+        self._rows, self._width = samples.targets.shape
+        self._shares = _flat(samples.shares)
+        blocks = _flat(samples.inputs), _flat(samples.targets), self._shares
+        self._setting = (np.array(layout.sizes, dtype=np.intp), ACTIVATIONS[activation], *blocks)
+
+    def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
+        return losses(weights, *self._setting, measure, penalty, _NOTHING)
+
+    def outputs(self, weights: Array) -> Array:
+        """Of shape (networks, rows, outputs)."""
+        blocks = np.empty((len(weights), len(self._shares) // BLOCK, self._width, BLOCK), np.float32)
+        losses(weights, *self._setting, SQUARED_ERROR, 0.0, blocks.ravel())
+        return blocks.swapaxes(2, 3).reshape(len(weights), len(self._shares), self._width)[:, : self._rows]
+
+
+class SolvingJudge(Judge):
+    """Of hidden layers, under an output layer that is solved on the training rows of each fold."""
+
+    def __init__(
+        self, layout: Layout, activation: str, samples: Samples, ridge: float, folds: Folds | None
+    ) -> None:
+        # With each fold's test rows side by side, a fold changes the sums of only a few blocks.
+        first_tested = np.zeros(len(samples), dtype=np.intp)
+        for number, test in enumerate(folds.tests if folds else []):
+            first_tested[test] = number
+        order = np.argsort(first_tested, kind="stable")
+        super().__init__(layout, activation, samples[order])
+        self._ridge, self._readout_shape = ridge, (layout.sizes[-2] + 1, self._width)
+        self._all_rows = np.array([[0, len(self._shares) // BLOCK, 0]], np.intp), _NOTHING, self._shares
+        self._folds = _spans(folds, samples.shares, order) if folds else self._all_rows
+
+    def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
+        return self._solve(weights, measure, penalty, self._folds)[0]
+
+    def readouts(self, weights: Array) -> Array:
+        """The output layers solved on all the rows, a flat one in each row."""
+        return self._solve(weights, SQUARED_ERROR, 0.0, self._all_rows)[1]
+
+    def _solve(self, weights: Array, measure: int, penalty: float, folds: _Spans) -> tuple[Array, Array]:
+        readouts = np.empty((len(weights), *self._readout_shape))
+        values = solved_losses(weights, *self._setting, measure, penalty, self._ridge, *folds, readouts)
+        return values, readouts.reshape(len(weights), self._readout_shape[0] * self._width)
+
+
+def _spans(folds: Folds, shares: Array, order: Array) -> _Spans:
+    """The `spans`, `changes` and `tests` of `solved_losses`, for rows in this order."""
+    spans, changes, tests, start = [], [], [], 0
+    for fold in folds:
+        trained, tested = ((np.bincount(rows, minlength=len(shares)) * shares)[order] for rows in fold)
+        if not (trained.any() and tested.any()):
+            raise ValueError("sample_weight is zero on all the training or test rows of a fold.")
+        change = trained - shares[order]
+        touched = np.flatnonzero((change != 0) | (tested != 0))
+        first, last = touched[0] // BLOCK, touched[-1] // BLOCK + 1
+        rows = slice(first * BLOCK, last * BLOCK)
+        spans.append((first, last, start))
+        changes.append(_flat(change[rows]))
+        # Folds count equally, but single rows are pooled, so that their weights count.
+        tests.append(_flat(tested[rows] / (1.0 if folds.sizes.max() == 1 else tested.sum())))
+        start += len(tests[-1])
+    pooled = np.concatenate(tests)
+    return np.array(spans, np.intp), np.concatenate(changes), pooled / np.float32(pooled.sum(dtype=float))

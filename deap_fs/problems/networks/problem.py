@@ -1,0 +1,273 @@
+"""The penalised loss of a network as a function of its weights."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.kernels.activations import ACTIVATIONS
+from deap_fs.kernels.network import LOG_LOSS, MISSES, SQUARED_ERROR
+from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.folds import Folds
+from deap_fs.problems.networks.decay import suitable_penalty
+from deap_fs.problems.networks.encodings import encoding_of
+from deap_fs.problems.networks.gradients import Descent
+from deap_fs.problems.networks.judges import Judge, SolvingJudge
+from deap_fs.problems.networks.layers import Layout, Weights, hidden_sizes
+from deap_fs.problems.networks.samples import Samples, Scaling, held_out, read
+from deap_fs.problems.seeding import as_seed
+from deap_fs.problems.threads import Threaded, checked_jobs
+from deap_fs.spaces import Problem
+
+_MOST_AT_ONCE = 4096
+#: In multiplications of the kernel: what a default search may spend, and what breeding one gene costs.
+_WORK, _BREEDING_COST = 1.6e11, 900
+
+
+class NetworkWeights(Problem):
+    """Fitness is `-(loss + penalty * sum of squared weights)`, on standardised inputs and targets.
+
+    The loss is the mean squared error, or for classes the log loss. A solved readout has the squared error
+    of classes coded +1 and -1. Biases are not penalised.
+
+    Parameters
+    ----------
+    X : array or DataFrame of shape (rows, features)
+    y : array-like of shape (rows,), or (rows, outputs) for regression
+    task : {"regression", "classification"}
+    hidden_layer_sizes : sequence of int
+    activation : {"tanh", "logistic", "relu", "identity"}
+    encoding : {"real", "binary", "gray"}
+    readout : {"evolve", "solve"}
+        Whether the output layer is in the genome, or is solved by ridge regression for each genome.
+    cv : int, splitter or iterable of splits, optional
+        With a solved readout: solve it on each training fold, and take the loss on the held-out one.
+    penalty : float or "auto"
+        The weight decay, which is the ridge too. "auto" is stronger for noisier and for fewer rows.
+    random_state : int or None
+        Freezes the folds and the validation split.
+    bits_per_weight : int, optional
+        For "binary" and "gray"; 10 by default.
+    weight_limit : float, optional
+        Genes stand for weights within plus and minus this: by default 30 if real, and 2 in bits.
+    validation_fraction : float or "auto", optional
+        The share of the rows that the fitness does not see, on which `validation_loss` is measured.
+        "auto" is a tenth from 1,000 rows on, and none with `cv`.
+    sample_weight, groups : array-like of shape (rows,), optional
+        Rows of one group stay on one side of every fold, and of the validation split.
+    n_jobs : int, optional
+        Threads, by default all cores.
+
+    Attributes
+    ----------
+    layer_sizes : tuple of int
+        From the inputs to the outputs. Two classes have one output.
+    classes : ndarray or None
+    penalty : float
+    validation_rows : int
+    """
+
+    def __init__(
+        self,
+        X: Data,
+        y: ArrayLike,
+        task: str = "regression",
+        hidden_layer_sizes: Sequence[int] | int = (10,),
+        activation: str = "tanh",
+        encoding: str = "real",
+        readout: str = "evolve",
+        cv: Any = None,
+        penalty: float | str = "auto",
+        random_state: Any = 0,
+        *,
+        bits_per_weight: int | None = None,
+        weight_limit: float | None = None,
+        validation_fraction: float | str | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        hidden, seed = hidden_sizes(hidden_layer_sizes), as_seed(random_state)
+        checks.choice("activation", activation, ACTIVATIONS)
+        solves = checks.choice("readout", readout, {"evolve": False, "solve": True})
+        _check_combination(hidden, solves, cv, validation_fraction, groups)
+        self._threaded = Threaded(checked_jobs(n_jobs), _MOST_AT_ONCE)
+
+        self._columns, self._target, samples = read(X, y, task, sample_weight)
+        self.classes, classify = self._target.classes, task == "classification"
+        self._folds = None if cv is None else Folds(cv, samples.inputs, self._target, groups, seed)
+        if cv is None and groups is None:
+            samples = samples.distinct()
+        self._split = held_out(samples, validation_fraction if cv is None else None, classify, groups, seed)
+        self._scaling = Scaling(samples[self._split[0]], classify)
+        training, validation = (self._scaling(samples[rows]) for rows in self._split)
+        self.validation_rows = len(validation)
+
+        self.layer_sizes = (self._columns.count, *hidden, samples.targets.shape[1])
+        self._layout = layout = Layout(self.layer_sizes)
+        self._genes = Layout(self.layer_sizes[:-1]).count if solves else layout.count
+        self._encoding = encoding_of(
+            encoding,
+            layout.neurons[: self._genes],
+            layout.reach[: self._genes],
+            bits_per_weight,
+            weight_limit,
+        )
+        self.space = self._encoding.space
+
+        self._loss = LOG_LOSS if classify and not solves else SQUARED_ERROR
+        self._miss = MISSES if classify else SQUARED_ERROR
+        if isinstance(penalty, str) and penalty == "auto":
+            penalty = suitable_penalty(training, self._loss == LOG_LOSS)
+        self.penalty = checks.number('penalty, unless "auto",', penalty)
+        self._descent = Descent(layout, activation, training, self._loss == LOG_LOSS, self.penalty)
+        self._solver = (
+            SolvingJudge(layout, activation, training, self.penalty, self._folds) if solves else None
+        )
+        self._judge = self._solver or Judge(layout, activation, training)
+        self._validator = Judge(layout, activation, validation) if len(validation) else None
+        self._settings = {
+            "task": task,
+            "layer_sizes": list(self.layer_sizes),
+            "activation": activation,
+            "encoding": encoding,
+            "readout": readout,
+            "random_state": seed,
+        }
+
+    @property
+    def suitable_budget(self) -> int:
+        """Evaluations enough to converge, or those that take a few seconds, but at least 100,000."""
+        passes = 1.0 if self._solver is None else 2.5 if self._folds is None else 5.0
+        multiplications = passes * len(self._split[0]) * self._layout.count + _BREEDING_COST * self.space.size
+        budget = min(max(_WORK / multiplications, 100_000), 10_000 * self._genes, 700_000)
+        return int(round(budget, -4))
+
+    def _weights(self, genomes: ArrayLike) -> Array:
+        weights = self._encoding.decode(self.space.matrix(genomes))
+        return weights if weights.flags.writeable else weights.copy()  # or numba would compile a second time
+
+    def _measure(self, genomes: ArrayLike, measure: int, penalty: float = 0.0) -> Array:
+        values = self._threaded(lambda share: self._judge(share, measure, penalty), self._weights(genomes))
+        return np.asarray(np.fmin(values, np.inf))  # NaN becomes infinite
+
+    def fitness(self, genomes: ArrayLike) -> Array:
+        return -self._measure(genomes, self._loss, self.penalty)
+
+    def loss(self, genomes: ArrayLike) -> Array:
+        """The loss of each genome without the penalty, cross-validated if there is a `cv`."""
+        return self._measure(genomes, self._loss)
+
+    def score(self, genomes: ArrayLike) -> Array:
+        """The accuracy, or one less the loss, which is R², on the same rows as `loss`."""
+        return 1 - self._measure(genomes, self._miss)
+
+    def _networks(self, genomes: ArrayLike) -> Array:
+        weights = self._weights(genomes)
+        return np.hstack([weights, self._solver.readouts(weights)]) if self._solver else weights
+
+    def outputs(self, genomes: ArrayLike, X: Data) -> Array:
+        """The kernel's standardised targets or logits for X, of shape (genomes, rows, outputs)."""
+        inputs = check_array(X, dtype=float, input_name="X")
+        if inputs.shape[1] != self.layer_sizes[0]:
+            raise ValueError(f"X has {inputs.shape[1]} features, but the network has {self.layer_sizes[0]}.")
+        samples = Samples(inputs, np.zeros((len(inputs), self.layer_sizes[-1])), np.ones(len(inputs)))
+        judge = Judge(self._layout, self._descent.activation, self._scaling(samples))
+        return judge.outputs(self._networks(genomes)).astype(float)
+
+    def decode(self, genome: ArrayLike) -> Weights:
+        """One genome as the `coefs` and `intercepts` of scikit-learn's MLP, for unscaled X and y."""
+        (network,) = self._networks(genome)
+        return self._exported(network)
+
+    def _exported(self, network: Array) -> Weights:
+        if self.classes is not None and self._loss == SQUARED_ERROR:
+            network = self._descent.as_logits(network)
+        return self._scaling.to_raw(*self._layout.split(network))
+
+    def encode(self, coefs: Sequence[ArrayLike], intercepts: Sequence[ArrayLike]) -> Array:
+        """The genome nearest to a network as `decode` gives it. A solved readout drops the output layer."""
+        raw = self._layout.split(self._layout.join(coefs, intercepts))
+        weights = self._layout.join(*self._scaling.to_standard(*raw))[: self._genes]
+        if not np.isfinite(largest := np.abs(weights).max()):
+            raise ValueError("The given weights contain NaN or infinity.")
+        if largest > (limit := self._encoding.limit) * (1 + 1e-9):
+            raise ValueError(
+                f"On standardised data the given weights reach {largest:.3g}, beyond weight_limit={limit:g}. "
+                "They must be for unscaled X and y; if they are, raise weight_limit."
+            )
+        return np.asarray(self._encoding.encode(weights.clip(-limit, limit)[None])[0])
+
+    def around(self, genome: ArrayLike, count: int, rng: np.random.Generator) -> Array:
+        """`genome` and `count - 1` others, from very near it to far, as a strategy's `initial` genomes."""
+        distances = np.r_[0.0, np.geomspace(1e-3, 0.3, count - 1)][:, None]
+        weights = self._weights(genome) + distances * rng.standard_normal((count, self._genes))
+        return self._encoding.encode(weights.clip(-self._encoding.limit, self._encoding.limit))
+
+    def polish(self, genome: ArrayLike, iterations: int) -> tuple[Weights, float]:
+        """The network after L-BFGS on the penalised loss from `genome`, and its score on the training rows.
+
+        With a validation split, it is the best on those rows of the networks along the way.
+        """
+        (network,) = self._networks(genome)
+        path = self._descent.path(network, checks.whole("iterations", iterations))
+        if validator := self._validator:
+            network = min(path, key=lambda step: float(validator(step[None], self._loss)[0]))
+        else:
+            network = path[-1]
+        judge = Judge(self._layout, self._descent.activation, self._descent.samples)
+        return self._exported(network), 1 - float(judge(network[None], self._miss)[0])
+
+    def measures(self, best: Array) -> dict[str, float]:
+        measures = {"search_score": 1 - float(self._judge(self._weights(best), self._miss)[0])}
+        if self._validator:
+            measures["validation_loss"] = float(self._validator(self._networks(best), self._loss)[0])
+        return measures
+
+    def failure(self, genome: Array) -> Exception:
+        return ValueError("the network's weights or outputs are NaN, or too large for single precision")
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        coefs, intercepts = ([part.tolist() for part in parts] for parts in self.decode(genome))
+        return super().describe(genome) | {
+            "features": self._columns.names,
+            "coefs": coefs,
+            "intercepts": intercepts,
+        }
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() | self._parameters
+
+    @cached_property
+    def _parameters(self) -> dict[str, Any]:
+        folds = self._folds
+        return self._settings | {
+            "penalty": self.penalty,
+            "bits_per_weight": self._encoding.bits,
+            "weight_limit": self._encoding.limit,
+            "cv": folds and len(folds),
+            "rows": self._columns.rows,
+            "validation_rows": self.validation_rows,
+            "features": self._columns.count,
+            "data_fingerprint": self._columns.fingerprint(self._target.y, self._target.weights),
+            "folds_fingerprint": fingerprint(*((folds.rows, folds.sizes) if folds else self._split)),
+        }
+
+
+def _check_combination(hidden: tuple[int, ...], solves: bool, cv: Any, fraction: Any, groups: Any) -> None:
+    if solves and not hidden:
+        raise ValueError('readout="solve" needs a hidden layer, or there is nothing to evolve.')
+    if cv is not None and not solves:
+        raise ValueError(
+            'cv needs readout="solve". Folds mean nothing when every weight is evolved, since nothing is '
+            "fitted on a training fold: use a validation split (validation_fraction)."
+        )
+    if cv is not None and fraction not in (None, 0, "auto"):
+        raise ValueError("Give cv or validation_fraction, not both.")
+    if groups is not None and cv is None and not fraction:
+        raise ValueError("groups have no effect without cv or validation_fraction.")
