@@ -70,6 +70,44 @@ def test_gaussian_and_polynomial_follow_their_distributions(rng):
         assert stats.kstest(np.abs(genomes[genomes != 0]) / 10, size_of_step.cdf).pvalue > 0.01
 
 
+def test_multiscale_steps_are_cubic_shares_of_the_reach(rng):
+    genomes = np.zeros((1000, 200))
+    reals.multiscale(genomes, fs.Reals(200, -30, 30, reach=np.full(200, 2.0)), rng, strength=2)
+    steps = genomes[genomes != 0]
+    assert (len(steps) / 1000, np.mean(steps > 0)) == pytest.approx((2, 0.5), rel=0.07)
+    assert stats.kstest(np.abs(steps) / 2, stats.powerlaw(1 / 3, scale=0.1).cdf).pvalue > 0.01
+
+
+def test_difference_follows_its_equation(rng):
+    first, second = rng.normal(size=(2, 5, 6))
+    move = 0.5 * (second - first) + 0.8 * np.roll(first - second, 1, axis=0)
+    expected = np.array([first + move, second - move])
+    reals.difference(first, second, SPACE, rng)
+    assert np.array([first, second]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("move", ["fly", "differential"])
+def test_speeds_are_limited_in_both_directions(move):
+    toolbox = fs.make_toolbox(fs.Objective(sphere, SPACE), fs.PSO(move=move, inertia=1.0, speed_limit=1.0))
+    particle = fs.RealIndividual([0.0] * 6)
+    particle.speed = np.array([-5, -0.2, 5] * 2)
+    toolbox.move(particle, particle)
+    assert particle.speed.tolist() == [-1, -0.2, 1] * 2
+
+
+def test_defaults_follow_a_narrow_valley_that_lies_across_the_axes(kind, rng):
+    axes = stats.ortho_group.rvs(20, random_state=rng) * np.logspace(0, 2, 20)
+    problem = fs.Objective(lambda genomes: -(((genomes - 1) @ axes) ** 2).sum(axis=1), fs.Reals(20, -5, 5))
+    along_axes = fs.GA(crossover="blend") if kind is fs.GA else fs.PSO(move="fly")
+    assert search(problem, kind(), 40_000).fitness > search(problem, along_axes, 40_000).fitness / 2
+
+
+def test_a_search_starts_within_the_reach():
+    problem = fs.Objective(sphere, fs.Reals(2, 0, 100, reach=[2, 500]))
+    genomes = np.array(fs.make_toolbox(problem, seed=0).population(n=500))
+    assert [*genomes.min(axis=0), *genomes.max(axis=0)] == pytest.approx([49, 0, 51, 100], abs=0.9)
+
+
 def test_self_adaptive_steps_shrink_near_the_optimum_in_deaps_loop_too():
     toolbox = fs.make_toolbox(fs.Objective(sphere, SPACE), fs.GA(mutation="self_adaptive"), seed=0)
     random.seed(0)

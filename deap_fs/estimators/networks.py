@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -17,35 +18,39 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
-from deap_fs.estimators.searching import SearchingEstimator
+from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy, make_toolbox
+from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.files import replacing
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.networks.layers import signals
 from deap_fs.problems.networks.problem import NetworkWeights
-from deap_fs.problems.seeding import as_seed
-from deap_fs.running import run
 
 #: The parameters that go to `NetworkWeights` as they are.
 _PROBLEM_SETTINGS = (
-    "hidden_layer_sizes", "activation", "readout", "penalty", "cv", "validation_fraction",
+    "hidden_layer_sizes", "activation", "readout", "penalty", "validation_fraction",
     "encoding", "bits_per_weight", "weight_limit", "n_jobs",
 )  # fmt: skip
 _POLISH_ITERATIONS = 500
 
 
 class _Keeper:
-    """Of a search's successive bests, keeps the best on the validation rows, or else the last."""
+    """Of a search's successive bests, keeps the best on the validation rows: beside its checkpoint too."""
 
-    best: Array
-
-    def __init__(self) -> None:
-        self.loss = math.inf
+    def __init__(self, checkpoint: Folder) -> None:
+        self.best: Array | None = None
+        self.loss, self._path = math.inf, None if checkpoint is None else Path(checkpoint, "validated.npz")
+        if self._path and self._path.exists():
+            with np.load(self._path) as kept:
+                self.best, self.loss = kept["best"], float(kept["loss"])
 
     def __call__(self, generation: Generation) -> None:
-        if (loss := generation.measures.get("validation_loss", math.inf)) <= self.loss:
+        if (loss := generation.measures.get("validation_loss", math.inf)) < self.loss:
             self.best, self.loss = generation.best, loss
+            if self._path:
+                with replacing(self._path) as file:
+                    np.savez(file, best=self.best, loss=loss)
 
 
 class EvolvedMLP(SearchingEstimator):
@@ -57,6 +62,8 @@ class EvolvedMLP(SearchingEstimator):
     budget : int, optional
         The networks to evaluate; by default from 10,000 to 700,000, by the size of the network and the data.
     random_state : int, optional
+    readout_cv : int or splitter, optional
+        The `cv` of `NetworkWeights`. Under that name, scikit-learn's checks would set it for any readout.
     validation_fraction : float, "auto" or None
         The share of the rows that is held out to choose among the search's successive bests.
         "auto" is a tenth from 1,000 rows on.
@@ -85,7 +92,7 @@ class EvolvedMLP(SearchingEstimator):
     """
 
     polished_score_: float | None
-    __metadata_request__fit = {"observers": UNUSED}  # noqa: RUF012 - scikit-learn's convention
+    __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012
 
     def __init__(
         self,
@@ -97,7 +104,7 @@ class EvolvedMLP(SearchingEstimator):
         random_state: Any = None,
         *,
         penalty: float | str = "auto",
-        cv: Any = None,
+        readout_cv: Any = None,
         validation_fraction: float | str | None = "auto",
         encoding: str = "real",
         bits_per_weight: int | None = None,
@@ -113,7 +120,7 @@ class EvolvedMLP(SearchingEstimator):
         self.budget = budget
         self.random_state = random_state
         self.penalty = penalty
-        self.cv = cv
+        self.readout_cv = readout_cv
         self.validation_fraction = validation_fraction
         self.encoding = encoding
         self.bits_per_weight = bits_per_weight
@@ -130,9 +137,13 @@ class EvolvedMLP(SearchingEstimator):
         *,
         groups: ArrayLike | None = None,
         observers: Iterable[Observer] = (),
+        checkpoint: Folder = None,
     ) -> Self:
-        """Search for the weights. Rows of one of the `groups` stay on one side of every split."""
-        seed, classify = as_seed(self.random_state), is_classifier(self)
+        """Search for the weights. Rows of one of the `groups` stay on one side of every split.
+
+        `checkpoint` is a folder in which to keep the search, and from which to go on.
+        """
+        seed, classify = self._seed(checkpoint), is_classifier(self)
         is_switch = isinstance(self.polish, bool | np.bool_)
         iterations = (
             _POLISH_ITERATIONS * int(self.polish) if is_switch else checks.whole("polish", self.polish, 0)
@@ -143,20 +154,22 @@ class EvolvedMLP(SearchingEstimator):
             X if isinstance(X, pd.DataFrame) else checked,
             y,
             "classification" if classify else "regression",
+            cv=self.readout_cv,
             random_state=seed,
             sample_weight=sample_weight,
             groups=groups,
             **{name: getattr(self, name) for name in _PROBLEM_SETTINGS},
         )
-        budget = problem.suitable_budget if self.budget is None else self.budget
-        toolbox, keeper = make_toolbox(problem, self._started(problem, seed), seed), _Keeper()
-        result = run(toolbox, budget, observers=[keeper, *observers])
+        budget, keeper = problem.suitable_budget if self.budget is None else None, _Keeper(checkpoint)
+        strategy = self._started(problem, seed)
+        result = self._run(problem, seed, [keeper, *observers], checkpoint, strategy=strategy, budget=budget)
+        best = result.best if keeper.best is None else keeper.best
 
         weights, self.polished_score_ = (
-            problem.polish(keeper.best, iterations) if iterations else (problem.decode(keeper.best), None)
+            problem.polish(best, iterations) if iterations else (problem.decode(best), None)
         )
         self.coefs_, self.intercepts_ = weights
-        self.polished_, self.search_score_ = bool(iterations), float(problem.score(keeper.best)[0])
+        self.polished_, self.search_score_ = bool(iterations), float(problem.score(best)[0])
         self.validation_loss_ = keeper.loss if problem.validation_rows else None
         self.penalty_, self.n_evaluations_ = problem.penalty, result.evaluations
         self._activation = self.activation

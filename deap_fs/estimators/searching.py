@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterable
+from inspect import signature
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -33,6 +34,11 @@ class SearchingEstimator(BaseEstimator):
         super().set_params(**params)
         return self
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A model that an earlier release saved takes the defaults of the parameters added since."""
+        parameters = signature(type(self)).parameters.values()
+        super().__setstate__({p.name: p.default for p in parameters if p.default is not p.empty} | state)
+
     def _seed(self, checkpoint: Folder) -> int:
         """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew."""
         seed = as_seed(self.random_state)
@@ -45,12 +51,21 @@ class SearchingEstimator(BaseEstimator):
         return None if checkpoint is None else _kept(Path(checkpoint, "key"), uuid.uuid4().hex)
 
     def _run(
-        self, problem: Problem, seed: int, observers: Iterable[Observer], checkpoint: Folder, number: int = 0
+        self,
+        problem: Problem,
+        seed: int,
+        observers: Iterable[Observer],
+        checkpoint: Folder,
+        number: int = 0,
+        *,
+        strategy: Strategy | None = None,
+        budget: int | None = None,
     ) -> Result:
+        """`strategy` and `budget` take the place of the estimator's own."""
         file = None if checkpoint is None else Path(checkpoint, f"search-{number}.npz")
         return run(
-            make_toolbox(problem, self.strategy, seed),
-            checks.whole("budget", self.budget),
+            make_toolbox(problem, strategy or self.strategy, seed),
+            checks.whole("budget", budget or self.budget),
             observers=observers,
             checkpoint=file,
         )

@@ -53,6 +53,4 @@ def nudge(genomes: Array, reach: Array, draws: Array, scale: float) -> None:
     rows, genes = genomes.shape
     for number in range(len(draws)):
         row, gene = divmod(int(draws[number, 0] * (rows * genes)), genes)
-        signed = 2 * draws[number, 1] - 1
-        step = scale * reach[gene] * math.exp(-math.log(100) * abs(signed))
-        genomes[row, gene] += math.copysign(step, signed)
+        genomes[row, gene] += scale * reach[gene] * (2 * draws[number, 1] - 1) ** 3

@@ -21,7 +21,7 @@ def plain(value: Any, whole: bool = False) -> Any:
         return [plain(item, whole) for item in value]
     if isinstance(value, Mapping):
         return [plain(item, whole) for item in value.items()]
-    if hasattr(value, "__array__"):
+    if hasattr(value, "__array__") and not isinstance(value, type):
         array = np.asarray(value)
         return plain(array.tolist()) if array.size < 10 else f"array {fingerprint(array)}"
     if hasattr(value, "rvs") and hasattr(value, "dist"):

@@ -33,9 +33,7 @@ def read_new_rows(path: Path, names: Sequence[str], known: Mapping[str, Any], ke
     """The columns `names` of a CSV file, in that order. `known` is a `description`, or empty."""
     categories = known.get("categories", {})
     notes: list[str] = []
-    table = pd.read_csv(
-        path, dtype=dict.fromkeys(categories, str), float_precision="round_trip", low_memory=False
-    )
+    table = pd.read_csv(path, dtype=dict.fromkeys(categories, str), low_memory=False)
     if lacking := [name for name in (*names, *keep) if name not in table]:
         raise ValueError(f"{path} lacks the column(s) {_listed(lacking)}. It has {_listed(table.columns)}.")
     if table.empty:

@@ -55,9 +55,9 @@ def gaussian(genomes: Array, space: Reals, rng: Generator, strength: float = 1.0
 def multiscale(
     genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1
 ) -> None:
-    """Shift about `strength` genes of each row by a log-uniform step from `scale` down to a hundredth of it.
+    """Shift about `strength` genes of each row by `scale` times the cube of a uniform number from -1 to 1.
 
-    Some of the steps suit any stage of a search, so it needs no schedule.
+    A tenth of the steps are below a thousandth of `scale`: some suit any stage, so it needs no schedule.
     """
     nudge(genomes, space.reach, rng.random((rng.poisson(strength * len(genomes)), 2)), float(scale))
 

@@ -171,6 +171,11 @@ class NetworkWeights(Problem):
         weights = self._weights(genomes)
         return np.hstack([weights, self._solver.readouts(weights)]) if self._solver else weights
 
+    def _network(self, genome: ArrayLike) -> Array:
+        if len(networks := self._networks(genome)) != 1:
+            raise ValueError(f"Expected one genome; got {len(networks)}.")
+        return np.asarray(networks[0])
+
     def outputs(self, genomes: ArrayLike, X: Data) -> Array:
         """The kernel's standardised targets or logits for X, of shape (genomes, rows, outputs)."""
         inputs = check_array(X, dtype=float, input_name="X")
@@ -182,8 +187,7 @@ class NetworkWeights(Problem):
 
     def decode(self, genome: ArrayLike) -> Weights:
         """One genome as the `coefs` and `intercepts` of scikit-learn's MLP, for unscaled X and y."""
-        (network,) = self._networks(genome)
-        return self._exported(network)
+        return self._exported(self._network(genome))
 
     def _exported(self, network: Array) -> Weights:
         if self.classes is not None and self._loss == SQUARED_ERROR:
@@ -214,8 +218,7 @@ class NetworkWeights(Problem):
 
         With a validation split, it is the best on those rows of the networks along the way.
         """
-        (network,) = self._networks(genome)
-        path = self._descent.path(network, checks.whole("iterations", iterations))
+        path = self._descent.path(self._network(genome), checks.whole("iterations", iterations))
         if validator := self._validator:
             network = min(path, key=lambda step: float(validator(step[None], self._loss)[0]))
         else:

@@ -1,0 +1,134 @@
+"""`deap-fs train` and `deap-fs predict`."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from mlflow import MlflowClient
+from samples import quantities
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, cross_val_score
+
+import deap_fs as fs
+from deap_fs.cli import main
+
+QUICK = "--budget", "3000", "--folds", "2", "--hidden", "3"
+
+
+@pytest.fixture
+def deap_fs(monkeypatch, capsys):
+    """The command, in this process, which saves starting Python for each case."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["deap-fs", *arguments])
+        status = 0
+        try:
+            main()
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def table():
+    X, y = quantities(80, 3)
+    frame = pd.DataFrame(X, columns=list("abc")).assign(
+        grade=["01", "2", "x", "x"] * 20, wet=[True, False] * 40
+    )
+    frame.assign(force=y + 3 * (frame["grade"] == "01")).to_csv("table.csv", index=False)
+    return pd.read_csv("table.csv")
+
+
+@pytest.fixture
+def trained(deap_fs, table):
+    return deap_fs("train", "table.csv", *QUICK, "--no-tracking", "--polish")
+
+
+def test_train_reports_the_cross_validation_of_the_saved_model_and_logs_one_run(deap_fs, table):
+    report = json.loads(deap_fs("train", "table.csv", *QUICK, "--strategy", "pso", "--json").out)
+    model, folds = clone(fs.load(report["model"])), KFold(2, shuffle=True, random_state=0)
+    for name, scoring in (("held_out_score", "r2"), ("held_out_error", "neg_root_mean_squared_error")):
+        scores = cross_val_score(
+            model, table.drop(columns="force"), table["force"], cv=folds, scoring=scoring
+        )
+        assert report[name] == pytest.approx(abs(scores.mean()))
+    assert min(report["backpropagation_score"], report["linear_score"]) > 0.9
+
+    client = MlflowClient(f"sqlite:///{Path('mlflow.db').resolve()}")
+    (run,) = client.search_runs([experiment.experiment_id for experiment in client.search_experiments()])
+    assert (run.info.run_id, run.info.status) == (report["run_id"], "FINISHED")
+    assert run.data.metrics["held_out_error"] == report["held_out_error"]
+    assert {"network.model", "best.json"} <= {file.path for file in client.list_artifacts(run.info.run_id)}
+
+
+def test_predict_finds_columns_by_name_and_reads_them_as_in_training(deap_fs, table, trained):
+    assert all(
+        words in trained.out for words in ("gradient-polished", "backpropagation", "linear", "optimistic")
+    )
+    new = table[table["grade"] != "x"].drop(columns="force")  # what is left of `grade` looks like numbers
+    new.iloc[:, ::-1].assign(id="007").to_csv("new.csv", index=False)
+    done = deap_fs("predict", "table.model", "new.csv", "--keep", "id")
+    written = pd.read_csv(io.StringIO(done.out), dtype={"id": str})
+    assert (list(written), set(written["id"]), done.err) == (["id", "predicted_force"], {"007"}, "")
+    assert written["predicted_force"].to_numpy() == pytest.approx(fs.load("table.model").predict(new))
+
+
+def test_labels_stay_text_and_gaps_and_groups_are_dealt_with(deap_fs, table):
+    labels = np.where(table.pop("force") > 1, "=1+1", "\x1b[31mlow")
+    table.loc[3, "a"] = np.nan
+    table.assign(batch=np.arange(80) // 4, label=labels).to_csv("table.csv", index=False)
+    done = deap_fs("train", "table.csv", *QUICK, "--no-tracking", "--group", "batch", "--readout", "solve")
+    assert "accuracy" in done.out
+    done = deap_fs("predict", "table.model", "table.csv", "--probabilities")
+    written = pd.read_csv(io.StringIO(done.out))
+    assert set(written["predicted_label"]) == {"'=1+1", r"\x1b[31mlow"}
+    assert ((written["probability_=1+1"] > 0.5) == (labels == "=1+1")).mean() > 0.9
+    assert "'a' in row 4" in done.err
+    deap_fs("predict", "table.model", "table.csv", "-o", "out.csv")
+    assert set(pd.read_csv("out.csv")["predicted_label"]) == {"'=1+1", "\x1b[31mlow"}
+
+
+def test_nothing_is_overwritten_unasked(deap_fs, trained):
+    Path("out.csv").write_text("mine")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "--force" in deap_fs("train", "table.csv").err
+    assert "--force" in deap_fs("predict", "table.model", "table.csv", "-o", "out.csv").err
+    assert "is an input" in deap_fs("predict", "table.model", "table.csv", "-o", "table.csv", "--force").err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+    deap_fs("predict", "table.model", "table.csv", "-o", "out.csv", "--force")
+    assert len(pd.read_csv("out.csv")) == 80
+
+
+def test_a_bad_file_to_predict_gets_one_line_that_names_the_cause(deap_fs, table, trained):
+    for new, message in [
+        (table.drop(columns="b"), "lacks the column(s) 'b'"),
+        (table.assign(a=[1.0, np.nan] * 40), "no value (NaN) of 'a' in row 2"),
+        (table.assign(c=["1", "1,5"] * 40), "'c' must hold numbers, but row 2 has '1,5'"),
+        (table.assign(wet="damp"), "row 1 has 'damp'"),
+        (table[:0], "has no rows"),
+    ]:
+        new.to_csv("new.csv", index=False)
+        done = deap_fs("predict", "table.model", "new.csv")
+        assert (done.status, done.out, done.err.count("\n")) == (1, "", 1)
+        assert message in done.err
+    table.assign(grade="new").to_csv("new.csv", index=False)
+    assert "has not seen 'new' in 'grade'" in deap_fs("predict", "table.model", "new.csv").err
+    assert "no model saved by deap_fs" in deap_fs("predict", "table.csv", "table.csv").err
+    assert "needs a classifier" in deap_fs("predict", "table.model", "table.csv", "--probabilities").err
+    assert "at least 1 unit" in deap_fs("train", "table.csv", "--hidden", "4,0").err
+
+
+def test_predict_applies_a_model_saved_from_python(deap_fs, table):
+    X = table[["b", "a"]]
+    fs.save(model := Ridge().fit(X, table[["force", "c"]]), "ridge.model")
+    written = pd.read_csv(io.StringIO(deap_fs("predict", "ridge.model", "table.csv").out))
+    assert written[["prediction_1", "prediction_2"]].to_numpy() == pytest.approx(model.predict(X))
