@@ -52,12 +52,12 @@ def spectrum_errors(seed, train, test):
     # With every band required, the components are chosen exactly as for the members.
     models = {
         "full spectrum": fs.EvolutionarySelector(
-            fs.TunedPLSRegression(), required=range(X.shape[1]), **settings
+            fs.TunedPLSRegression(scale=False), required=range(X.shape[1]), **settings
         )
     }
     for label, strategy in STRATEGIES.items():
         models[f"{label} committee"] = fs.SubsetCommitteeRegressor(
-            fs.TunedPLSRegression(), strategy, **settings
+            fs.TunedPLSRegression(scale=False), strategy, **settings
         )
     return {
         name: root_mean_squared_error(test[1], model.fit(X, y, groups=groups).predict(test[0]))

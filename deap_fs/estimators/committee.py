@@ -40,7 +40,7 @@ class SubsetCommittee(SubsetSearch):
         strategy: Strategy | str = "ga",
         budget: int = 400,
         n_searches: int = 40,
-        cv: Any = 5,
+        cv: Any = 3,
         scoring: Any = None,
         penalty: Any = 0.01,
         max_features: int | None = None,
