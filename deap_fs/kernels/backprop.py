@@ -1,7 +1,7 @@
 """Trains one tanh hidden layer by full-batch backpropagation with Nesterov's momentum.
 
-Each layer's step is divided by a bound on the curvature of the loss in that layer. So one learning rate suits
-any data, and training never oscillates: rounding errors stay as small as they start, where Adam's grow
+Each layer's step is divided by an estimate of the curvature of the loss in that layer. So one learning rate
+suits any data, and training is stable: rounding errors stay about as small as they start, where Adam's grow
 until they change the score.
 
 Matrices have a row for each unit or feature and a column for each sample, padded with zeros to whole tiles.
