@@ -49,6 +49,16 @@ def median_seconds(function, repeats=5):
     return statistics.median(timed(function)[0] for _ in range(repeats))
 
 
+def cpu_seconds(function, for_seconds=0.3):
+    """The median processor time of as many calls as fit in the time, and the result."""
+    times = []
+    while sum(times) < for_seconds:
+        started = time.process_time()
+        result = function()
+        times.append(time.process_time() - started)
+    return statistics.median(times), result
+
+
 def print_table(rows):
     """Print dictionaries as a Markdown table, each as soon as it is made."""
     for number, row in enumerate(rows):
