@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import classes
+from samples import classes, quantities
 from scipy import stats
 from sklearn import model_selection as ms
 from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import RidgeCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import deap_fs as fs
 from deap_fs.studies import statistics
@@ -223,3 +225,30 @@ def test_a_bad_study_is_refused_before_any_work(call, message, tmp_path):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
     assert not list(tmp_path.iterdir())
+
+
+def test_networks_are_studied_like_subsets():
+    network, (data, target) = fs.EvolvedMLPRegressor(3, budget=2000), quantities(80, 4)
+    cv = ms.KFold(3)
+    found = fs.assess(network, data, target, cv=cv, random_state=0)
+    assert min(found.held_out_score, *found.baselines.values()) > 0.8
+    linear = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 3, 13)))
+    assert found.errors["linear"] == pytest.approx(
+        -ms.cross_val_score(linear, data, target, cv=cv, scoring="neg_root_mean_squared_error").mean()
+    )
+
+    study = fs.compare(network, BOTH, data, target, repeats=3, random_state=0, tracking=False)
+    assert study.table["evaluations"].tolist() == [2000, 2000, 2000, 0] * 3
+    assert set(study.means.index) == {"ga", "pso", "random", "backpropagation"}
+    assert study.means.index[-1] == "random"
+    swept = fs.sweep(
+        network,
+        {"hidden_layer_sizes": [(2,), (3, 2)], "penalty": [1e-4, 50]},
+        data,
+        target,
+        1,
+        0,
+        tracking=False,
+    )
+    assert swept.best_params["penalty"] == 1e-4
+    assert isinstance(swept.best_params["hidden_layer_sizes"], tuple)

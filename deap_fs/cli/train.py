@@ -9,20 +9,10 @@ import click
 from deap_fs.cli import options
 from deap_fs.cli.models import prepared
 from deap_fs.cli.output import check_output, how_to_open, printable, tracked
+from deap_fs.cli.reading import read_table
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
-
-
-def _layers(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
-    sizes = [size.strip() for size in text.split(",")]
-    if not all(size.isdecimal() and int(size) for size in sizes):
-        raise click.BadParameter(f"each layer needs at least 1 unit, as in 10 or 8,4; got {text!r}.")
-    return tuple(map(int, sizes))
-
-
-def _one_of(name: str, *choices: str, help: str | None = None) -> options.Decorator:
-    return click.option(name, type=click.Choice(choices), default=choices[0], show_default=True, help=help)
 
 
 @click.command()
@@ -34,20 +24,10 @@ def _one_of(name: str, *choices: str, help: str | None = None) -> options.Decora
     help="Where to save the model.  [default: the file's name with .model, here]",
 )
 @options.force
-@click.option(
-    "--hidden",
-    "hidden_layer_sizes",
-    default="10",
-    callback=_layers,
-    help="Units a layer, as 8,4.  [default: 10]",
-)
-@_one_of("--activation", "tanh", "logistic", "relu", "identity")
-@_one_of("--readout", "evolve", "solve", help="Evolve the output layer too, or solve it by ridge regression.")
-@_one_of("--encoding", "real", "binary", "gray")
-@_one_of("--strategy", "ga", "pso")
+@options.network
+@options.one_of("--strategy", "ga", "pso")
 @click.option("--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: by the size]")
 @click.option("--penalty", type=click.FloatRange(min=0), help="The weight decay.  [default: by the noise]")
-@click.option("--polish", is_flag=True, help="Finish with gradient descent.")
 @options.running
 def train(
     file: Path,
@@ -69,30 +49,20 @@ def train(
     check_output(output, force, file)
     with tracked(tracking, f"train {file.name}") as log:
         import deap_fs as fs
-        from deap_fs.studies.rivals import rivals_of, side_by_side
-        from deap_fs.tables.dataset import read_dataset
         from deap_fs.tables.new_rows import description
 
-        dataset = read_dataset(file, target, task, group)
+        dataset = read_table(file, {"target": target, "task": task, "group": group})
         X, y, groups = dataset.X, dataset.y, dataset.groups
-        read = f"Read {len(X)} rows and {X.shape[1]} features; {dataset.task} of {y.name!r}."
-        click.echo(printable(read, *dataset.notes), err=True)
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
         network = kind(
             random_state=seed, n_jobs=jobs, penalty="auto" if penalty is None else penalty, **settings
         )
         model, bar = prepared(network, dataset, scaled=False), fs.ProgressBar(network.budget, 1 + folds)
-
-        def arguments(*observers: Any) -> dict[str, Any]:
-            step = model.steps[-1][0]
-            return {f"{step}__groups": groups, f"{step}__observers": tuple(filter(None, observers))}
-
-        model.fit(X, y, **arguments(bar, log))
-        rivals: dict[str, Any] = {
-            name: (prepared(rival, dataset, scaled=True), {})
-            for name, rival in rivals_of(network, len(X)).items()
-        }
-        found = side_by_side({"held_out": (model, arguments(bar))} | rivals, X, y, folds, groups, seed)
+        step = model.steps[-1][0]
+        model.fit(X, y, **{f"{step}__groups": groups, f"{step}__observers": (bar, log) if log else (bar,)})
+        assessment = fs.assess(model, X, y, folds, groups, seed, observers=[bar], progress=False)
+        scores = {"held_out": assessment.held_out_score} | assessment.baselines
+        found = {name: (score, assessment.errors[name]) for name, score in scores.items()}
         figures = {"polished": int(network.polished_)} | {
             f"{name}_{measure}": value
             for name, pair in found.items()

@@ -11,6 +11,7 @@ from deap_fs.arrays import Array, Data
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.folds import Folds
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies.baselines import baselines_of
@@ -24,6 +25,7 @@ BASELINES = {
     "all_features": "With all features",
     "filter": "With a tuned univariate filter",
     "backpropagation": "By backpropagation",
+    "linear": "By a linear model",
 }
 
 
@@ -65,6 +67,11 @@ class Assessment(Study):
     @property
     def all_features_score(self) -> float:
         return self.baselines.get("all_features", np.nan)
+
+    @property
+    def errors(self) -> dict[str, float]:
+        """The RMSE, or the share of misses, of "held_out" and each baseline, if predictions were scored."""
+        return dict(self.facts["errors"])
 
     @property
     def frequencies(self) -> pd.Series:
@@ -174,9 +181,8 @@ def assess(
     with running("assess", material, settings, len(batches) * len(folds), options) as runner:
         flat = runner.run([fit for batch in batches for fit in batch])
         outcomes, *rest = (flat[start : start + len(folds)] for start in range(0, len(flat), len(folds)))
-        scores = {"held_out": _scores(judge, outcomes)} | {
-            name: _scores(judge, each) for name, each in zip(others, rest, strict=False)
-        }
+        named = {"held_out": outcomes} | dict(zip(others, rest, strict=False))
+        scores = {name: _scores(judge, each) for name, each in named.items()}
         by_fold = {f"{name}_score": each for name, (_, each) in scores.items()}
         table, curves = tabulate(own, outcomes, by_fold)
         if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
@@ -190,6 +196,7 @@ def assess(
                 judge, outcomes, table["held_out_score"].dropna().to_numpy(), overlap_of(list(folds))
             ),
             "baselines": {name: scores[name][0] for name in others},
+            "errors": _errors(material, folds, named) if judge.method == "predict" else {},
             "permutation_scores": [
                 _scores(material.judge(folds, order), each)[0]
                 for order, each in zip(orders, rest[len(others) :], strict=True)
@@ -211,6 +218,14 @@ def _scores(judge: Scoring, outcomes: Sequence[Outcome]) -> tuple[float, Array]:
     if responses := _responses(outcomes):
         return judge.of_responses(responses), judge.by_fold(responses)
     return np.nan, np.full(len(outcomes), np.nan)
+
+
+def _errors(material: Material, folds: Folds, named: dict[str, list[Outcome]]) -> dict[str, float]:
+    perfect, scoring = (
+        (0, "neg_root_mean_squared_error") if material.target.classes is None else (1, "accuracy")
+    )
+    judge = Scoring(material.model, scoring, material.target, folds)
+    return {name: perfect - _scores(judge, outcomes)[0] for name, outcomes in named.items()}
 
 
 def _margin(judge: Scoring, outcomes: Sequence[Outcome], by_fold: Array, overlap: float) -> float:

@@ -2,8 +2,13 @@
 
 from typing import Any
 
-from sklearn.base import clone
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+from deap_fs.estimators.backpropagation import Backpropagation
 from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.ranked import TopRanked
@@ -17,10 +22,16 @@ def with_search(model: Any, replacement: Any) -> Any:
 
 
 def baselines_of(model: Any) -> dict[str, Any]:
-    """By name: "all_features" and "filter" for a selector or a committee; "backpropagation" for a network."""
+    """By name: "all_features" and "filter" for subsets; "backpropagation" and "linear" for a network."""
     search = search_in(model)[1]
     if not isinstance(search, SubsetSearch):
-        return {"backpropagation": with_search(model, search.by_backpropagation())}
+        linear = (
+            LogisticRegression(max_iter=2000) if is_classifier(search) else RidgeCV(np.logspace(-3, 3, 13))
+        )
+        return {
+            "backpropagation": with_search(model, Backpropagation(search)),
+            "linear": with_search(model, make_pipeline(StandardScaler(), linear)),
+        }
     own = search.get_params(deep=False) | {
         "strategy": TopRanked(),
         "n_searches": 1,

@@ -1,0 +1,49 @@
+"""The baseline for an evolved network: its twin, trained by gradient."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
+
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.networks.problem import NetworkWeights
+
+
+class Backpropagation(BaseEstimator):
+    """scikit-learn's MLP with the layers, scaling and weight decay of `network`, trained by L-BFGS."""
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+
+    def fit(self, X: Data, y: Any) -> Self:
+        network, classify = self.network, is_classifier(self.network)
+        shape = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
+        task = "classification" if classify else "regression"
+        # scikit-learn divides the decay by twice the rows, and halves a squared error.
+        decay = NetworkWeights(X, y, task, penalty=network.penalty, **shape).penalty * len(y)
+        twin = shape | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}
+        if classify:
+            mlp = MLPClassifier(alpha=2 * decay, **twin)
+        else:
+            mlp = TransformedTargetRegressor(MLPRegressor(alpha=decay, **twin), transformer=StandardScaler())
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.model_ = make_pipeline(StandardScaler(), mlp).fit(X, y)
+        if classify:
+            self.classes_ = self.model_.classes_
+        return self
+
+    def predict(self, X: Data) -> Array:
+        return np.asarray(self.model_.predict(X))
+
+    def predict_proba(self, X: Data) -> Array:
+        return np.asarray(self.model_.predict_proba(X))
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.network)
