@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array
 from deap_fs.memory import CAPACITY
 
@@ -23,6 +23,7 @@ class Space(ABC):
 
     def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
         self.size = checks.whole("The number of genes", size)
+        limits.check_genes(self.size)
         #: The neuron of each gene, for crossovers that keep neurons whole.
         self.units = None if units is None else self._per_gene("units", units).astype(np.intp)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs import limits
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots import SearchSlot
@@ -23,6 +24,7 @@ class Newborn(SearchSlot):
 
     def batch(self, count: int) -> Population:
         search = self.search
+        limits.check_population(count, search.space.size)
         genomes = search.strategy.draw(search.space, count, search.rng)
         search.space.repair(genomes, search.rng)
         return Population.of(genomes)

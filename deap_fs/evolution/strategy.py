@@ -9,7 +9,7 @@ import numpy as np
 from deap.base import Toolbox
 from numpy.random import Generator
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array
 from deap_fs.evolution.operators.starts import uniform
 from deap_fs.evolution.population import Population
@@ -73,7 +73,7 @@ class Strategy(ABC):
 
     def _complete(self, space: Space) -> None:
         """Refuse what cannot take effect, and fill in what follows from the other settings."""
-        checks.whole("population_size", self.population_size, least=2)
+        limits.check_population(checks.whole("population_size", self.population_size, least=2), space.size)
 
     def draw(self, space: Space, count: int, rng: Generator) -> Array:
         """Random genomes, for the `individual` slot."""

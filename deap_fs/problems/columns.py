@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
+from deap_fs import limits
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.target import Target
 
@@ -29,6 +30,10 @@ class Columns:
     """
 
     def __init__(self, X: Data, keep_frame: bool = True) -> None:
+        if len(shape := getattr(X, "shape", ())) == 2:
+            limits.check_genes(shape[1])
+            if not sparse.issparse(X):
+                limits.check_table(*shape)
         if isinstance(X, pd.DataFrame):
             self.data = X.copy()
         else:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.target import Target, per_row
 
@@ -61,6 +61,7 @@ def _split(cv: Any, X: Data, target: Target, groups: Array | None, seed: int) ->
         splitter = deepcopy(check_cv(cv))
         if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
             splitter.random_state = seed
+    limits.check_folds(splitter.get_n_splits(X, target.y, groups), len(target.y))
     with warnings.catch_warnings():
         # Scoring deals with a class too small for the folds, and `Folds` refuses split groups.
         warnings.filterwarnings("ignore", "The least populated class|The groups parameter is ignored")

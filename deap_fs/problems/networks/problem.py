@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 from deap_fs.kernels.activations import ACTIVATIONS
 from deap_fs.kernels.network import LOG_LOSS, MISSES, SQUARED_ERROR
@@ -110,6 +110,7 @@ class NetworkWeights(Problem):
 
         self.layer_sizes = (self._columns.count, *hidden, samples.targets.shape[1])
         self._layout = layout = Layout(self.layer_sizes)
+        limits.check_network(layout.count)
         self._genes = Layout(self.layer_sizes[:-1]).count if solves else layout.count
         self._encoding = encoding_of(
             encoding,
