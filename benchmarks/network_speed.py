@@ -10,29 +10,29 @@ from threadpoolctl import threadpool_limits
 
 import deap_fs as fs
 
-POPULATION, ROUNDS = 50, 3
+ROUNDS = 3
 
 
 def cases(folder):
-    """The name, X, y, the hidden units, and the generations of a search."""
-    yield "yacht, 6-10-1", *load(folder, "yacht"), 10, 800
-    yield "concrete, 8-20-1", *load(folder, "concrete"), 20, 200
+    """The name, X, y, the hidden units, and the evaluations of a search."""
+    yield "yacht, 6-10-1", *load(folder, "yacht"), 10, 40_000
+    yield "concrete, 8-20-1", *load(folder, "concrete"), 20, 40_000
     X = np.random.default_rng(0).normal(size=(5000, 32))
-    yield "5,000 × 32, 32-32-1", X, np.tanh(X[:, :8]).sum(axis=1) + X[:, 8] * X[:, 9], 32, 50
+    yield "5,000 × 32, 32-32-1", X, np.tanh(X[:, :8]).sum(axis=1) + X[:, 8] * X[:, 9], 32, 4000
 
 
-def rate(strategy, X, y, hidden, generations):
+def rate(strategy, X, y, hidden, budget):
     """Making the problem is part of the time."""
     started = time.process_time()
     problem = fs.NetworkWeights(X, y, hidden_layer_sizes=(hidden,), n_jobs=1)
-    result = fs.run(fs.make_toolbox(problem, strategy, seed=0), POPULATION * generations)
+    result = fs.run(fs.make_toolbox(problem, strategy, seed=0), budget)
     return result.evaluations / (time.process_time() - started)
 
 
 def rows(options):
-    strategies = {"GA": fs.GA(POPULATION), "PSO": fs.PSO(POPULATION)}
-    for name, X, y, hidden, generations in cases(options.data):
-        case = {"X": X, "y": y, "hidden": hidden, "population": POPULATION}
+    strategies = {"GA": fs.GA(options.population), "PSO": fs.PSO(options.population)}
+    for name, X, y, hidden, budget in cases(options.data):
+        case = {"X": X, "y": y, "hidden": hidden, "population": options.population}
 
         def peer(function, generations, case=case):
             return call_peer(options.peer_python, "peer_networks", function, generations=generations, **case)
@@ -40,20 +40,27 @@ def rows(options):
         rounds = []
         for _ in range(ROUNDS):
             rates = {
-                label: statistics.median(rate(strategy, X, y, hidden, generations) for _ in range(3))
+                label: statistics.median(rate(strategy, X, y, hidden, budget) for _ in range(3))
                 for label, strategy in strategies.items()
             }
             rounds.append(
-                rates | ({"pyswarms": peer("pyswarms_rate", generations)} if options.peer_python else {})
+                rates
+                | (
+                    {"pyswarms": peer("pyswarms_rate", budget // options.population)}
+                    if options.peer_python
+                    else {}
+                )
             )
         rates = {label: statistics.median(found[label] for found in rounds) for label in rounds[0]}
         row = {"data": name} | {label: f"{value:,.0f}/s" for label, value in rates.items()}
         if options.peer_python:
-            row["PyGAD"] = f"{peer('pygad_rate', max(generations // 80, 1)):,.0f}/s"
+            row["PyGAD"] = f"{peer('pygad_rate', 1):,.0f}/s"
             row |= {f"{label} / pyswarms": f"{rates[label] / rates['pyswarms']:.1f}×" for label in strategies}
         yield row
 
 
 if __name__ == "__main__":
+    parser = arguments(__doc__, peers=True)
+    parser.add_argument("--population", type=int, default=200, help="of all; 200 is our default for these")
     with threadpool_limits(1):
-        print_table(rows(arguments(__doc__, peers=True).parse_args()))
+        print_table(rows(parser.parse_args()))

@@ -70,17 +70,28 @@ def layer(
         _keep(result, to + unit * BLOCK, a0, a1, a2, a3)
         _keep(result, to + (unit + 1) * BLOCK, b0, b1, b2, b3)
     if units % 2:
-        a0 = a1 = a2 = a3 = _weight(weights, biases + units - 1)
-        for column in range(inputs):
-            a, here = _weight(weights, first + column * units + units - 1), at + column * BLOCK
-            a0 = multiply_add(a, load(source, here), a0)
-            a1 = multiply_add(a, load(source, here + LANES), a1)
-            a2 = multiply_add(a, load(source, here + 2 * LANES), a2)
-            a3 = multiply_add(a, load(source, here + 3 * LANES), a3)
-        _keep(result, to + (units - 1) * BLOCK, a0, a1, a2, a3)
+        _lone_unit(
+            source, at, inputs, IDENTITY, weights, first + units - 1, units, result, to + (units - 1) * BLOCK
+        )
     if activation != IDENTITY:
         for here in range(to, to + units * BLOCK, LANES):
             store(result, here, activate(load(result, here), activation))
+
+
+@inner
+def _lone_unit(
+    source: Array, at: int, inputs: int, pending: int, weights: Array, first: int, stride: int,
+    result: Array, to: int,
+) -> None:  # fmt: skip
+    """The sums of one unit, from inputs that still need the activation `pending`."""
+    a = b = c = d = _weight(weights, first + inputs * stride)
+    for column in range(inputs):
+        weight, here = _weight(weights, first + column * stride), at + column * BLOCK
+        a = multiply_add(weight, activate(load(source, here), pending), a)
+        b = multiply_add(weight, activate(load(source, here + LANES), pending), b)
+        c = multiply_add(weight, activate(load(source, here + 2 * LANES), pending), c)
+        d = multiply_add(weight, activate(load(source, here + 3 * LANES), pending), d)
+    _keep(result, to, a, b, c, d)
 
 
 @inner
@@ -106,8 +117,14 @@ def forward(
     source, at, first = inputs, block * sizes[0] * BLOCK, 0
     for depth in range(last):
         spot = depth % 2 * half
-        layer(source, at, sizes[depth], weights, first, sizes[depth + 1], activation, work, spot)
+        # A single output activates its inputs as it reads them, which saves a pass.
+        defers = depth == last - 1 and sizes[-1] == 1 and last_activation == IDENTITY
+        own = IDENTITY if defers else activation
+        layer(source, at, sizes[depth], weights, first, sizes[depth + 1], own, work, spot)
         source, at, first = work, spot, first + (sizes[depth] + 1) * sizes[depth + 1]
+        if defers:
+            _lone_unit(work, at, sizes[last], activation, weights, first, 1, result, to)
+            return
     layer(source, at, sizes[last], weights, first, sizes[last + 1], last_activation, result, to)
 
 
