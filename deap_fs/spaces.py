@@ -282,9 +282,8 @@ class Reals(Space):
             np.minimum(np.maximum(genomes, self.low, out=genomes), self.high, out=genomes)
 
     def statistics(self, population: Array, best: Array) -> dict[str, float]:
-        offsets = population - np.einsum("ij->j", population) / len(
-            population
-        )  # a third of the time of `std`
+        # This takes a third of the time of `std`.
+        offsets = population - np.einsum("ij->j", population) / len(population)
         deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(population))
         return {"diversity": float((deviations / self.reach).sum()) / self.size}
 

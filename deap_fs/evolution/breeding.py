@@ -94,7 +94,9 @@ class Update(SearchSlot):
 
     def batch(self, candidates: Population) -> None:
         state = self.search.state
-        state.population = self.search.strategy.accept(self.search, replace(candidates, members=None))
+        state.population = self.search.strategy.accept(
+            self.search, Population(candidates.genomes, candidates.fitness, candidates.traits)
+        )
         state.updates += 1
         state.tally.seen.trim()
 

@@ -23,12 +23,15 @@ from deap_fs.spaces import Bits, Masks, Reals, Space
 def breed(
     search: Search, parents: Population, crossover_rate: float, mutation_rate: float
 ) -> tuple[Population, Again]:
-    """Cross neighbouring `parents` and mutate them, in place, with the toolbox's operators."""
-    left = 2 * np.flatnonzero(search.rng.random(len(parents) // 2) < crossover_rate)
-    if len(left):
-        parents[left], parents[left + 1] = Crossover.call(search, parents[left], parents[left + 1])
+    """Cross `parents` in pairs and mutate them, in place, with the toolbox's operators."""
+    half = len(parents) // 2
+    if len(pairs := np.flatnonzero(search.rng.random(half) < crossover_rate)):
+        # Real vectors are large enough for copies to count: where all take part, operators get views.
+        by_halves = len(pairs) == half and isinstance(search.space, Reals)
+        left, right = (np.s_[:half], np.s_[half : 2 * half]) if by_halves else (2 * pairs, 2 * pairs + 1)
+        parents[left], parents[right] = Crossover.call(search, parents[left], parents[right])
     if len(mutants := np.flatnonzero(search.rng.random(len(parents)) < mutation_rate)):
-        rows = np.s_[:] if len(mutants) == len(parents) else mutants  # a view saves two copies
+        rows = np.s_[:] if len(mutants) == len(parents) else mutants
         parents[rows] = Mutation.call(search, parents[rows])
     return parents, (lambda children, _: Mutation.call(search, children)) if mutation_rate else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -95,9 +96,10 @@ class Population:
 
     def __getitem__(self, rows: Array | slice) -> Population:
         """A copy of the rows at these positions; of a slice, a view."""
-        traits = {name: values[rows] for name, values in self.traits.items()}
+        cut = operator.getitem if isinstance(rows, slice) else _take
+        traits = {name: cut(values, rows) for name, values in self.traits.items()}
         members = None if self.members is None else [self.members[row] for row in np.arange(len(self))[rows]]
-        return Population(self.genomes[rows], self.fitness[rows], traits, members)
+        return Population(cut(self.genomes, rows), self.fitness[rows], traits, members)
 
     def __setitem__(self, rows: Array | slice, other: Population) -> None:
         self.genomes[rows], self.fitness[rows] = other.genomes, other.fitness
@@ -119,3 +121,7 @@ class Population:
     def best(self, count: int) -> Population:
         """The `count` fittest, best first; of equals, the earlier."""
         return self[np.argsort(-self.fitness, kind="stable")[:count]]
+
+
+def _take(matrix: Array, rows: Any) -> Array:
+    return matrix.take(rows, axis=0)  # quicker than indexing

@@ -104,11 +104,12 @@ class PSO(Evolving):
         leaders = TOPOLOGIES[str(self.topology)](bests.fitness, search.rng)
 
         def move(particles: Population, places: Array) -> Population:
-            moved: Population = Move.call(search, particles, bests[places], bests[leaders[places]])
+            own = bests if places is everyone and copies == 1 else bests[places]
+            moved: Population = Move.call(search, particles, own, bests[leaders[places]])
             return moved
 
-        places = np.tile(np.arange(len(population)), copies)
-        return move(population[places], places), move
+        everyone = np.arange(copies * len(population)) % len(population)
+        return move(population[everyone], everyone), move
 
     def survive(self, search: Search, candidates: Population) -> Population:
         earlier = search.state.bests or candidates

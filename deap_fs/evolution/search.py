@@ -61,7 +61,7 @@ class Search:
 
     def now(self, setting: Any) -> Any:
         """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""
-        if not (isinstance(setting, (tuple, list)) or callable(setting)):
+        if type(setting) is float or not (isinstance(setting, tuple | list) or callable(setting)):
             return setting
         generations = self.state.updates or self.state.handed / self.strategy.population_size
         progress = self.strategy.progress(max(generations - 1, 0))

@@ -93,7 +93,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, state: State, rng: np.random.Generator) -> Snapshot:
-        frozen = replace(state, memory=dict(state.memory), tally=replace(state.tally))
+        frozen = State(**vars(state) | {"memory": dict(state.memory), "tally": Tally(**vars(state.tally))})
         return cls(frozen, state.tally.seen.log, len(state.tally.seen), dict(rng.bit_generator.state))
 
     def thaw(self, rng: np.random.Generator) -> State:

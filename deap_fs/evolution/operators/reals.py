@@ -1,5 +1,7 @@
 """Operators for real vectors, with the signatures of their binary kin. Steps are shares of a gene's reach."""
 
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,13 @@ from deap_fs.evolution.operators.drawing import scattered
 from deap_fs.evolution.operators.moves import accelerate
 from deap_fs.evolution.operators.named import Named
 from deap_fs.evolution.population import Population
-from deap_fs.kernels.real_steps import DRAWS, cross, nudge, steer
 from deap_fs.spaces import Reals
+
+
+@cache
+def _steps() -> Any:
+    """The kernels, imported late so that a search over bits needs no numba."""
+    return import_module("deap_fs.kernels.real_steps")
 
 
 def _approach(first: Array, second: Array, shares: Array) -> None:
@@ -42,7 +49,7 @@ def difference(
     Such steps have the size and the shape of the population (Storn and Price 1997), so they follow a narrow
     valley in any direction. A lone pair, as DEAP's loops pass it, uses its own difference.
     """
-    cross(first, second, float(spread), float(pull))
+    _steps().cross(first, second, float(spread), float(pull))
 
 
 def gaussian(genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1) -> None:
@@ -59,7 +66,7 @@ def multiscale(
 
     A tenth of the steps are below a thousandth of `scale`: some suit any stage, so it needs no schedule.
     """
-    nudge(genomes, space.reach, rng.random((rng.poisson(strength * len(genomes)), 2)), float(scale))
+    _steps().nudge(genomes, space.reach, rng.random((rng.poisson(strength * len(genomes)), 2)), float(scale))
 
 
 def polynomial(
@@ -137,7 +144,15 @@ def differential(
     positions, speeds = swarm.genomes, swarm.trait("speed")
     limits = space.reach if speed_limit is None else np.full(space.size, float(speed_limit))
     pulls = float(inertia), float(cognitive), float(social), float(spread)
-    steer(positions, speeds, bests.genomes, leaders.genomes, rng.random((len(swarm), DRAWS)), limits, *pulls)
+    _steps().steer(
+        positions,
+        speeds,
+        bests.genomes,
+        leaders.genomes,
+        rng.random((len(swarm), _steps().DRAWS)),
+        limits,
+        *pulls,
+    )
     multiscale(positions, space, rng, turbulence, scale=0.2)
     _confine(positions, speeds, space, rng, boundary)
 

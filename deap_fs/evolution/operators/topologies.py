@@ -4,7 +4,6 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.selection import tournament
 
 
 def star(fitness: Array, rng: Generator) -> Array:
@@ -14,7 +13,10 @@ def star(fitness: Array, rng: Generator) -> Array:
 
 def random(fitness: Array, rng: Generator) -> Array:
     """The best of a particle and a few informants, drawn anew in each generation."""
-    informants = tournament(fitness, len(fitness), rng, size=max(3, len(fitness) // 5))
+    count = len(fitness)
+    # The best of k uniform draws is the k-th root of one.
+    ranks = (count * rng.random(count) ** (1 / max(3, count // 5))).astype(np.intp)
+    informants = np.argsort(fitness, kind="stable").take(ranks, mode="clip")
     return np.where(fitness[informants] >= fitness, informants, np.arange(len(fitness)))
 
 
