@@ -17,7 +17,7 @@ from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.plain import plain
 from deap_fs.studies.baselines import baselines_of
 from deap_fs.studies.design import described, overlap_of, repeated, searching, unseeded
-from deap_fs.studies.fits import Fit, Material
+from deap_fs.studies.fits import Fit, Material, search_in
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.statistics import ALPHA, paired_tests
 from deap_fs.studies.study import Study, tabulate
@@ -82,26 +82,30 @@ class Comparison(Study):
         }
 
     def summary(self) -> str:
-        verdict = f"{self.winner} wins" if self.winner else "The data cannot tell which strategy is best"
         lines = [
             "{repeats} paired splits, {budget} evaluations a search; held-out {scoring}.".format(
                 **self.facts
             ),
             self.means.rename_axis(None).to_string(float_format="{:.4g}".format, na_rep=""),
-            f"{verdict} on held-out rows.",
         ]
+        return "\n".join(lines + self.findings())
+
+    def findings(self) -> list[str]:
+        """The verdict, and then each clear difference."""
+        verdict = f"{self.winner} wins" if self.winner else "The data cannot tell which strategy is best"
+        lines = [f"{verdict} on held-out rows."]
         for measure, words in _WINS.items():
             for (first, second), test in self._clear_wins(measure).items():
                 figures = (
                     f"by {abs(test.difference):.2g}, d = {abs(test.effect_size):.1f}, p = {test.p_holm:.2g}"
                 )
                 lines.append(f"{first} {words} {second}: {figures}.")
-        return "\n".join(lines + self._trouble())
+        return lines + self._trouble()
 
 
 def compare(
     model: Any,
-    strategies: Mapping[str, Strategy | str],
+    strategies: Mapping[str, Strategy | str | Mapping[str, Any]],
     X: Data,
     y: Any,
     repeats: int = 30,
@@ -122,6 +126,7 @@ def compare(
         One of ours, or a pipeline with one as a step. Its budget holds for every strategy, and each repeat
         has its own seed, drawn from `random_state` or else from the model's.
     strategies : mapping of name to strategy
+        Or to settings of the estimator that searches, as `{"strategy": "ga", "encoding": "gray"}`.
     groups : array-like of shape (rows,), optional
         Kept whole in the splits and in the searches' folds.
     test_size : float
@@ -138,14 +143,22 @@ def compare(
         raise ValueError('strategies must map names to strategies, such as {"ga": GA(), "pso": PSO()}.')
     (prefix, search), (model, own_seed) = searching(model), unseeded(model)
     seed = study_seed(own_seed if random_state is None else random_state, options)
-    named = {str(name): as_strategy(strategy) for name, strategy in strategies.items()}
+    changes = {str(name): dict(each) for name, each in strategies.items() if isinstance(each, Mapping)}
+    named = {
+        str(name): as_strategy(changes[str(name)].pop("strategy", search.strategy) if str(name) in changes else each)
+        for name, each in strategies.items()
+    }
     if baselines and not any(type(strategy) is RandomSearch for strategy in named.values()):
         named["random search" if "random" in named else "random"] = RandomSearch()
     variants = {
         name: clone(model).set_params(**{f"{prefix}strategy": strategy}) for name, strategy in named.items()
     }
+    for name, change in changes.items():
+        if fixed := change.keys() & {"budget", "n_searches", "random_state"}:
+            raise ValueError(f"{name!r} sets {min(fixed)}, which a comparison keeps equal for all.")
+        search_in(variants[name])[1].set_params(**change)
     if baselines and not isinstance(search, SubsetSearch):
-        variants = variants | baselines_of(model) | variants
+        variants.setdefault("backpropagation", baselines_of(model)["backpropagation"])
 
     material = Material(model, X, y, groups, scoring)
     splits = repeated(material, np.arange(len(material.target.y)), repeats, test_size, seed)
@@ -168,6 +181,7 @@ def compare(
     }
     for name, strategy in named.items():
         settings |= described(strategy, f"strategies.{name}")
+        settings |= {f"strategies.{name}.model.{key}": plain(value, whole=True) for key, value in changes.get(name, {}).items()}
 
     with running("compare", material, settings, len(fits), Options(tracking=True) | options) as runner:
         outcomes = runner.run(fits)

@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import stats
 
 from deap_fs.studies.comparison import Comparison
+from deap_fs.studies.presenting import Presentable
 from deap_fs.studies.statistics import ALPHA, critical_difference
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Presentable):
     """
     Attributes
     ----------
@@ -21,6 +22,7 @@ class Ranking:
     """
 
     table: pd.DataFrame
+    kind = "rank"
 
     @property
     def mean_ranks(self) -> pd.Series:

@@ -15,7 +15,7 @@ from deap_fs.studies.journal import Journal
 from deap_fs.studies.study import Study
 from deap_fs.tracking.automatic import automatic_logger
 from deap_fs.tracking.logger import MLflowLogger
-from deap_fs.tracking.progress import Bar
+from deap_fs.tracking.progress import Bar, SeriesBar
 from deap_fs.tracking.record import RunRecord
 
 S = TypeVar("S", bound=Study)
@@ -42,7 +42,7 @@ class Options(TypedDict, total=False):
     client: Any
     checkpoint: str | os.PathLike[str] | None
     tracking: bool | MLflowLogger | None
-    progress: bool
+    progress: bool | SeriesBar
 
 
 def study_seed(random_state: Any, options: Options) -> int:
@@ -67,6 +67,7 @@ class Runner:
     journal: Journal | None
     log: MLflowLogger | None
     parent: RunRecord | None
+    settings: dict[str, Any]
 
     def run(self, fits: Sequence[Fit]) -> list[Outcome]:
         """The outcome of each fit. One that fails is recorded, and the rest go on."""
@@ -106,6 +107,7 @@ class Runner:
 
     def conclude(self, study: S) -> S:
         """Log the study's table, figures and report to its parent run."""
+        study.facts["settings"] = self.settings
         if self.log and self.parent:
             self.parent.add_metrics(study.headline())
             for name, content in study.artifacts().items():
@@ -129,5 +131,8 @@ def running(
         )
         workers = Workers(material, options.get("n_jobs"), options.get("client"))
         stack.callback(workers.close)
-        bar = stack.enter_context(Bar(kind, fits, shown=options.get("progress", True)))
-        yield Runner(material, workers, bar, journal, log, parent)
+        shown = options.get("progress", True)
+        bar = (
+            shown.part(fits) if isinstance(shown, SeriesBar) else stack.enter_context(Bar(kind, fits, shown))
+        )
+        yield Runner(material, workers, bar, journal, log, parent, settings)

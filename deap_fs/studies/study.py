@@ -1,15 +1,16 @@
 """What every study gives: typed tables and plain facts, from which all else is derived."""
 
 import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deap_fs.studies.fits import Fit, Outcome
+from deap_fs.studies.presenting import Presentable
 
 FORMAT = 1
 STORED = "study.json"
@@ -17,7 +18,7 @@ CURVES = ("evaluations", "elapsed_seconds", "fitness_best_so_far", "search_score
 
 
 @dataclass(eq=False)
-class Study(ABC):
+class Study(Presentable):
     """
     Attributes
     ----------
@@ -35,15 +36,10 @@ class Study(ABC):
     curves: pd.DataFrame = field(repr=False)
     facts: dict[str, Any] = field(repr=False)
     run_id: str | None = None
-    kind: ClassVar[str]
 
     @property
     def scoring(self) -> str:
         return str(self.facts["scoring"])
-
-    @abstractmethod
-    def summary(self) -> str:
-        """The findings in plain words."""
 
     @abstractmethod
     def headline(self) -> dict[str, float]:
@@ -51,7 +47,8 @@ class Study(ABC):
 
     def artifacts(self) -> dict[str, bytes]:
         """The files of its MLflow run."""
-        return {STORED: self.to_json().encode(), "summary.txt": self.summary().encode()}
+        texts = {STORED: self.to_json().encode(), "summary.txt": self.summary().encode()}
+        return texts | self._presentation()
 
     def to_json(self) -> str:
         tables = {name: _typed(getattr(self, name)) for name in ("table", "curves")}

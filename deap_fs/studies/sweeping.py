@@ -1,6 +1,7 @@
 """Sweeps over settings: ranked on validation rows, with the winner assessed on rows kept from them all."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from numbers import Real
 from typing import Any, Unpack
 
@@ -44,16 +45,22 @@ class Sweep(Study):
         return float(self.facts["held_out_score"])
 
     @property
-    def effects(self) -> pd.DataFrame:
-        """For each value of each parameter, the mean validation score and its distance from the mean of all.
-
-        A parameter with more than eight numeric values is cut into quarters.
-        """
-        ranking, parts = self.ranking, {}
-        for name in self.parameters:
-            values = ranking[name]
+    def levels(self) -> pd.DataFrame:
+        """The parameters of `ranking`. One with more than eight numeric values is cut into quarters."""
+        levels = self.ranking[self.parameters].copy()
+        for name, values in levels.items():
             if pd.api.types.is_numeric_dtype(values) and values.nunique() > 8:
-                values = pd.qcut(values, 4, duplicates="drop")
+                quarters, edges = pd.qcut(values, 4, duplicates="drop", retbins=True)
+                digits = next(n for n in range(3, 18) if len({f"{x:.{n}g}" for x in edges}) == len(edges))
+                spans = [f"{low:.{digits}g} to {high:.{digits}g}" for low, high in pairwise(edges)]
+                levels[name] = quarters.cat.rename_categories(spans)
+        return levels
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """For each of the `levels`, the mean validation score and its distance from the mean of all."""
+        ranking, parts = self.ranking, {}
+        for name, values in self.levels.items():
             means = ranking.groupby(values, observed=True)["validation_score"].agg(
                 validation_score="mean", candidates="size"
             )

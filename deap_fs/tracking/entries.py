@@ -53,6 +53,8 @@ class File:
 class Plot:
     title: str
     history: list[dict[str, float]]
+    #: The columns `size` and `search_score`, if the search trades them off.
+    front: dict[str, list[float]] | None = None
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,18 @@ class Bar:
         self._progress.advance(self._task, steps)
 
 
+class SeriesBar(Bar):
+    """One bar for several studies of equal length, one after the other."""
+
+    def __init__(self, label: str, studies: int) -> None:
+        super().__init__(label, None)
+        self._studies = studies
+
+    def part(self, fits: int) -> Self:
+        self._progress.update(self._task, total=fits * self._studies)
+        return self
+
+
 class ProgressBar(Bar):
     """An observer that shows evaluations and the time left.
 

@@ -105,7 +105,7 @@ class RunRecord:
             for name, content in self._outcome().items():
                 self.add_file(name, content)
             if self.last and self._plot:
-                self._append(Plot(self.start.name, self._history))
+                self._append(Plot(self.start.name, self._history, _front_of(self.last)))
         finally:  # the run ends even if the user's `describe` raises
             self._append(End(status, tags))
             self.status = status
@@ -124,6 +124,13 @@ class RunRecord:
         if self.last is None:
             return {}
         return {BEST: as_json(best_of(self.last)), HISTORY: as_csv(self._history)}
+
+
+def _front_of(generation: Generation) -> dict[str, list[float]] | None:
+    if not (front := generation.snapshot and generation.snapshot.state.tally.front):
+        return None
+    scores, minus_sizes = front.traits["objectives"].T
+    return {"size": (-minus_sizes).tolist(), "search_score": scores.tolist()}
 
 
 @cache

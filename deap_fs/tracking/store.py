@@ -1,9 +1,9 @@
 """The calls to MLflow. They run in the writer process, whose working directory is theirs to change."""
 
-import io
 import math
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,7 +15,7 @@ from deap_fs.tracking.destination import Destination, sqlite_file, sqlite_uri
 from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start, Stored
 from deap_fs.tracking.formats import as_columns, legal_key, short_text, write_files
 
-PLOT, KEY = "convergence.png", "deap_fs.key"
+PLOT, FRONT, KEY = "convergence.png", "front.png", "deap_fs.key"
 
 
 def prepare(uri: str, plot: bool) -> None:
@@ -145,7 +145,7 @@ def _experiment_id(client: MlflowClient, name: str) -> str:
 def _upload(client: MlflowClient, run_id: str, entries: list[Entry]) -> None:
     files = {entry.name: entry.content for entry in entries if isinstance(entry, File)}
     if plots := [entry for entry in entries if isinstance(entry, Plot)]:
-        files[PLOT] = _draw(plots[-1])
+        files |= _draw(plots[-1])
     if not files:
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -153,12 +153,12 @@ def _upload(client: MlflowClient, run_id: str, entries: list[Entry]) -> None:
         client.log_artifacts(run_id, folder)
 
 
-def _draw(plot: Plot) -> bytes:
-    from matplotlib.figure import Figure
-
+def _draw(plot: Plot) -> dict[str, bytes]:
     from deap_fs.report.convergence import plot_convergence
+    from deap_fs.report.picture import Picture
+    from deap_fs.report.subsets import plot_front
 
-    figure, image = Figure(figsize=(7, 4.2), dpi=120, layout="constrained"), io.BytesIO()
-    plot_convergence(as_columns(plot.history), figure.subplots(), title=plot.title)
-    figure.savefig(image, format="png")
-    return image.getvalue()
+    drawings = {PLOT: partial(plot_convergence, as_columns(plot.history))}
+    if plot.front:
+        drawings[FRONT] = partial(plot_front, plot.front)
+    return {name: Picture(plot.title, draw).png() for name, draw in drawings.items()}

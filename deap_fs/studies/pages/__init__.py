@@ -1,0 +1,1 @@
+"""What each kind of study shows: its `page_of` makes the plain tables and the words for `report`."""

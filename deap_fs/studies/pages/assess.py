@@ -1,0 +1,72 @@
+"""The page of an assessment."""
+
+from functools import partial
+
+import pandas as pd
+
+from deap_fs.report.comparisons import plot_paired
+from deap_fs.report.page import Page, Table
+from deap_fs.report.picture import Picture
+from deap_fs.report.subsets import NAMED, plot_frequencies, plot_frequency_profile
+from deap_fs.studies.assessment import BASELINES, Assessment
+from deap_fs.studies.pages.courses import course_pictures
+from deap_fs.studies.pages.shared import appendix
+from deap_fs.studies.pages.spectra import spectrum_pictures
+
+_MOST_FEATURES = 500
+
+
+def page_of(study: Assessment) -> Page:
+    frequencies = study.frequencies
+    chosen = frequencies[frequencies > 0].sort_values(ascending=False, kind="stable")
+    cut = f" The first {_MOST_FEATURES} are listed." if len(chosen) > _MOST_FEATURES else ""
+    features = Table(
+        "Selected features",
+        chosen.head(_MOST_FEATURES).rename_axis("feature").reset_index(),
+        f"{len(chosen):,} of {len(frequencies):,} features were chosen at least once.{cut}",
+        folded=True,
+    )
+    scored = "pooled and scored together" if study.pooled else "scored fold by fold"
+    method = [
+        f"Nested cross-validation: the whole search was repeated on the training rows of each of "
+        f"{len(study.table)} outer folds. The predictions for the rows left out were {scored} by "
+        f"{study.scoring}. The baselines had the same folds."
+        + ("" if study.pooled else " The interval allows for their overlap (Nadeau and Bengio 2003)."),
+        "The search score is optimistic, since the search chose its result for it. Report the held-out one.",
+    ]
+    if len(frequencies):
+        method.append(
+            "Stability is the index of Nogueira, Sechidis and Brown (2018) over the folds' subsets."
+        )
+    findings = study.summary().splitlines()
+    return Page("Held-out assessment", findings, [features, *appendix(study)], _pictures(study), method)
+
+
+def _pictures(study: Assessment) -> dict[str, Picture]:
+    pictures, frequencies = {}, study.frequencies
+    names = {"held_out": "With the search"} | {name: BASELINES[name] for name in study.baselines}
+    scores = pd.DataFrame({label: study.table[f"{name}_score"] for name, label in names.items()})
+    if scores.notna().any(axis=None):  # a fold of one row may have no score of its own
+        overall = pd.Series([study.held_out_score, *study.baselines.values()], scores.columns)
+        pictures["paired"] = Picture(
+            "Held-out scores",
+            partial(plot_paired, scores, means=overall, xlabel=f"held-out {study.scoring}"),
+            "A dot for each outer fold, joined across the models. The bar is the overall score.",
+            rows=3 * len(names),
+        )
+    pictures |= spectrum_pictures(study.facts.get("spectrum"), frequencies.to_frame("chosen"))
+    if len(frequencies):
+        pictures["frequencies"] = Picture(
+            "Selection frequency",
+            partial(plot_frequencies, frequencies),
+            "How often the outer folds' searches chose each feature.",
+            rows=min(len(frequencies), NAMED),
+        )
+    if len(frequencies) > NAMED:
+        pictures["frequency_profile"] = Picture(
+            "Selection frequency of all features",
+            partial(plot_frequency_profile, frequencies),
+            "Neighbours that carry the same information share their frequency between them.",
+        )
+    finished = study.table.index[study.table["status"] == "finished"]
+    return pictures | course_pictures(study.curves, pd.Series("", finished))

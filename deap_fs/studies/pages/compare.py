@@ -1,0 +1,81 @@
+"""The page of a comparison."""
+
+from functools import partial
+
+from deap_fs.report.comparisons import plot_differences, plot_paired
+from deap_fs.report.page import Page, Table
+from deap_fs.report.picture import Picture
+from deap_fs.report.subsets import plot_score_size
+from deap_fs.studies.comparison import Comparison
+from deap_fs.studies.pages.courses import course_pictures
+from deap_fs.studies.pages.shared import appendix, worded
+from deap_fs.studies.statistics import ALPHA
+
+
+def page_of(study: Comparison) -> Page:
+    tests = study.tests
+    is_main = tests["measure"] == "held_out_score"
+    others = tests[~is_main].assign(measure=lambda rows: rows["measure"].str.replace("_", " "))
+    tables = [
+        Table("Means", worded(study.means.reset_index()), f"The score is {study.scoring}; higher is better."),
+        Table(
+            "Paired tests of the held-out score",
+            worded(tests[is_main].drop(columns="measure")),
+            "The first less the second; low and high bound the 95% interval.",
+        ),
+        Table("Paired tests of the other measures", worded(others), folded=True),
+    ]
+    method = [
+        "Each strategy was fitted on the same {repeats} shuffled splits of the rows, with a budget of "
+        "{budget:,} evaluations a search, and scored by {scoring} on the rows that its search never "
+        "saw.".format(**study.facts),
+        "The splits share training rows, so their scores are not independent. Pairs are compared by the "
+        "corrected resampled t-test (Nadeau and Bengio 2003), with a ratio of test to training rows of "
+        f"{study.facts['overlap']:.2f}. Holm's correction covers the pairs within each measure; the "
+        f"intervals are not widened for it. A strategy wins if it beats every other at p < {ALPHA}. Where "
+        "the data cannot tell, the strategies need not be equal: the interval shows how far they may differ.",
+        "Search fitness is optimistic, because the search chose its result for it. It shows which strategy "
+        "optimises better, and not which predicts better.",
+    ]
+    return Page(
+        "Comparison of strategies", study.findings(), tables + appendix(study), _pictures(study), method
+    )
+
+
+def _pictures(study: Comparison) -> dict[str, Picture]:
+    score = f"held-out {study.scoring}"
+    finished = study.table[study.table["status"] == "finished"]
+    # One order gives a strategy one colour everywhere. Those without a search, and so a curve, come last.
+    searched = finished.groupby("strategy", sort=False)["evaluations"].max() > 0
+    order = list(searched.sort_values(ascending=False, kind="stable").index)
+    fits = finished.sort_values("strategy", key=lambda names: names.map(order.index), kind="stable")
+
+    pictures = {
+        "paired": Picture(
+            "Held-out scores",
+            partial(
+                plot_paired,
+                study.paired().reindex(columns=order),
+                means=study.means["held_out_score"],
+                xlabel=score,
+            ),
+            "A dot for each split, joined across the strategies. The bar is the mean.",
+            rows=3 * len(order),
+        )
+    }
+    if len(tests := study.tests[study.tests["measure"] == "held_out_score"]):
+        pictures["differences"] = Picture(
+            "Paired differences",
+            partial(plot_differences, tests, xlabel=f"difference in {score}", alpha=ALPHA),
+            "The mean difference and its 95% interval. A filled dot is significant after Holm's correction.",
+            rows=len(tests) + 2,
+        )
+    pictures |= course_pictures(study.curves, fits["strategy"])
+    if fits["size"].notna().any():
+        points = fits.rename(columns={"strategy": "name", "held_out_score": "score"})
+        pictures["score_size"] = Picture(
+            "Score against size",
+            partial(plot_score_size, points, ylabel=score),
+            "A point for each fit. Up and to the left is better.",
+        )
+    return pictures

@@ -1,0 +1,62 @@
+"""The courses of many searches, as medians within quartiles."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from deap_fs.report.convergence import plot_bands
+from deap_fs.report.picture import Picture
+
+_POINTS, _TIME = 101, "elapsed_seconds"
+_FITNESS = "fitness_best_so_far", "best search fitness (optimistic)"
+#: The title, the column along x, the column along y, and its label.
+COURSES = {
+    "convergence": ("Convergence", "evaluations", *_FITNESS),
+    "convergence_time": ("Convergence against time", _TIME, *_FITNESS),
+    "diversity": ("Diversity of the population", "evaluations", "diversity", "diversity"),
+}
+
+
+def course_pictures(
+    curves: pd.DataFrame, names: pd.Series, courses: dict[str, tuple[str, str, str, str]] = COURSES
+) -> dict[str, Picture]:
+    """The pictures that there is data for. `names` names each fit to show, in the legend's order."""
+    pictures = {}
+    for key, (title, along, measure, label) in courses.items():
+        known = curves[curves["fit"].isin(names.index) & np.isfinite(curves[measure].astype(float))]
+        if len(known):
+            caption = "The median over the searches, in a band that holds the middle half of them."
+            pictures[key] = Picture(title, partial(_draw, known, names, along, measure, label), caption)
+    return pictures
+
+
+def _draw(curves: pd.DataFrame, names: pd.Series, along: str, measure: str, label: str, ax: Axes) -> Axes:
+    xlabel = "seconds of search" if along == _TIME else along
+    return plot_bands(bands(curves, names, along, measure), ax, xlabel, label, log=along == _TIME)
+
+
+def bands(curves: pd.DataFrame, names: pd.Series, along: str, measure: str) -> pd.DataFrame:
+    """For each name the quartiles of `measure` over its searches, each of which holds its last value."""
+    searches: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    points = curves[[along, measure]].to_numpy(dtype=float)
+    for (fit, _), rows in curves.groupby(["fit", "search"]).indices.items():
+        searches[names[fit]].append(points[rows].T)
+    return pd.concat(
+        [_band(courses, along == _TIME).assign(name=name) for name, courses in searches.items() if courses],
+        ignore_index=True,
+    )
+
+
+def _band(courses: list[np.ndarray], in_time: bool) -> pd.DataFrame:
+    starts, ends = np.array([steps[[0, -1]] for steps, _ in courses]).T
+    # In time, not to the slowest search, which is the one that had to compile.
+    end = np.quantile(ends, 0.75) if in_time else ends.max()
+    grid = np.unique((np.geomspace if in_time else np.linspace)(np.median(starts), end, _POINTS))
+    # A search that has not begun ranks last, and a quartile that falls among those is not drawn.
+    held = [np.r_[-np.inf, values][np.searchsorted(steps, grid, "right")] for steps, values in courses]
+    with np.errstate(invalid="ignore"):
+        quartiles = np.quantile(held, [0.25, 0.5, 0.75], axis=0)
+    low, middle, high = np.where(np.isfinite(quartiles), quartiles, np.nan)
+    return pd.DataFrame({"x": grid, "low": low, "middle": middle, "high": high})
