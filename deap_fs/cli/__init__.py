@@ -6,12 +6,19 @@ import sys
 import click
 
 from deap_fs import __version__
+from deap_fs.cli.compare import compare
+from deap_fs.cli.output import printable
 from deap_fs.cli.predict import predict
+from deap_fs.cli.report import report
 from deap_fs.cli.select import demo, select
+from deap_fs.cli.sweep import sweep
 from deap_fs.cli.train import train
 
 
-@click.group(commands=[demo, select, train, predict], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[demo, select, train, predict, compare, sweep, report],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 def commands() -> None:
     """Choose features or evolve networks by GA or PSO, and judge them on held-out rows."""
@@ -27,10 +34,10 @@ def main() -> None:
         _fail("Interrupted.", 130)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ModuleNotFoundError) as error:
         _fail(str(error), 1)
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo(f"deap-fs: {' '.join(message.split())}", err=True)
+    click.echo(printable(f"deap-fs: {' '.join(message.split())}"), err=True)
     sys.exit(status)

@@ -14,13 +14,89 @@ def together(*decorators: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
-table = together(
-    click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
+def names(options: Decorator) -> list[str]:
+    """Under which the values of `options` are passed to a command."""
+    return [str(option.name) for option in options(click.Command(None)).params]
+
+
+def _layers(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
+    sizes = [size.strip() for size in text.split(",")]
+    if not all(size.isdecimal() and int(size) for size in sizes):
+        raise click.BadParameter(f"each layer needs at least 1 unit, as in 10 or 8,4; got {text!r}.")
+    return tuple(map(int, sizes))
+
+
+def one_of(name: str, *choices: str, help: str | None = None) -> Decorator:
+    return click.option(name, type=click.Choice(choices), default=choices[0], show_default=True, help=help)
+
+
+EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+columns = together(
     click.option("--target", help="The column to predict.  [default: the last]"),
     click.option(
         "--task", type=click.Choice(["classification", "regression"]), help="By default told from the target."
     ),
     click.option("--group", help="A column whose equal values mark replicates, which no fold may split."),
+)
+
+table = together(click.argument("file", type=EXISTING), columns)
+
+objective = together(
+    click.option(
+        "--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: 3000 subsets]"
+    ),
+    click.option("--scoring", help="A scikit-learn scorer.  [default: accuracy or r2]"),
+    click.option(
+        "--penalty", type=click.FloatRange(min=0), help="The price of all the features.  [default: 0.01]"
+    ),
+)
+
+subsets = together(
+    click.option("--min-features", type=int, default=1),
+    click.option("--max-features", type=int),
+    click.option("--require", "required", multiple=True, help="A column that is always chosen. Repeatable."),
+    click.option("--exclude", "excluded", multiple=True, help="A column that is never chosen. Repeatable."),
+    click.option(
+        "--together",
+        "feature_groups",
+        multiple=True,
+        metavar="A,B,...",
+        help="Columns that go in or out as one. Repeatable.",
+    ),
+    click.option("--band-width", type=int, help="Choose bands of this many neighbouring columns."),
+    click.option(
+        "--cost",
+        "costs",
+        type=(str, float),
+        multiple=True,
+        metavar="COLUMN COST",
+        help="Others cost 1. Repeatable.",
+    ),
+    click.option(
+        "--searches",
+        "n_searches",
+        type=click.IntRange(min=1),
+        default=1,
+        help="Keep the columns that this many searches agree on.",
+    ),
+)
+
+network = together(
+    click.option(
+        "--hidden",
+        "hidden_layer_sizes",
+        default="10",
+        callback=_layers,
+        help="Units a layer, as 8,4.  [default: 10]",
+    ),
+    one_of("--activation", "tanh", "logistic", "relu", "identity"),
+    one_of(
+        "--readout", "evolve", "solve", help="Evolve the output layer too, or solve it by ridge regression."
+    ),
+    one_of("--encoding", "real", "binary", "gray"),
+    click.option("--polish", is_flag=True, help="Finish with gradient descent."),
 )
 
 running = together(
@@ -33,14 +109,14 @@ running = together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
 
-search = together(
-    click.option(
-        "--strategy",
-        type=click.Choice(["ga", "pso", "nsga2", "random", "forward"]),
-        default="ga",
-        show_default=True,
-    ),
-    running,
-)
-
 force = click.option("--force", is_flag=True, help="Overwrite the output file if it exists.")
+
+keeping = together(
+    click.option(
+        "--checkpoint",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="A folder that keeps the work done. Run the command again to go on.",
+    ),
+    click.option("--report", type=OUTPUT, help="Write an HTML report to this file."),
+    force,
+)

@@ -1,12 +1,16 @@
 """What commands print and log."""
 
+import json
 import re
 import shlex
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import click
 
 if TYPE_CHECKING:
+    from deap_fs.studies.presenting import Presentable
     from deap_fs.tracking.logger import MLflowLogger
 
 
@@ -17,12 +21,32 @@ def printable(*lines: str) -> str:
     )
 
 
+def print_json(facts: dict[str, Any]) -> None:
+    """NaN and infinity, which JSON lacks, become null."""
+    click.echo(json.dumps(json.loads(json.dumps(facts), parse_constant=lambda _: None)))
+
+
 def check_output(path: Path, force: bool, *inputs: Path) -> None:
     """Refuse to overwrite a file unasked, or an input at all."""
     if path.exists() and any(path.samefile(read) for read in inputs):
-        raise ValueError(f"{path} is an input of this command. Give another --output.")
+        raise ValueError(f"{path} is an input of this command. Name another file.")
     if path.exists() and not force:
-        raise ValueError(f"{path} exists. Give another --output, or --force to overwrite it.")
+        raise ValueError(f"{path} exists. Name another file, or give --force to overwrite it.")
+
+
+class Report:
+    """The HTML file that a command was asked for, if any. It is checked before the work, and again after."""
+
+    def __init__(self, path: Path | None, force: bool, *inputs: Path) -> None:
+        self.path, self._force, self._inputs = path, force, inputs
+        if path:
+            check_output(path, force, *inputs)
+
+    def write(self, study: "Presentable", title: str | None = None) -> None:
+        if self.path:
+            check_output(self.path, self._force, *self._inputs)
+            study.report(self.path, title)
+            click.echo(printable(f"Wrote the report to {self.path}."), err=True)
 
 
 def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogger | None]":

@@ -1,0 +1,98 @@
+"""`deap-fs compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import click
+
+from deap_fs.cli import notation, options
+from deap_fs.cli.config import Configurable
+from deap_fs.cli.output import how_to_open, print_json, printable, tracked
+from deap_fs.cli.reading import read_table
+from deap_fs.cli.searcher import make_searcher
+from deap_fs.cli.studying import checked_report, records, study_arguments, study_options
+
+if TYPE_CHECKING:
+    from deap_fs.studies.comparison import Comparison
+    from deap_fs.studies.ranking import Ranking
+
+
+@click.command(cls=Configurable)
+@click.argument("file", nargs=-1, required=True, type=options.EXISTING)
+@click.option(
+    "--strategy",
+    multiple=True,
+    default=["ga", "pso"],
+    metavar="[NAME=]STRATEGY",
+    help="Such as pso, or 'large=ga(population_size=200)'. Repeatable.  [default: ga and pso]",
+)
+@click.option(
+    "--baselines/--no-baselines", default=True, help="Add random search, and a network's plain rivals."
+)
+@study_options(repeats=30, test_size=0.3)
+def compare(file: tuple[Path, ...], **given: Any) -> None:
+    """Compare strategies at equal budgets on paired splits. Several files are also ranked."""
+    report, files = checked_report(given, *file), _named(file)
+    import deap_fs as fs
+    from deap_fs.tracking.progress import SeriesBar
+
+    texts = notation.named(given["strategy"], "--strategy")
+    strategies = {name: notation.strategy_of(text) for name, text in texts.items()}
+    datasets = {name: read_table(path, given) for name, path in files.items()}
+    models = {name: make_searcher(dataset, given) for name, dataset in datasets.items()}
+    studies, lines, folder = {}, [], given["checkpoint"]
+    with SeriesBar("compare", len(files)) as bar:
+        for name, dataset in datasets.items():
+            arguments = study_arguments(
+                dataset, given | {"checkpoint": folder and folder / quote(name, safe="")}
+            )
+            with tracked(given["tracking"], f"compare {name}") as log:
+                studies[name] = study = fs.compare(
+                    models[name],
+                    strategies,
+                    baselines=given["baselines"],
+                    tracking=log or False,
+                    progress=bar,
+                    **arguments,
+                )
+            lines += [name] if len(files) > 1 else []
+            lines += study.summary().splitlines()
+            lines += how_to_open(log).splitlines() if log and study.run_id else []
+            lines += [""] if len(files) > 1 else []
+
+    if not given["as_json"]:
+        click.echo(printable(*lines))
+    ranking = fs.rank(studies) if len(studies) > 1 else None
+    if given["as_json"]:
+        print_json(_ranked(ranking, studies) if ranking else _facts(study))
+    elif ranking:
+        click.echo(printable(*ranking.summary().splitlines()))
+    report.write(ranking or study, None if ranking else f"Comparison of strategies on {name}")
+
+
+def _named(files: tuple[Path, ...]) -> dict[str, Path]:
+    """By their names, or by their paths if those are not distinct."""
+    if len({file.resolve() for file in files}) < len(files):
+        raise ValueError("A file is given twice, and would count twice in the ranking.")
+    named = {file.name: file for file in files}
+    return named if len(named) == len(files) else {str(file): file for file in files}
+
+
+def _facts(study: "Comparison") -> dict[str, Any]:
+    return {name: study.facts[name] for name in ("scoring", "repeats", "budget")} | {
+        "winner": study.winner,
+        "means": study.means.to_dict("index"),
+        "tests": records(study.tests),
+        "table": records(study.table),
+        "run_id": study.run_id,
+    }
+
+
+def _ranked(ranking: "Ranking", studies: "dict[str, Comparison]") -> dict[str, Any]:
+    return {
+        "mean_ranks": ranking.mean_ranks.to_dict(),
+        "p_value": ranking.p_value,
+        "critical_difference": ranking.critical_difference,
+        "comparisons": {name: _facts(study) for name, study in studies.items()},
+    }

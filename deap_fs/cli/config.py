@@ -1,0 +1,61 @@
+"""A TOML file as the defaults of a command's options, so that the command line wins."""
+
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deap_fs.cli import options
+
+
+class Configurable(click.Command):
+    """Takes a TOML file in first place as it does after `--config`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, ["--config", *args] if args and args[0].endswith(".toml") else args)
+
+
+def _load(context: click.Context, own: click.Parameter, path: Path | None) -> Path | None:
+    if path is None:
+        return None
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise click.UsageError(f"{path} is not TOML: {error}") from error
+    known = {each.opts[0].removeprefix("--"): each for each in context.command.params if each is not own}
+    defaults = {}
+    for key, value in content.items():
+        if (option := known.get(key.replace("_", "-"))) is None:
+            similar = get_close_matches(key, known, n=1)
+            hint = f"Did you mean {similar[0]!r}?" if similar else "The keys are the options of --help."
+            raise click.UsageError(f"{path} has the unknown key {key!r}. {hint}")
+        defaults[str(option.name)] = _as_typed(option, value, path.parent)
+    context.default_map = defaults
+    return path
+
+
+def _as_typed(option: click.Parameter, value: Any, folder: Path) -> Any:
+    """As text, so that it passes the same checks as on the command line."""
+
+    def text(item: Any) -> str:
+        if isinstance(option.type, click.Path):
+            return str(folder / Path(str(item)).expanduser())
+        return ",".join(map(str, item)) if isinstance(item, list) else str(item)
+
+    if not (option.multiple or option.nargs < 0):
+        return text(value)
+    items = list(value.items()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    if option.nargs > 1:
+        return items
+    return [f"{item[0]}={text(item[1])}" if isinstance(value, dict) else text(item) for item in items]
+
+
+config = click.option(
+    "--config",
+    type=options.EXISTING,
+    is_eager=True,
+    callback=_load,
+    help="A TOML file of these options. Those on the command line win.",
+)

@@ -1,0 +1,37 @@
+"""From the options that describe a table to its data."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from deap_fs.cli.output import printable
+from deap_fs.tables.settings import Form, Roles
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
+
+_Settings = TypeVar("_Settings", Form, Roles)
+
+
+def read_table(file: Path, given: dict[str, Any]) -> "Dataset":
+    """Read `file` as a command's options say, and tell the user how it was understood."""
+    from deap_fs.tables.dataset import read_dataset
+
+    return announced(read_dataset(file, _settings(Roles, given), form_of(given)))
+
+
+def form_of(given: dict[str, Any]) -> Form:
+    return _settings(Form, given)
+
+
+def _settings(kind: type[_Settings], given: dict[str, Any]) -> _Settings:
+    return kind(**{field.name: given[field.name] for field in fields(kind) if field.name in given})
+
+
+def announced(dataset: "Dataset") -> "Dataset":
+    rows, features = dataset.X.shape
+    read = f"Read {rows} rows and {features} features; {dataset.task} of {dataset.y.name!r}."
+    click.echo(printable(read, *dataset.notes), err=True)
+    return dataset

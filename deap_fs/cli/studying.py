@@ -1,0 +1,67 @@
+"""What `compare` and `sweep` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from deap_fs.cli import options
+from deap_fs.cli.config import config
+from deap_fs.cli.models import MODELS
+from deap_fs.cli.output import Report
+from deap_fs.cli.searcher import NETWORK
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
+
+
+def study_options(repeats: int, test_size: float) -> options.Decorator:
+    return options.together(
+        click.option(
+            "--repeats",
+            type=click.IntRange(min=1),
+            default=repeats,
+            show_default=True,
+            help="Shuffled splits.",
+        ),
+        click.option(
+            "--test-size",
+            type=click.FloatRange(0, 1, min_open=True, max_open=True),
+            default=test_size,
+            show_default=True,
+            help="The share of the rows that a split holds out.",
+        ),
+        config,
+        options.columns,
+        options.one_of(
+            "--model", *MODELS, NETWORK, help="With network, weights are evolved, and not subsets."
+        ),
+        options.objective,
+        options.subsets,
+        options.network,
+        options.running,
+        click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask scheduler's cluster."),
+        options.keeping,
+    )
+
+
+def checked_report(given: dict[str, Any], *files: Path) -> Report:
+    """Refuse what can be refused before any work."""
+    if given["scheduler"] and given["jobs"] is not None:
+        raise ValueError("Give --jobs or --scheduler, not both.")
+    return Report(given["report"], given["force"], *files, *filter(None, [given["config"]]))
+
+
+def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given[name] for name in ("repeats", "test_size", "scoring", "checkpoint")} | {
+        "X": dataset.X,
+        "y": dataset.y,
+        "groups": dataset.groups,
+        "random_state": given["seed"],
+        "n_jobs": given["jobs"],
+        "client": given["scheduler"],
+    }
+
+
+def records(table: Any) -> Any:
+    return table.to_dict("records")
