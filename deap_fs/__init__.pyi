@@ -1,5 +1,9 @@
+from . import plots as plots
 from .estimators.committee import SubsetCommitteeClassifier as SubsetCommitteeClassifier
 from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeRegressor
+from .estimators.filters.correlation import CorrelationFilter as CorrelationFilter
+from .estimators.filters.importance import ImportanceFilter as ImportanceFilter
+from .estimators.filters.peaks import PeakFilter as PeakFilter
 from .estimators.networks import EvolvedMLPClassifier as EvolvedMLPClassifier
 from .estimators.networks import EvolvedMLPRegressor as EvolvedMLPRegressor
 from .estimators.saving import load as load
@@ -40,11 +44,16 @@ from .studies.assessment import Assessment as Assessment
 from .studies.assessment import assess as assess
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import compare as compare
+from .studies.curve import SubsetCurve as SubsetCurve
+from .studies.curving import subset_curve as subset_curve
 from .studies.loading import load_study as load_study
+from .studies.model_comparison import ModelComparison as ModelComparison
+from .studies.model_comparison import compare_models as compare_models
 from .studies.ranking import Ranking as Ranking
 from .studies.ranking import rank as rank
 from .studies.sweeping import Sweep as Sweep
 from .studies.sweeping import sweep as sweep
+from .tables.tecator import load_tecator as load_tecator
 from .tracking.automatic import autolog as autolog
 from .tracking.logger import MLflowLogger as MLflowLogger
 from .tracking.progress import ProgressBar as ProgressBar

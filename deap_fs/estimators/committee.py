@@ -53,6 +53,7 @@ class SubsetCommittee(SubsetSearch):
         feature_groups: Any = None,
         band_width: int | None = None,
         costs: Any = None,
+        start_from: Any = None,
     ) -> None:
         # scikit-learn reads the defaults, which differ from the selector's, from this signature.
         super().__init__(

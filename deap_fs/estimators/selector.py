@@ -45,7 +45,9 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         on are kept.
     random_state : int, optional
         Seeds the folds, the searches and the estimator.
-    cv, scoring, penalty, max_features, n_jobs, and the keyword-only parameters
+    start_from : filter or other ranking, optional
+        Fitted on the same rows. Its subset, and shorter ones along its order, join generation 0.
+    cv, scoring, penalty, max_features, n_jobs, and the other keyword-only parameters
         As for `FeatureSubset`.
 
     Attributes

@@ -22,6 +22,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
+from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
@@ -69,6 +70,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         feature_groups: Any = None,
         band_width: int | None = None,
         costs: Any = None,
+        start_from: Any = None,
     ) -> None:
         self.estimator = estimator
         self.strategy = strategy
@@ -86,6 +88,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self.feature_groups = feature_groups
         self.band_width = band_width
         self.costs = costs
+        self.start_from = start_from
 
     def _search(
         self, X: Data, y: Any, observers: Iterable[Observer], checkpoint: Folder, params: dict[str, Any]
@@ -99,6 +102,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
         validate_data(self, X if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
+        strategy = None if self.start_from is None else started_from(self.start_from, self.strategy, first)
         results: list[Result] = []
         with ExitStack() as families:
             for log in observers if count > 1 else ():
@@ -116,7 +120,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
                     if number
                     else first
                 )
-                results.append(self._run(problem, own_seed, observers, checkpoint, number))
+                results.append(self._run(problem, own_seed, observers, checkpoint, number, strategy=strategy))
 
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
         self._saw_missing = bool(len(first.task.columns.missing))

@@ -130,12 +130,12 @@ class FeatureSubset(Problem):
 
         self.floor = -self.scale if self.task.scoring.scorer.is_loss else 0.0
 
-        self._genes = genes_of(columns, feature_groups, band_width)
+        self.genes = genes_of(columns, feature_groups, band_width)
         self.space = self._make_space(min_features, max_features, required, excluded)
         self.penalty = penalty if callable(penalty) else checks.number("penalty", penalty)
         self._costs = None if costs is None else self._checked_costs(costs)
 
-        usable = ~np.isin(self._genes, self.space.excluded)
+        usable = ~np.isin(self.genes, self.space.excluded)
         fitting.check_input_suits(self.task, usable)
         self._workers = Workers(self.task, n_jobs, client)
         self._compiled: CompiledBackend | None = None
@@ -146,7 +146,7 @@ class FeatureSubset(Problem):
             self.backend, self.backend_reason = "sklearn", str(reason)
 
     def _make_space(self, least: int, most: int | None, required: Any, excluded: Any) -> Masks:
-        columns, genes = self.task.columns, self._genes
+        columns, genes = self.task.columns, self.genes
         required, excluded = (
             genes[columns.positions(*named)] for named in (("required", required), ("excluded", excluded))
         )
@@ -170,28 +170,28 @@ class FeatureSubset(Problem):
         if isinstance(costs, pd.Series) and not isinstance(costs.index, pd.RangeIndex):
             costs = costs.to_dict()
         if isinstance(costs, Mapping):
-            named, costs = costs, np.ones(len(self._genes))
+            named, costs = costs, np.ones(len(self.genes))
             costs[self.task.columns.positions("costs", list(named))] = list(named.values())
         shares = np.asarray(costs, dtype=float)
         if callable(self.penalty):
             raise ValueError("costs have no effect with a callable penalty.")
         if (
-            shares.shape != self._genes.shape
+            shares.shape != self.genes.shape
             or not np.isfinite(shares).all()
             or shares.min() < 0
             or not shares.any()
         ):
             raise ValueError(
-                f"costs must be {len(self._genes)} non-negative numbers, one a feature, and not all zero."
+                f"costs must be {len(self.genes)} non-negative numbers, one a feature, and not all zero."
             )
         return np.asarray(shares / shares.sum())
 
     def support(self, masks: ArrayLike) -> Array:
         """The columns that genomes select. The two differ only with `feature_groups` or `band_width`."""
         masks = np.asarray(masks)
-        if masks.shape[-1:] == self._genes.shape:
-            return Bits(len(self._genes)).matrix(masks).reshape(masks.shape)
-        columns = self.space.matrix(masks).take(self._genes, axis=1)
+        if masks.shape[-1:] == self.genes.shape:
+            return Bits(len(self.genes)).matrix(masks).reshape(masks.shape)
+        columns = self.space.matrix(masks).take(self.genes, axis=1)
         return columns[0] if masks.ndim == 1 and masks.size else columns
 
     def score(self, masks: ArrayLike) -> Array:
@@ -277,5 +277,5 @@ class FeatureSubset(Problem):
             "features": task.columns.count,
             "data_fingerprint": task.columns.fingerprint(task.target.y, task.target.weights),
             "folds_fingerprint": fingerprint(task.folds.rows, task.folds.sizes),
-            "genes_fingerprint": fingerprint(self._genes, self._costs),
+            "genes_fingerprint": fingerprint(self.genes, self._costs),
         }

@@ -30,7 +30,8 @@ class Folds:
         self.tests = [everything[test] for _, test in splits]
         if not splits or not all(map(len, self.trains + self.tests)):
             raise ValueError(f"cv={cv!r} gives no folds, or a fold without training or test rows.")
-        if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in self):
+        kept_whole = None if cv is None else groups  # training rows are scored as they are
+        if kept_whole is not None and any(np.isin(kept_whole[b], kept_whole[a]).any() for a, b in self):
             raise ValueError(
                 f"cv={cv!r} puts rows of one group on both sides of a fold. "
                 "Use a number of folds, or a splitter that keeps groups whole, such as GroupKFold."

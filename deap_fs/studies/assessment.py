@@ -15,8 +15,9 @@ from deap_fs.problems.folds import Folds
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies.baselines import baselines_of
+from deap_fs.studies.choices import spectrum_of, supports_of
 from deap_fs.studies.design import described, overlap_of, searching
-from deap_fs.studies.fits import Fit, Material, Outcome
+from deap_fs.studies.fits import Fit, Material, Outcome, responses_of, scores_of
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.statistics import corrected_error, margin
 from deap_fs.studies.study import Study, tabulate
@@ -182,7 +183,7 @@ def assess(
         flat = runner.run([fit for batch in batches for fit in batch])
         outcomes, *rest = (flat[start : start + len(folds)] for start in range(0, len(flat), len(folds)))
         named = {"held_out": outcomes} | dict(zip(others, rest, strict=False))
-        scores = {name: _scores(judge, each) for name, each in named.items()}
+        scores = {name: scores_of(judge, each) for name, each in named.items()}
         by_fold = {f"{name}_score": each for name, (_, each) in scores.items()}
         table, curves = tabulate(own, outcomes, by_fold)
         if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
@@ -198,26 +199,11 @@ def assess(
             "baselines": {name: scores[name][0] for name in others},
             "errors": _errors(material, folds, named) if judge.method == "predict" else {},
             "permutation_scores": [
-                _scores(material.judge(folds, order), each)[0]
+                scores_of(material.judge(folds, order), each)[0]
                 for order, each in zip(orders, rest[len(others) :], strict=True)
             ],
         }
-        return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes)))
-
-
-def _responses(outcomes: Sequence[Outcome]) -> list[Array] | None:
-    return (
-        None
-        if any(outcome.response is None for outcome in outcomes)
-        else [np.array(outcome.response) for outcome in outcomes]
-    )
-
-
-def _scores(judge: Scoring, outcomes: Sequence[Outcome]) -> tuple[float, Array]:
-    """Over all the folds, and on each; NaN if any failed."""
-    if responses := _responses(outcomes):
-        return judge.of_responses(responses), judge.by_fold(responses)
-    return np.nan, np.full(len(outcomes), np.nan)
+        return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes, material)))
 
 
 def _errors(material: Material, folds: Folds, named: dict[str, list[Outcome]]) -> dict[str, float]:
@@ -225,27 +211,24 @@ def _errors(material: Material, folds: Folds, named: dict[str, list[Outcome]]) -
         (0, "neg_root_mean_squared_error") if material.target.classes is None else (1, "accuracy")
     )
     judge = Scoring(material.model, scoring, material.target, folds)
-    return {name: perfect - _scores(judge, outcomes)[0] for name, outcomes in named.items()}
+    return {name: perfect - scores_of(judge, outcomes)[0] for name, outcomes in named.items()}
 
 
 def _margin(judge: Scoring, outcomes: Sequence[Outcome], by_fold: Array, overlap: float) -> float:
-    if judge.pooled and (responses := _responses(outcomes)):
+    if judge.pooled and (responses := responses_of(outcomes)):
         return margin(judge.standard_error(responses), min(10, sum(map(len, responses))))
     return margin(corrected_error(by_fold, overlap), len(by_fold))
 
 
-def _agreement(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    subsets = [subset for outcome in outcomes for subset in outcome.subsets]
-    if not subsets:
+def _agreement(outcomes: Sequence[Outcome], material: Material) -> dict[str, Any]:
+    names, supports = supports_of(outcomes, material.columns.names)
+    if not len(supports):
         return {"features": [], "frequencies": [], "stability": np.nan}
-    names = next(
-        each.best["features"] for outcome in outcomes for each in outcome.transcripts if outcome.subsets
-    )
-    supports = np.array([np.isin(np.arange(len(names)), subset) for subset in subsets])
     return {
         "features": names,
         "frequencies": supports.mean(axis=0).tolist(),
         "stability": stability(supports),
+        "spectrum": spectrum_of(material.columns) if names == material.columns.names else None,
     }
 
 

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs.estimators.backpropagation import Backpropagation
+from deap_fs.estimators.filters.base import Filter
 from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.ranked import TopRanked
@@ -37,7 +38,13 @@ def baselines_of(model: Any) -> dict[str, Any]:
         "n_searches": 1,
         "penalty": 0.0,
         "costs": None,
+        "start_from": None,
     }
+    steps = model.steps if isinstance(model, Pipeline) else []
+    # A filter before the search is part of the selection, so the baselines go without it.
+    model = clone(model).set_params(
+        **{name: "passthrough" for name, step in steps if isinstance(step, Filter)}
+    )
     # The first subset that `TopRanked` tries is the largest.
     everything = EvolutionarySelector(**own | {"budget": 1, "max_features": None})
     return {

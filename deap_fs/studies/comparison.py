@@ -143,11 +143,11 @@ def compare(
         raise ValueError('strategies must map names to strategies, such as {"ga": GA(), "pso": PSO()}.')
     (prefix, search), (model, own_seed) = searching(model), unseeded(model)
     seed = study_seed(own_seed if random_state is None else random_state, options)
-    changes = {str(name): dict(each) for name, each in strategies.items() if isinstance(each, Mapping)}
-    named = {
-        str(name): as_strategy(changes[str(name)].pop("strategy", search.strategy) if str(name) in changes else each)
+    changes: dict[str, dict[str, Any]] = {
+        str(name): dict(each) if isinstance(each, Mapping) else {"strategy": each}
         for name, each in strategies.items()
     }
+    named = {name: as_strategy(change.pop("strategy", search.strategy)) for name, change in changes.items()}
     if baselines and not any(type(strategy) is RandomSearch for strategy in named.values()):
         named["random search" if "random" in named else "random"] = RandomSearch()
     variants = {
@@ -181,7 +181,10 @@ def compare(
     }
     for name, strategy in named.items():
         settings |= described(strategy, f"strategies.{name}")
-        settings |= {f"strategies.{name}.model.{key}": plain(value, whole=True) for key, value in changes.get(name, {}).items()}
+        settings |= {
+            f"strategies.{name}.model.{key}": plain(value, whole=True)
+            for key, value in changes.get(name, {}).items()
+        }
 
     with running("compare", material, settings, len(fits), Options(tracking=True) | options) as runner:
         outcomes = runner.run(fits)

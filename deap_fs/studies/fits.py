@@ -1,5 +1,6 @@
 """One fit of a study: what is asked of a worker, and what it gives back."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -22,6 +23,8 @@ from deap_fs.problems.folds import Folds, group_numbers
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import seeded
 from deap_fs.problems.target import Target
+from deap_fs.studies.choices import chosen_by
+from deap_fs.studies.replicates import fit_with_groups
 from deap_fs.tracking.automatic import autolog_suspended
 from deap_fs.tracking.transcript import Transcriber, Transcript
 
@@ -42,7 +45,7 @@ class Material:
     """The data of a study, and how its fits are scored. Each worker gets it once."""
 
     def __init__(self, model: Any, X: Data, y: Any, groups: Any, scoring: Any) -> None:
-        columns = Columns(X)
+        self.columns = columns = Columns(X)
         self.model, self.X = model, columns.data
         self.target = Target.of(model, y, columns.rows)
         self.groups = group_numbers(groups, columns.rows)
@@ -95,6 +98,18 @@ class Fit:
     def key(self) -> str:
         return fingerprint(np.array([repr(self.labels)]))
 
+    def inputs(self, material: Material, rows: Array) -> Data:
+        return take_rows(material.X, rows)
+
+    def respondent(self, material: Material) -> Scoring:
+        return material.judge(None, self.order)
+
+    def examine(self, model: Any, material: Material, outcome: "Outcome") -> None:
+        """Note what the fitted model answers for the test rows, and what it chose."""
+        response = self.respondent(material).respond(model, self.inputs(material, self.test), self.test)
+        outcome.response = response.astype(float).tolist()
+        outcome.features, outcome.subsets = chosen_by(model, material.columns.names)
+
 
 @dataclass
 class Outcome:
@@ -105,9 +120,27 @@ class Outcome:
     seconds: float = 0.0
     response: list[list[float]] | None = None
     search_score: float = np.nan
-    #: The columns of each subset that the model uses; none for a network.
+    #: The columns of each subset that the model uses, as positions in `features`; none for a network.
     subsets: list[list[int]] = field(default_factory=list)
     transcripts: list[Transcript] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    #: Whatever else a kind of fit notes.
+    measures: dict[str, float] = field(default_factory=dict)
+
+
+def responses_of(outcomes: Sequence[Outcome]) -> list[Array] | None:
+    return (
+        None
+        if any(outcome.response is None for outcome in outcomes)
+        else [np.array(outcome.response) for outcome in outcomes]
+    )
+
+
+def scores_of(judge: Scoring, outcomes: Sequence[Outcome]) -> tuple[float, Array]:
+    """Over all the folds, and on each; NaN if any failed."""
+    if responses := responses_of(outcomes):
+        return judge.of_responses(responses), judge.by_fold(responses)
+    return np.nan, np.full(len(outcomes), np.nan)
 
 
 def execute(material: Material, fit: Fit) -> Outcome:
@@ -117,15 +150,9 @@ def execute(material: Material, fit: Fit) -> Outcome:
         with without_sklearn_autolog(), autolog_suspended():
             model = _fitted(material, fit, transcriber)
             outcome.seconds = perf_counter() - started
-            respondent = material.judge(None, fit.order)
-            outcome.response = (
-                respondent.respond(model, take_rows(material.X, fit.test), fit.test).astype(float).tolist()
-            )
+            fit.examine(model, material, outcome)
         search = search_in(model)[1]
         outcome.search_score = float(getattr(search, "search_score_", np.nan))
-        if isinstance(search, SubsetSearch):
-            supports = search.supports_ if hasattr(search, "supports_") else [search.support_]
-            outcome.subsets = [np.flatnonzero(support).tolist() for support in supports]
     except Exception as error:
         outcome.status = "pruned" if isinstance(error, Pruned) else "failed"
         outcome.error, outcome.seconds = f"{type(error).__name__}: {error}", perf_counter() - started
@@ -145,6 +172,8 @@ def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:
             isinstance(search, SubsetSearch) or has_fit_parameter(search, "groups")
         ):
             params["groups"] = material.groups[fit.train]
-    X, y = take_rows(material.X, fit.train), material.shuffled(fit.order).y[fit.train]
+    X, y = fit.inputs(material, fit.train), material.shuffled(fit.order).y[fit.train]
+    if search is None and material.groups is not None:
+        return fit_with_groups(model, X, y, material.groups[fit.train], fit.seed)
     with config_context(enable_metadata_routing=False):  # the parameters go by the name of their step
         return model.fit(X, y, **{prefix + name: value for name, value in params.items()})

@@ -1,0 +1,91 @@
+"""What the filters share."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+from deap_fs.problems.columns import Columns, take_columns
+
+
+class Filter(SelectorMixin, BaseEstimator):
+    """Orders all the columns, and keeps the first of them.
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (features,)
+        The positions of the columns, the most wanted first.
+    n_features_ : int
+        How many are kept.
+    """
+
+    @abstractmethod
+    def _order(self, X: Array, y: Any) -> tuple[Array, int]:
+        """`order_` and `n_features_`. X may hold NaN."""
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        if isinstance(X, pd.DataFrame) and (columns := Columns(X)).is_text.any():
+            text = columns.listed(np.flatnonzero(columns.is_text))
+            raise ValueError(f"{type(self).__name__} needs numbers, but X has text in {text}.")
+        settings: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
+        if self.__sklearn_tags__().target_tags.required:
+            X, y = validate_data(self, X, y, multi_output=True, **settings)
+        else:
+            X = validate_data(self, X, **settings)
+        self.order_, self.n_features_ = self._order(X, y)
+        return self
+
+    @property
+    def ranking_(self) -> Array:
+        """Each column's place in `order_`, from 1."""
+        check_is_fitted(self)
+        return np.asarray(self.order_.argsort() + 1)
+
+    def masks(self, sizes: Iterable[int]) -> Array:
+        """The nested subsets of these sizes, of shape (sizes, features). Nothing is fitted again."""
+        ranking, counts = self.ranking_, [checks.whole("A size", size) for size in sizes]
+        if max(counts, default=0) > len(ranking):
+            raise ValueError(f"A size of {max(counts)} is more than the {len(ranking)} features.")
+        return np.asarray(ranking <= np.array(counts, dtype=int)[:, None])
+
+    def _get_support_mask(self) -> Array:
+        return np.asarray(self.ranking_ <= self.n_features_)
+
+    def transform(self, X: Data) -> Data:
+        """The kept columns. A DataFrame stays one, so that a later step knows their names."""
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        support = self.get_support()
+        return take_columns(validate_data(self, X, reset=False, skip_check_array=True), support)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def count_of(name: str, amount: Any, total: int) -> int:
+    """A whole number of columns as it is, or a share of the `total` rounded down, but to at least one."""
+    if isinstance(amount, Integral):
+        if checks.whole(name, amount) > total:
+            raise ValueError(f"{name}={amount} is more than X has: {total} feature(s).")
+        return int(amount)
+    if not checks.number(name, amount, high=1):
+        raise ValueError(f"{name} must be more than 0.")
+    return max(int(amount * total + 1e-9), 1)
+
+
+def known_means(X: Array) -> Array:
+    """The mean of each column's known cells; NaN if it has none."""
+    known = ~np.isnan(X)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(X.sum(axis=0, where=known) / known.sum(axis=0))

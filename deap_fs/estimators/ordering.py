@@ -1,0 +1,77 @@
+"""The order of the columns that any fitted ranking gives, and the start of a search from it."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from deap_fs.arrays import Array
+from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.feature_subset import FeatureSubset
+from deap_fs.problems.scorers import final_step
+from deap_fs.problems.seeding import seeded
+from deap_fs.spaces import Masks
+
+#: The share of generation 0 that a ranking may fill. The rest keeps the search from being trapped there.
+_SEEDED = 0.25
+
+
+def importances_of(ranking: Any, count: int) -> Array | None:
+    """How much a fitted estimator values each of the `count` columns, if it says."""
+    last = final_step(ranking)
+    for name in ("feature_importances_", "scores_", "coef_"):
+        if (values := getattr(last, name, None)) is not None:
+            values = np.linalg.norm(np.atleast_2d(values), axis=0) if name == "coef_" else np.asarray(values)
+            return np.asarray(np.nan_to_num(one_each(values, ranking, count), nan=-np.inf))
+    return None
+
+
+def order_of(ranking: Any, count: int) -> Array | None:
+    """The columns, the most wanted first; None if the fitted estimator does not rank them."""
+    if (places := getattr(final_step(ranking), "ranking_", None)) is not None:
+        return np.argsort(one_each(places, ranking, count), kind="stable")
+    importances = importances_of(ranking, count)
+    return None if importances is None else np.argsort(-importances, kind="stable")
+
+
+def one_each(values: Array, ranking: Any, count: int) -> Array:
+    if values.shape != (count,):
+        cause = " The steps before it must keep every column." if isinstance(ranking, Pipeline) else ""
+        raise ValueError(
+            f"{type(final_step(ranking)).__name__} gives {values.size} values for {count} columns.{cause}"
+        )
+    return values
+
+
+def started_from(ranking: Any, strategy: Strategy | str, problem: FeatureSubset) -> Strategy:
+    """`strategy` with nested subsets in generation 0, from `ranking` fitted on the problem's own rows."""
+    strategy, task, space = as_strategy(strategy), problem.task, problem.space
+    settings = strategy.get_params()
+    if settings.get("initial", True) is not None:
+        raise ValueError("start_from needs a strategy that takes `initial` genomes, and has none of its own.")
+    with without_sklearn_autolog():
+        fitted = seeded(ranking, problem.random_state).fit(task.columns.data, task.target.y)
+    if (order := order_of(fitted, task.columns.count)) is None:
+        raise ValueError(f"start_from needs a filter or another ranking, not {type(ranking).__name__}.")
+    genes = problem.genes[order]
+    last = final_step(fitted)
+    own = len(set(genes[: last.get_support().sum()])) if hasattr(last, "get_support") else space.size
+    most = max(int(_SEEDED * strategy.resolved(space).population_size), 1)
+    return type(strategy)(**settings).set_params(initial=_nested(genes, own, most, space))
+
+
+def _nested(genes: Array, own: int, most: int, space: Masks) -> Array:
+    """Up to `most` feasible beginnings of the order: of the ranking's `own` length first, then shorter."""
+    firsts = genes[np.sort(np.unique(genes, return_index=True)[1])]
+    order = firsts[np.isin(firsts, space.free)]
+    sizes = space.widths[space.required].sum() + np.r_[0, space.widths[order].cumsum()]
+    allowed = np.flatnonzero((sizes >= space.min_features) & (sizes <= space.max_features))
+    if not len(allowed):
+        raise ValueError("No beginning of the order of start_from lies within the limits on the size.")
+    wanted = np.geomspace(max(min(own, allowed[-1]), 1), max(allowed[0], 1), most).round()
+    counts = np.unique(wanted.clip(allowed[0], allowed[-1]))[::-1]
+    genomes = np.zeros((len(counts), space.size), dtype=bool)
+    genomes[:, order], genomes[:, space.required] = np.arange(len(order)) < counts[:, None], True
+    return genomes

@@ -1,0 +1,192 @@
+"""Any models side by side on the same folds, down to each held-out prediction."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Data
+from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.plain import plain
+from deap_fs.problems.scoring import Scoring
+from deap_fs.studies import lineup
+from deap_fs.studies.choices import spectrum_of, supports_of
+from deap_fs.studies.design import overlap_of
+from deap_fs.studies.fits import Material, Outcome, scores_of
+from deap_fs.studies.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.statistics import paired_tests
+from deap_fs.studies.study import Study, tabulate
+
+
+class ModelComparison(Study):
+    """What `compare_models` found. Its table has a row for each model and fold."""
+
+    kind = "models"
+
+    @property
+    def scores(self) -> pd.Series:
+        """Each model's held-out score; NaN if one of its fits failed."""
+        return pd.Series(self.facts["scores"], dtype=float, name="held_out_score").rename_axis("model")
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Those scores, the `errors`, and the mean features and seconds of a fit."""
+        errors = [self.errors()] if self.facts["predicted"] else []
+        costs = self.table.groupby("model", sort=False)[["size", "seconds"]].mean().dropna(axis=1, how="all")
+        return pd.concat([self.scores, *errors, costs], axis=1)
+
+    def paired(self) -> pd.DataFrame:
+        """A row for each fold and a column for each model; NaN where the folds are pooled."""
+        return self.table.pivot(index="fold", columns="model", values="held_out_score")[self.scores.index]
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """The corrected resampled t-test for each pair of models, as in `Comparison.tests`."""
+        return paired_tests(self.paired().dropna(axis=1, how="all"), self.facts["overlap"])
+
+    @property
+    def measured(self) -> pd.Series:
+        """The target of each held-out row, by its label in X."""
+        return pd.Series(self.facts["measured"], pd.Index(self.facts["rows"], name="row"), name="measured")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A column for each model, and a row for each of `measured`."""
+        if not self.facts["predicted"]:
+            raise ValueError("Predictions are kept for one target only, under a score that reads `predict`.")
+        return pd.DataFrame(self.facts["predicted"], self.measured.index)
+
+    def _residuals(self) -> pd.DataFrame:
+        predictions, measured = self.predictions, self.measured.to_numpy()
+        if self.facts["has_classes"]:
+            return predictions.ne(measured, axis=0).astype(float).where(predictions.notna())
+        return predictions.astype(float).sub(measured, axis=0)
+
+    def errors(self, without: Iterable[Any] = ()) -> pd.DataFrame:
+        """Each model's `rmsep` and `max_error`, or its share of `misses`, over all held-out predictions.
+
+        `without` are labels of rows in X that do not count. The other folds have still trained on them.
+        """
+        residuals = self._residuals()
+        labels, left_out = residuals.index.map(str), [str(label) for label in np.atleast_1d(without)]  # type: ignore[call-overload]
+        if unknown := [label for label in left_out if label not in labels]:
+            raise ValueError(f"No held-out row is labelled {unknown[0]!r}. The first is {labels[0]!r}.")
+        residuals = residuals[~labels.isin(left_out)]
+        if self.facts["has_classes"]:
+            return residuals.mean(skipna=False).rename_axis("model").to_frame("misses")
+        rmsep, largest = (residuals**2).mean(skipna=False) ** 0.5, residuals.abs().max(skipna=False)
+        return pd.DataFrame({"rmsep": rmsep, "max_error": largest}).rename_axis("model")
+
+    @property
+    def error_correlations(self) -> pd.DataFrame:
+        """Between the models' held-out errors. The lower they are, the more an ensemble can gain."""
+        return self._residuals().corr()
+
+    @property
+    def frequencies(self) -> pd.DataFrame:
+        """For each model that selects columns of X, the share of its subsets that hold each."""
+        return pd.DataFrame(self.facts["frequencies"], self.facts["features"], dtype=float)
+
+    def headline(self) -> dict[str, float]:
+        return {f"held_out_score.{name}": score for name, score in self.scores.items()}
+
+    def summary(self) -> str:
+        means = self.means.rename_axis(None).to_string(float_format="{:.4g}".format, na_rep="")
+        first, *rest = self.findings()
+        return "\n".join([first, means, *rest])
+
+    def findings(self) -> list[str]:
+        folds = self.table["fold"].nunique()
+        lines = [f"{len(self.scores)} models on the same {folds} folds; held-out {self.scoring}."]
+        if self.facts["frozen"]:
+            lines.append(lineup.FROZEN.format("; ".join(self.facts["frozen"])))
+        return lines + self._trouble()
+
+
+def compare_models(
+    models: Mapping[str, Any],
+    X: Data,
+    y: Any,
+    cv: Any = 5,
+    groups: Any = None,
+    random_state: Any = None,
+    *,
+    scoring: Any = None,
+    **options: Unpack[Options],
+) -> ModelComparison:
+    """Fit each model on the same training folds, searches and filters included, and keep its predictions.
+
+    Parameters
+    ----------
+    models : mapping of name to estimator
+        Plain ones, ours, pipelines, and scikit-learn's voting or stacking ensembles of any of them.
+    cv : int or splitter
+        Made into folds as for `FeatureSubset`.
+    groups : array-like of shape (rows,), optional
+        Kept whole in these folds, in those of every search within a model, and in those of a stack.
+    scoring : str or callable, optional
+        By default accuracy or R².
+    **options
+        n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs unless `tracking=False`.
+    """
+    named, seed = lineup.named_models(models), study_seed(random_state, options)
+    material = lineup.material_of(named, X, y, groups, scoring)
+    folds = material.folds(cv, seed)
+    judges = {name: Scoring(model, material.scoring, material.target, folds) for name, model in named.items()}
+    fits = [
+        lineup.OwnFit({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
+        for name, model in named.items()
+        for fold, split in enumerate(folds)
+    ]
+    judge = next(iter(judges.values()))
+    settings = lineup.settings_of(named, "models") | {
+        "scoring": plain(judge.name),
+        "folds_fingerprint": fingerprint(folds.rows, folds.sizes),
+        "random_state": seed,
+    }
+    with running("models", material, settings, len(fits), Options(tracking=True) | options) as runner:
+        flat = runner.run(fits)
+        outcomes = {name: flat[n * len(folds) :][: len(folds)] for n, name in enumerate(named)}
+        scores = {name: scores_of(judges[name], each) for name, each in outcomes.items()}
+        by_fold = np.concatenate([each for _, each in scores.values()])
+        labels = lineup.row_labels(material)
+        facts = {
+            "scoring": settings["scoring"],
+            "scores": {name: whole for name, (whole, _) in scores.items()},
+            "overlap": overlap_of(list(folds)),
+            "frozen": [name for name, model in named.items() if lineup.frozen_in(model)],
+            "has_classes": material.target.classes is not None,
+            "rows": [labels[row] for row in folds.rows],
+            "measured": material.target.y[folds.rows].tolist(),
+            "predicted": {
+                name: _predicted(material, each, folds.sizes.tolist())
+                for name, each in outcomes.items()
+                if lineup.predicts_one_value(judge)
+            },
+            "features": material.columns.names,
+            "frequencies": _frequencies(outcomes, material.columns.names),
+            "spectrum": spectrum_of(material.columns),
+        }
+        return runner.conclude(ModelComparison(*tabulate(fits, flat, {"held_out_score": by_fold}), facts))
+
+
+def _predicted(material: Material, outcomes: list[Outcome], sizes: list[int]) -> list[Any]:
+    """In the order of the folds' rows, with None for those of a fit that failed."""
+    classes, values = material.target.classes, []
+    for outcome, size in zip(outcomes, sizes, strict=True):
+        if outcome.response is None:
+            values += [None] * size
+        else:
+            response = np.ravel(outcome.response)
+            values += (response if classes is None else classes[response.astype(int)]).tolist()
+    return values
+
+
+def _frequencies(outcomes: dict[str, list[Outcome]], names: list[str]) -> dict[str, list[float]]:
+    found = {name: supports_of(each, names) for name, each in outcomes.items()}
+    return {
+        name: supports.mean(axis=0).tolist()
+        for name, (features, supports) in found.items()
+        if len(supports) and features == names
+    }

@@ -1,0 +1,53 @@
+"""The page of a subset curve."""
+
+from functools import partial
+
+from deap_fs.report.curves import plot_subset_curve
+from deap_fs.report.page import Page, Table
+from deap_fs.report.picture import Picture
+from deap_fs.studies.curve import SubsetCurve
+from deap_fs.studies.pages.shared import appendix, worded
+
+_HARDEST = 20
+#: The title, the column of `means`, and its label.
+_COSTS = {
+    "training_time": ("Training time", "seconds", "median seconds to fit"),
+    "testing_time": ("Testing time", "test_seconds", "median seconds to predict a fold"),
+    "model_size": ("Model size", "model_bytes", "median bytes, pickled"),
+}
+
+
+def page_of(study: SubsetCurve) -> Page:
+    means, along, score = study.means, study.facts["along"], f"held-out {study.scoring}"
+    step = {"step": "threshold" if along == "threshold" else "features asked for"}
+    tables = [
+        Table("Best lengths", worded(study.best).rename(columns=step), "The margin is half the 95% interval.")
+    ]
+    if study.facts["rows"]:
+        note = "The share of misses, or the mean absolute error, over all the models and subsets."
+        tables.append(Table("The hardest rows", study.hardest_rows.head(_HARDEST).reset_index(), note))
+    tables.append(Table("Every point", worded(means).rename(columns=step), folded=True))
+
+    def picture(
+        title: str, column: str, label: str, caption: str, x: str = "size", log: bool = False
+    ) -> Picture:
+        points = means.assign(x=means[x], y=means[column]).dropna(subset=["x", "y"])
+        xlabel = "features" if x == "size" else "threshold, as a share of the top importance"
+        return Picture(
+            title, partial(plot_subset_curve, points, xlabel=xlabel, ylabel=label, log=log), caption
+        )
+
+    caption = "The mean over the folds. A selector's own subset is a single point, at its mean size."
+    pictures = {"score": picture("Score against the number of features", "held_out_score", score, caption)}
+    if along == "threshold":
+        pictures["threshold"] = picture("Score against the threshold", "held_out_score", score, "", "step")
+    for key, (title, column, label) in _COSTS.items():
+        if means[column].gt(0).any():
+            pictures[key] = picture(title, column, label, "Without the ranking's own fit.", log=True)
+    method = [
+        "Each ranking was fitted on the training rows of each fold. Each model was fitted on those rows "
+        f"for each subset, and scored by {study.scoring} on the rows left out. All had the same folds, though "
+        "a slow one may have had fewer repeats of them.",
+        "The intervals allow for the overlap of the folds (Nadeau and Bengio 2003).",
+    ]
+    return Page("Subset curve", study.findings(), tables + appendix(study), pictures, method)
