@@ -1,7 +1,7 @@
 """Committees: one model for each of many short searches, averaged."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
@@ -15,11 +15,21 @@ from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.problems.columns import take_columns
 
+MEMBER_SIZE = 50
+
 
 class SubsetCommittee(SubsetSearch):
     """One search overfits its folds; many short ones, each on its own shuffle, err in different ways.
 
-    The parameters are those of `EvolutionarySelector`.
+    The parameters are those of `EvolutionarySelector`, with two other defaults.
+
+    Parameters
+    ----------
+    max_features : int, "auto" or None
+        "auto" is 50 features or bands a member, unless `min_features`, `required` or `feature_groups` is
+        given. On wide data, small members differ more, and their average is better.
+    scoring : str or callable, optional
+        By default the log loss for a classifier with probabilities, since those are what is averaged.
 
     Attributes
     ----------
@@ -43,7 +53,7 @@ class SubsetCommittee(SubsetSearch):
         cv: Any = 3,
         scoring: Any = None,
         penalty: Any = 0.01,
-        max_features: int | None = None,
+        max_features: int | Literal["auto"] | None = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
         *,
@@ -76,6 +86,16 @@ class SubsetCommittee(SubsetSearch):
         self.estimators_ = [self._fit_on(problem, support) for support in self.supports_]
         self.search_score_ = float(np.mean([result.score for result in results]))
         return self
+
+    def _problem_settings(self) -> dict[str, Any]:
+        settings = super()._problem_settings()
+        if self.max_features == "auto":
+            requires = self.required is not None and np.size(self.required)
+            constrained = requires or self.feature_groups is not None or self.min_features != 1
+            settings["max_features"] = None if constrained else MEMBER_SIZE * (self.band_width or 1)
+        if self.scoring is None and is_classifier(self) and hasattr(self.estimator, "predict_proba"):
+            settings["scoring"] = "neg_log_loss"
+        return settings
 
     def _answers(self, method: str, X: Data) -> list[Array]:
         X = self._checked(X)

@@ -60,7 +60,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         cv: Any = 5,
         scoring: Any = None,
         penalty: Any = 0.01,
-        max_features: int | None = None,
+        max_features: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         *,
@@ -90,6 +90,9 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self.costs = costs
         self.start_from = start_from
 
+    def _problem_settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PROBLEM_SETTINGS}
+
     def _search(
         self, X: Data, y: Any, observers: Iterable[Observer], checkpoint: Folder, params: dict[str, Any]
     ) -> tuple[FeatureSubset, list[Result]]:
@@ -97,7 +100,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         observers, seed = with_automatic_logger(list(observers)), self._seed(checkpoint)
         count = checks.whole("n_searches", self.n_searches)
         seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
-        settings = {name: getattr(self, name) for name in _PROBLEM_SETTINGS} | self._routed(params)
+        settings = self._problem_settings() | self._routed(params)
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)

@@ -58,7 +58,11 @@ class Assessment(Study):
     @property
     def gap(self) -> float:
         """By how much; NaN if the search goes by another score than the assessment."""
-        return self.search_score - self.held_out_score if self.facts["same_scoring"] else np.nan
+        return (
+            self.search_score - self.held_out_score
+            if self.facts["search_scoring"] == self.scoring
+            else np.nan
+        )
 
     @property
     def baselines(self) -> dict[str, float]:
@@ -191,7 +195,7 @@ def assess(
         facts = {
             "scoring": plain(judge.name),
             "pooled": judge.pooled,
-            "same_scoring": hasattr(search, "scoring") and (scoring is None or scoring == search.scoring),
+            "search_scoring": next(_searched_by(outcomes), plain(judge.name)),
             "held_out_score": scores["held_out"][0],
             "margin": _margin(
                 judge, outcomes, table["held_out_score"].dropna().to_numpy(), overlap_of(list(folds))

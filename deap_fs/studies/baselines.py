@@ -45,6 +45,8 @@ def baselines_of(model: Any) -> dict[str, Any]:
     model = clone(model).set_params(
         **{name: "passthrough" for name, step in steps if isinstance(step, Filter)}
     )
+    if own["max_features"] == "auto":
+        own["max_features"] = None
     # The first subset that `TopRanked` tries is the largest.
     everything = EvolutionarySelector(**own | {"budget": 1, "max_features": None})
     return {
