@@ -53,3 +53,21 @@ def test_stability_equals_kunchevas_index_for_subsets_of_one_size():
     masks = np.random.default_rng(0).normal(np.arange(30) / 10, size=(8, 30)).argsort().argsort() >= 24
     common = (masks[:, None] & masks).sum(axis=2)[np.triu_indices(8, 1)]
     assert stability(masks) == pytest.approx(np.mean((common * 30 - 36) / (6 * 24)))
+
+
+def test_members_are_small_and_chosen_by_log_loss_unless_told_otherwise():
+    X, y = classes(60, 400)
+    settings = SMALL | {"strategy": fs.GA.textbook()}
+    default = fs.SubsetCommitteeClassifier(KNeighborsClassifier(), **settings)
+    assert default.fit(X, y).supports_.sum(axis=1).max() <= 50
+    assert default.search_score_ < 0
+    free = fs.SubsetCommitteeClassifier(
+        KNeighborsClassifier(), max_features=None, scoring="accuracy", **settings
+    )
+    assert free.fit(X, y).supports_.sum(axis=1).min() > 100
+    assert free.search_score_ > 0.5
+
+    found = fs.assess(default, X, y, cv=2, random_state=0)
+    assert np.isnan(found.gap)
+    assert "in neg_log_loss" in found.summary()
+    assert min(found.baselines.values()) > 0.4

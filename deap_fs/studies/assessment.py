@@ -1,6 +1,6 @@
 """The held-out score of a model that searches, and what to hold it against."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -110,7 +110,8 @@ class Assessment(Study):
         lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({interval}{folds})"]
         lines += [f"{BASELINES[name]}: {score:.4g}" for name, score in self.baselines.items()]
         gap = f", which is {self.gap:+.2g} from the held-out one" if np.isfinite(self.gap) else ""
-        lines.append(f"Search score (optimistic): {self.search_score:.4g}{gap}")
+        note = gap or f" in {self.facts['search_scoring']}"
+        lines.append(f"Search score (optimistic): {self.search_score:.4g}{note}")
         if np.isfinite(self.stability):
             lines.append(
                 f"Stability of the subsets: {self.stability:.2f} (1 is always the same, 0 is random)"
@@ -152,7 +153,7 @@ def assess(
     **options
         n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs if `autolog` is on.
     """
-    search = searching(model)[1]
+    searching(model)
     seed, material = study_seed(random_state, options), Material(model, X, y, groups, scoring)
     folds = material.folds(cv, seed)
     judge = material.judge(folds)
@@ -208,6 +209,15 @@ def assess(
             ],
         }
         return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes, material)))
+
+
+def _searched_by(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """The score that each search reports; a network's goes by its task."""
+    for outcome in outcomes:
+        for settings in (transcript.parameters for transcript in outcome.transcripts):
+            yield settings.get("scoring") or (
+                "accuracy" if settings.get("task") == "classification" else "r2"
+            )
 
 
 def _errors(material: Material, folds: Folds, named: dict[str, list[Outcome]]) -> dict[str, float]:
