@@ -50,6 +50,7 @@ def open_run(uri: str, destination: Destination, start: Start) -> Stored:
 
 
 def read(uri: str, run_id: str, name: str) -> bytes:
+    os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
     with tempfile.TemporaryDirectory() as folder:
         return Path(_client(uri).download_artifacts(run_id, name, folder)).read_bytes()
 
