@@ -1,7 +1,6 @@
-"""What a genome is, and what a problem over genomes offers."""
+"""Bit strings, and masks of features with their limits."""
 
 import math
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -11,59 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs import checks, limits
+from deap_fs import checks
 from deap_fs.arrays import Array
 from deap_fs.memory import CAPACITY
-
-
-class Space(ABC):
-    """A set of genomes of `size` genes. Methods take a matrix with a genome in each row."""
-
-    dtype: type
-
-    def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
-        self.size = checks.whole("The number of genes", size)
-        limits.check_genes(self.size)
-        #: The neuron of each gene, for crossovers that keep neurons whole.
-        self.units = None if units is None else self._per_gene("units", units).astype(np.intp)
-
-    def _per_gene(self, name: str, values: ArrayLike) -> Array:
-        array = np.asarray(values, dtype=float)
-        if array.shape != (self.size,):
-            raise ValueError(f"{name} must have {self.size} values; got shape {array.shape}.")
-        return array
-
-    def matrix(self, genomes: ArrayLike) -> Array:
-        """`genomes`, or a single genome, as a checked matrix of this space's type."""
-        matrix = np.asarray(genomes)
-        if matrix.ndim == 1:
-            matrix = matrix[None] if matrix.size else matrix.reshape(0, self.size)
-        if matrix.ndim != 2 or matrix.shape[1] != self.size:
-            raise ValueError(
-                f"Expected genomes of {self.size} genes, one in each row; got shape {matrix.shape}."
-            )
-        if self.dtype is bool and matrix.dtype != bool and ((matrix != 0) & (matrix != 1)).any():
-            raise ValueError("Each gene of a mask or a bit string must be 0 or 1.")
-        return np.ascontiguousarray(matrix, dtype=self.dtype)
-
-    def feasible(self, genomes: Array) -> Array:
-        """Which genomes a problem may score."""
-        return np.ones(len(genomes), dtype=bool)
-
-    def repair(self, genomes: Array, rng: Generator) -> None:  # noqa: B027 - most spaces need none
-        """Bring `genomes` within the limits, in place."""
-
-    @property
-    def count(self) -> float:
-        """How many genomes there are; infinite if more than a search remembers."""
-        return math.inf
-
-    def parameters(self) -> dict[str, Any]:
-        return {"space": type(self).__name__, "genes": self.size}
-
-    @abstractmethod
-    def statistics(self, population: Array, best: Array) -> dict[str, float]:
-        """What is logged about a population's genomes."""
+from deap_fs.spaces.space import Space
 
 
 class Bits(Space):
@@ -237,100 +187,3 @@ class Masks(Bits):
             "required": self.required.tolist(),
             "excluded": self.excluded.tolist(),
         }
-
-
-class Reals(Space):
-    """Vectors of `size` real numbers from `low` to `high`, each one number or one per gene.
-
-    Given `reach`, a search starts in a box of that width in the middle of the range, and sizes its steps by
-    that box, so that the bounds can be wide.
-    """
-
-    dtype = float
-
-    def __init__(
-        self,
-        size: int,
-        low: ArrayLike,
-        high: ArrayLike,
-        *,
-        units: ArrayLike | None = None,
-        reach: ArrayLike | None = None,
-    ) -> None:
-        super().__init__(size, units=units)
-        if any(np.shape(bound) not in {(), (size,)} for bound in (low, high)):
-            raise ValueError(f"low and high must each be one number or {size} of them.")
-        self.low, self.high = np.full(size, low, dtype=float), np.full(size, high, dtype=float)
-        self.span = self.high - self.low
-        if not (np.isfinite(self.span) & (self.span > 0)).all():
-            raise ValueError("low and high must be finite, and low below high.")
-        self.reach = self.span if reach is None else np.minimum(self._per_gene("reach", reach), self.span)
-        if not (self.reach > 0).all():
-            raise ValueError("reach must be above 0.")
-
-    @cached_property
-    def _common_range(self) -> tuple[float, float]:
-        return self.low.max(), self.high.min()
-
-    def holds(self, genomes: Array) -> bool:
-        """A quick test that passes only if every gene is within its bounds."""
-        low, high = self._common_range
-        return bool(genomes.min(initial=low) >= low and genomes.max(initial=high) <= high)
-
-    def repair(self, genomes: Array, rng: Generator) -> None:
-        if not self.holds(genomes):
-            np.minimum(np.maximum(genomes, self.low, out=genomes), self.high, out=genomes)
-
-    def statistics(self, population: Array, best: Array) -> dict[str, float]:
-        # This takes a third of the time of `std`.
-        offsets = population - np.einsum("ij->j", population) / len(population)
-        deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(population))
-        return {"diversity": float((deviations / self.reach).sum()) / self.size}
-
-    def parameters(self) -> dict[str, Any]:
-        bounds = {"low": self.low, "high": self.high, "reach": self.reach}
-        return super().parameters() | {
-            name: bound[0].item() if np.ptp(bound) == 0 else bound.tolist() for name, bound in bounds.items()
-        }
-
-
-class Problem(ABC):
-    """A space, and the fitness of its genomes. Higher is better; a failure is minus infinity, never NaN."""
-
-    space: Space
-    #: Whether a genome that was met before is answered from a cache.
-    caches = False
-    #: The score above which a front's hypervolume is measured.
-    floor = 0.0
-
-    @abstractmethod
-    def fitness(self, genomes: ArrayLike) -> Array:
-        """The fitness of each row of `genomes`."""
-
-    def unpenalised(self, genomes: ArrayLike) -> Array:
-        """The fitness before `price` is subtracted."""
-        return self.fitness(genomes)
-
-    def price(self, genomes: Array) -> Array:
-        """What the fitness subtracts for each genome's size."""
-        return np.zeros(len(genomes))
-
-    def standard_error(self, genome: Array) -> float:
-        """Of the genome's score."""
-        return 0.0
-
-    def measures(self, best: Array) -> dict[str, float]:
-        """What is logged about the best genome besides its fitness, such as `search_score`."""
-        return {}
-
-    def failure(self, genome: Array) -> Exception:
-        """Why `genome` ranks last."""
-        return ValueError("its fitness is not a finite number")
-
-    def parameters(self) -> dict[str, Any]:
-        """Every setting that decides the fitness, as plain values that are the same in every process."""
-        return {"problem": type(self).__name__} | self.space.parameters()
-
-    def describe(self, genome: Array) -> dict[str, Any]:
-        """`genome` in the user's terms, as plain values."""
-        return {"genome": genome.astype(int if genome.dtype == bool else float).tolist()}

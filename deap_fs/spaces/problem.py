@@ -1,0 +1,52 @@
+"""What a search needs of a problem."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deap_fs.arrays import Array
+from deap_fs.spaces.space import Space
+
+
+class Problem(ABC):
+    """A space, and the fitness of its genomes. Higher is better; a failure is minus infinity, never NaN."""
+
+    space: Space
+    #: Whether a genome that was met before is answered from a cache.
+    caches = False
+    #: The score above which a front's hypervolume is measured.
+    floor = 0.0
+
+    @abstractmethod
+    def fitness(self, genomes: ArrayLike) -> Array:
+        """The fitness of each row of `genomes`."""
+
+    def unpenalised(self, genomes: ArrayLike) -> Array:
+        """The fitness before `price` is subtracted."""
+        return self.fitness(genomes)
+
+    def price(self, genomes: Array) -> Array:
+        """What the fitness subtracts for each genome's size."""
+        return np.zeros(len(genomes))
+
+    def standard_error(self, genome: Array) -> float:
+        """Of the genome's score."""
+        return 0.0
+
+    def measures(self, best: Array) -> dict[str, float]:
+        """What is logged about the best genome besides its fitness, such as `search_score`."""
+        return {}
+
+    def failure(self, genome: Array) -> Exception:
+        """Why `genome` ranks last."""
+        return ValueError("its fitness is not a finite number")
+
+    def parameters(self) -> dict[str, Any]:
+        """Every setting that decides the fitness, as plain values that are the same in every process."""
+        return {"problem": type(self).__name__} | self.space.parameters()
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        """`genome` in the user's terms, as plain values."""
+        return {"genome": genome.astype(int if genome.dtype == bool else float).tolist()}
