@@ -12,6 +12,7 @@ from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.folds import Folds
+from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies.baselines import baselines_of
@@ -48,7 +49,9 @@ class Assessment(Study):
     @property
     def interval(self) -> tuple[float, float]:
         """Its 95% interval, allowing for the overlap of the folds."""
-        return self.held_out_score - self.facts["margin"], self.held_out_score + self.facts["margin"]
+        ceiling = 0.0 if self.scoring.startswith("neg_") else 1.0 if self.scoring in METRICS else np.inf
+        low, high = self.held_out_score - self.facts["margin"], self.held_out_score + self.facts["margin"]
+        return low, float(np.minimum(high, ceiling))
 
     @property
     def search_score(self) -> float:

@@ -169,6 +169,7 @@ def compare(
             variant,
             *split,
             fit_seed(seed, repeat, 0 if paired_seeds else int(fingerprint(np.array([name]))[:7], 16)),
+            is_timed=True,
         )
         for repeat, split in enumerate(splits)
         for name, variant in variants.items()

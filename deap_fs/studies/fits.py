@@ -15,7 +15,8 @@ from sklearn.utils.validation import has_fit_parameter
 from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
-from deap_fs.evolution.generation import Observer
+from deap_fs.evolution.generation import Generation, Observer
+from deap_fs.evolution.toolbox import as_strategy
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.columns import Columns, fingerprint
 from deap_fs.problems.fitting import take_rows
@@ -91,6 +92,8 @@ class Fit:
     order: Array | None = None
     #: A baseline's searches are left out of the logs and the curves.
     is_baseline: bool = False
+    #: Whether its time is compared with others', so that it must not include compiling.
+    is_timed: bool = False
     #: A fit with observers runs in the caller's process.
     observers: tuple[Observer, ...] = ()
 
@@ -148,6 +151,9 @@ def execute(material: Material, fit: Fit) -> Outcome:
     outcome, transcriber, started = Outcome(), Transcriber(), perf_counter()
     try:
         with without_sklearn_autolog(), autolog_suspended():
+            if fit.is_timed:
+                _warm_up(material, fit)
+                started = perf_counter()
             model = _fitted(material, fit, transcriber)
             outcome.seconds = perf_counter() - started
             fit.examine(model, material, outcome)
@@ -158,6 +164,26 @@ def execute(material: Material, fit: Fit) -> Outcome:
         outcome.error, outcome.seconds = f"{type(error).__name__}: {error}", perf_counter() - started
     outcome.transcripts = [] if fit.is_baseline else transcriber.transcripts
     return outcome
+
+
+_warmed: set[tuple[str, str]] = set()
+
+
+def _warm_up(material: Material, fit: Fit) -> None:
+    """Two generations of the fit, once a process for each strategy."""
+
+    def stop(generation: Generation) -> None:
+        if generation.index:
+            raise Pruned
+
+    search = search_in(fit.model)[1]
+    if (
+        search is not None
+        and (key := (material.fingerprint, type(as_strategy(search.strategy)).__name__)) not in _warmed
+    ):
+        _warmed.add(key)
+        with suppress(Pruned):
+            _fitted(material, replace(fit, observers=(stop,)), Transcriber())
 
 
 def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:

@@ -1,6 +1,7 @@
 """What every study gives: typed tables and plain facts, from which all else is derived."""
 
 import json
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -48,7 +49,11 @@ class Study(Presentable):
     def artifacts(self) -> dict[str, bytes]:
         """The files of its MLflow run."""
         texts = {STORED: self.to_json().encode(), "summary.txt": self.summary().encode()}
-        return texts | self._presentation()
+        try:
+            return texts | self._presentation()
+        except Exception as error:  # hours of fits must not be lost to a picture
+            warnings.warn(f"The study's pictures could not be drawn: {error!r}", stacklevel=2)
+            return texts
 
     def to_json(self) -> str:
         tables = {name: _typed(getattr(self, name)) for name in ("table", "curves")}
