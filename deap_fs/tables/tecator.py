@@ -1,8 +1,10 @@
 """The spectra that ship with the package."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
+
+FILE = Path(__file__).with_name("shipped") / "tecator.csv"
 
 
 def load_tecator() -> tuple[pd.DataFrame, pd.Series, pd.Series]:
@@ -19,7 +21,6 @@ def load_tecator() -> tuple[pd.DataFrame, pd.Series, pd.Series]:
     groups : Series
         Equal for rows with identical spectra, which would leak across folds.
     """
-    with (files("deap_fs.tables") / "shipped" / "tecator.csv").open("rb") as file:
-        X = pd.read_csv(file)
+    X = pd.read_csv(FILE)
     y = X.pop("fat")
     return X, y, X.groupby(list(X), sort=False).ngroup().rename("group")

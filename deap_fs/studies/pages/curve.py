@@ -46,7 +46,7 @@ def page_of(study: SubsetCurve) -> Page:
             pictures[key] = picture(title, column, label, "Without the ranking's own fit.", log=True)
     method = [
         "Each ranking was fitted on the training rows of each fold. Each model was fitted on those rows "
-        f"for each subset, and scored by {study.scoring} on the rows left out. All had the same folds, though "
+        f"for each subset, and scored by {study.scoring} on the rows left out. All had the same folds, but "
         "a slow one may have had fewer repeats of them.",
         "The intervals allow for the overlap of the folds (Nadeau and Bengio 2003).",
     ]
