@@ -1,0 +1,106 @@
+"""`deap-fs filter`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from deap_fs.cli import options
+from deap_fs.cli.output import check_output, print_json, printable
+from deap_fs.cli.reading import read_table
+from deap_fs.cli.searcher import flag_of, was_given
+from deap_fs.cli.writing import write_csv
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
+
+_SHARE = click.FloatRange(0, 1)
+#: The options that belong to each filter.
+FILTERS = {
+    "correlation": ("n_features_to_select",),
+    "importance": ("threshold", "class_weight"),
+    "peaks": ("share", "prominence", "max_peaks", "reference"),
+}
+
+#: What changes a filter's order, and not only how much of it is kept.
+ordering = options.together(
+    click.option(
+        "--balanced", "class_weight", flag_value="balanced", help="importance: weigh classes equally."
+    ),
+    click.option("--prominence", type=_SHARE, help="peaks: ignore those under this share of the range."),
+    click.option("--max-peaks", type=click.IntRange(min=1), help="peaks: only the most prominent."),
+)
+
+
+def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `names` that are filters. An option that none of them takes is refused."""
+    import deap_fs as fs
+
+    kinds = {
+        "correlation": fs.CorrelationFilter(),
+        "importance": fs.ImportanceFilter(task=dataset.task, random_state=given["seed"]),
+        "peaks": fs.PeakFilter(),
+    }
+    for name, settings in FILTERS.items():
+        for setting in filter(was_given, settings):
+            if name not in names:
+                raise ValueError(f"{flag_of(setting)} has no effect without the filter {name}.")
+            kinds[name].set_params(**{setting: given[setting]})
+    return {name: kinds[name] for name in names if name in kinds}
+
+
+@click.command("filter")
+@options.table
+@options.one_of("--by", *FILTERS)
+@click.option(
+    "--keep",
+    "n_features_to_select",
+    type=click.IntRange(min=1),
+    help="correlation: columns.  [default: half]",
+)
+@click.option("--threshold", type=_SHARE, help="importance: the least share of the top one.  [default: 0.1]")
+@click.option(
+    "--share", type=_SHARE, help="peaks: this share of the spectrum, with minima and points between."
+)
+@click.option(
+    "--reference",
+    type=click.IntRange(min=1),
+    metavar="ROW",
+    help="peaks: of this row, from 1.  [default: the mean]",
+)
+@ordering
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--output", "-o", type=options.OUTPUT, help="Write the table with only the kept features, as CSV."
+)
+@options.force
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def filter_columns(file: Path, by: str, output: Path | None, force: bool, **given: Any) -> None:
+    """Keep the least redundant columns, the most important ones, or a spectrum's peaks."""
+    if output:
+        check_output(output, force, file)
+    dataset = read_table(file, given)
+    X, y = dataset.X, dataset.y
+    if (row := given["reference"]) is not None:
+        if row > len(X):
+            raise ValueError(f"--reference is row {row}, but the table has {len(X)}.")
+        given["reference"] = X.iloc[row - 1]
+    fitted = make_filters([by], dataset, given)[by].fit(X, y)
+    order, count = X.columns[fitted.order_].tolist(), fitted.n_features_
+    facts = {"selected": order[:count], "order": order, "n_rows": len(X), "n_features": len(order)}
+    lines = [f"Kept {count} of {len(order)} features, the most wanted first: {', '.join(order[:count])}"]
+    if by == "importance":
+        means, spreads = fitted.feature_importances_[fitted.order_], fitted.importances_std_[fitted.order_]
+        facts |= {"importances": means.tolist(), "importances_std": spreads.tolist()}
+        lines += [f"{means[place]:.3f} ± {spreads[place]:.3f}  {order[place]}" for place in range(count)]
+        lines.append("This choice saw every row's target, so scores on these rows will be optimistic.")
+        lines.append("`deap-fs curve --ranking importance` repeats it inside each fold.")
+    if given["as_json"]:
+        print_json(facts)
+    else:
+        click.echo(printable(*lines))
+    if output:
+        check_output(output, force, file)
+        labels = [] if dataset.labels is None else dataset.labels.items()
+        write_csv(output, [*labels, *fitted.transform(X).items(), (str(y.name), y)])
+        click.echo(printable(f"Wrote the table to {output}."), err=True)
