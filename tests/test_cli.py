@@ -52,7 +52,7 @@ def test_select_reports_and_leaves_one_run(table):
 
 
 def test_the_demo_shows_both_scores_and_can_leave_nothing_behind():
-    done = deap_fs("demo", "--budget", "100", "--no-tracking")
+    done = deap_fs("demo", "cancer", "--budget", "100", "--no-tracking")
     assert all(
         words in done.stdout
         for words in ("of 30 features", "Held-out accuracy: 0.9", "all features: 0.9", "optimistic")
@@ -76,7 +76,7 @@ def test_text_gaps_and_identifiers_are_dealt_with_and_names_stay_text(table):
         "tree",
         "--no-tracking",
     )
-    assert "identifiers: id" in done.stderr
+    assert "identifiers: 'id'" in done.stderr
     assert r"\x1b[31m[bold]h" in done.stdout
 
 

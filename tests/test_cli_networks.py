@@ -2,9 +2,7 @@
 
 import io
 import json
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,26 +14,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 import deap_fs as fs
-from deap_fs.cli import main
 
 QUICK = "--budget", "3000", "--folds", "2", "--hidden", "3"
-
-
-@pytest.fixture
-def deap_fs(monkeypatch, capsys):
-    """The command, in this process, which saves starting Python for each case."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["deap-fs", *arguments])
-        status = 0
-        try:
-            main()
-        except SystemExit as stop:
-            status = stop.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run
 
 
 @pytest.fixture
@@ -76,7 +56,7 @@ def test_predict_finds_columns_by_name_and_reads_them_as_in_training(deap_fs, ta
     )
     new = table[table["grade"] != "x"].drop(columns="force")  # what is left of `grade` looks like numbers
     new.iloc[:, ::-1].assign(id="007").to_csv("new.csv", index=False)
-    done = deap_fs("predict", "table.model", "new.csv", "--keep", "id")
+    done = deap_fs("predict", "table.model", "new.csv", "--keep", "ID")
     written = pd.read_csv(io.StringIO(done.out), dtype={"id": str})
     assert (list(written), set(written["id"]), done.err) == (["id", "predicted_force"], {"007"}, "")
     assert written["predicted_force"].to_numpy() == pytest.approx(fs.load("table.model").predict(new))
@@ -92,7 +72,7 @@ def test_labels_stay_text_and_gaps_and_groups_are_dealt_with(deap_fs, table):
     written = pd.read_csv(io.StringIO(done.out))
     assert set(written["predicted_label"]) == {"'=1+1", r"\x1b[31mlow"}
     assert ((written["probability_=1+1"] > 0.5) == (labels == "=1+1")).mean() > 0.9
-    assert "'a' in row 4" in done.err
+    assert "'a' in row 5" in done.err
     deap_fs("predict", "table.model", "table.csv", "-o", "out.csv")
     assert set(pd.read_csv("out.csv")["predicted_label"]) == {"'=1+1", "\x1b[31mlow"}
 
@@ -100,7 +80,7 @@ def test_labels_stay_text_and_gaps_and_groups_are_dealt_with(deap_fs, table):
 def test_nothing_is_overwritten_unasked(deap_fs, trained):
     Path("out.csv").write_text("mine")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    assert "--force" in deap_fs("train", "table.csv").err
+    assert "--force" in deap_fs("train", "table.csv", "-o", "table.model").err
     assert "--force" in deap_fs("predict", "table.model", "table.csv", "-o", "out.csv").err
     assert "is an input" in deap_fs("predict", "table.model", "table.csv", "-o", "table.csv", "--force").err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
@@ -111,9 +91,9 @@ def test_nothing_is_overwritten_unasked(deap_fs, trained):
 def test_a_bad_file_to_predict_gets_one_line_that_names_the_cause(deap_fs, table, trained):
     for new, message in [
         (table.drop(columns="b"), "lacks the column(s) 'b'"),
-        (table.assign(a=[1.0, np.nan] * 40), "no value (NaN) of 'a' in row 2"),
-        (table.assign(c=["1", "1,5"] * 40), "'c' must hold numbers, but row 2 has '1,5'"),
-        (table.assign(wet="damp"), "row 1 has 'damp'"),
+        (table.assign(a=[1.0, np.nan] * 40), "no value (NaN) of 'a' in row 3"),
+        (table.assign(c=["1", "1 kg"] * 40), "'c' must hold numbers, but row 3 has '1 kg'"),
+        (table.assign(wet="damp"), "row 2 has 'damp'"),
         (table[:0], "has no rows"),
     ]:
         new.to_csv("new.csv", index=False)
@@ -132,3 +112,13 @@ def test_predict_applies_a_model_saved_from_python(deap_fs, table):
     fs.save(model := Ridge().fit(X, table[["force", "c"]]), "ridge.model")
     written = pd.read_csv(io.StringIO(deap_fs("predict", "ridge.model", "table.csv").out))
     assert written[["prediction_1", "prediction_2"]].to_numpy() == pytest.approx(model.predict(X))
+
+
+def test_train_resumes_from_a_checkpoint_and_keeps_the_earlier_model(deap_fs, table):
+    command = "train", "table.csv", *QUICK, "--no-tracking", "--json", "--checkpoint", "work"
+    first = json.loads(deap_fs(*command).out)
+    assert json.loads(deap_fs(*command).out) == first | {"model": "table-2.model"}
+    assert fs.load("table.model").predict(table.iloc[:, :-1]).tolist() == (
+        fs.load("table-2.model").predict(table.iloc[:, :-1]).tolist()
+    )
+    assert "checkpoint" in deap_fs(*command, "--activation", "relu").err.splitlines()[-1]

@@ -66,7 +66,8 @@ def test_a_selector_around_each_model_of_the_command_line(name):
     X, y = classes(40, 3)
     X = pd.DataFrame(X, columns=list("abc")).assign(text=["p", "q"] * 20)
     X.loc[0, "a"], y = np.nan, np.array(["no", "yes"], dtype=object)[y]
-    model = make_model(name, Dataset(X, y, "classification"))
+    y, task = (y, "classification") if MODELS[name][0] else (X["b"] + X["c"], "regression")
+    model = make_model(name, Dataset(X, y, task))
     model.set_params(**{key: 3 for key in model.get_params() if key.endswith("n_estimators")})
     selector = fs.EvolutionarySelector(model, budget=1, cv=2, min_features=4, random_state=0).fit(X, y)
     assert reloaded(selector).predict(X).tolist() == selector.predict(X).tolist()

@@ -7,16 +7,20 @@ import click
 
 from deap_fs import __version__
 from deap_fs.cli.compare import compare
+from deap_fs.cli.curve import curve
+from deap_fs.cli.demo import demo
+from deap_fs.cli.filter import filter_columns
 from deap_fs.cli.output import printable
 from deap_fs.cli.predict import predict
 from deap_fs.cli.report import report
-from deap_fs.cli.select import demo, select
+from deap_fs.cli.select import select
 from deap_fs.cli.sweep import sweep
+from deap_fs.cli.terminal import tidy_terminal
 from deap_fs.cli.train import train
 
 
 @click.group(
-    commands=[demo, select, train, predict, compare, sweep, report],
+    commands=[demo, select, train, predict, compare, sweep, filter_columns, curve, report],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
@@ -27,7 +31,8 @@ def commands() -> None:
 def main() -> None:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     try:
-        commands(prog_name="deap-fs", standalone_mode=False)
+        with tidy_terminal():
+            commands(prog_name="deap-fs", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.Abort:
@@ -36,6 +41,12 @@ def main() -> None:
         _fail(error.format_message(), error.exit_code)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         _fail(str(error), 1)
+    except MemoryError:
+        _fail("Ran out of memory. Use fewer rows, features or --jobs.", 1)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _fail(f"{type(error).__name__}: {error} (PYTHONDEVMODE=1 shows where.)", 1)
 
 
 def _fail(message: str, status: int) -> None:

@@ -11,6 +11,7 @@ MODELS = {
     "knn": ("sklearn.neighbors:KNeighborsClassifier", "sklearn.neighbors:KNeighborsRegressor", True),
     "ridge": ("sklearn.linear_model:RidgeClassifier", "sklearn.linear_model:Ridge", True),
     "linear": ("sklearn.linear_model:LogisticRegression", "sklearn.linear_model:LinearRegression", True),
+    "pls": (None, "deap_fs.models.tuned_pls:TunedPLSRegression", False),
     "lda": ("sklearn.discriminant_analysis:LinearDiscriminantAnalysis", None, False),
     "nb": ("sklearn.naive_bayes:GaussianNB", None, False),
     "svm": ("sklearn.svm:SVC", "sklearn.svm:SVR", True),
@@ -30,19 +31,16 @@ def make_model(name: str, dataset: "Dataset") -> Any:
 
 def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:
     """A pipeline that encodes the data's text and fills its gaps, and ends in `model`."""
-    from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+    from sklearn.preprocessing import StandardScaler
 
-    steps, numeric = [], ["number", "bool"]
-    if dataset.X.select_dtypes(exclude=numeric).size:
-        encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-        steps.append(
-            make_column_transformer(
-                (encoder, make_column_selector(dtype_exclude=numeric)), remainder="passthrough"
-            )
-        )
+    from deap_fs.models.one_hot import OneHotText
+    from deap_fs.tables.new_rows import categories_of
+
+    steps: list[Any] = []
+    if categories := categories_of(dataset.X):
+        steps.append(OneHotText(categories))
     if dataset.X.isna().any(axis=None):
         steps.append(SimpleImputer(keep_empty_features=True))
     if scaled:

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from deap_fs.cli import table_options
+
 Decorator = Callable[[Any], Any]
 
 
@@ -33,13 +35,7 @@ def one_of(name: str, *choices: str, help: str | None = None) -> Decorator:
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
-columns = together(
-    click.option("--target", help="The column to predict.  [default: the last]"),
-    click.option(
-        "--task", type=click.Choice(["classification", "regression"]), help="By default told from the target."
-    ),
-    click.option("--group", help="A column whose equal values mark replicates, which no fold may split."),
-)
+columns = together(*table_options.ROLES, *table_options.FORM)
 
 table = together(click.argument("file", type=EXISTING), columns)
 
@@ -109,14 +105,14 @@ running = together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
 
-force = click.option("--force", is_flag=True, help="Overwrite the output file if it exists.")
+force = click.option("--force", is_flag=True, help="Overwrite output files that exist.")
+
+checkpoint = click.option(
+    "--checkpoint",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder that keeps the work done. Run the command again to go on.",
+)
 
 keeping = together(
-    click.option(
-        "--checkpoint",
-        type=click.Path(file_okay=False, path_type=Path),
-        help="A folder that keeps the work done. Run the command again to go on.",
-    ),
-    click.option("--report", type=OUTPUT, help="Write an HTML report to this file."),
-    force,
+    checkpoint, click.option("--report", type=OUTPUT, help="Write an HTML report to this file."), force
 )

@@ -8,6 +8,7 @@ import click
 
 from deap_fs.cli.output import printable
 from deap_fs.tables.settings import Form, Roles
+from deap_fs.tables.wording import counted
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -32,6 +33,6 @@ def _settings(kind: type[_Settings], given: dict[str, Any]) -> _Settings:
 
 def announced(dataset: "Dataset") -> "Dataset":
     rows, features = dataset.X.shape
-    read = f"Read {rows} rows and {features} features; {dataset.task} of {dataset.y.name!r}."
+    read = f"Read {rows} rows and {counted(features, 'feature')}; {dataset.task} of {dataset.y.name!r}."
     click.echo(printable(read, *dataset.notes), err=True)
     return dataset

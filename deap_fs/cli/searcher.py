@@ -16,10 +16,10 @@ NETWORK = "network"
 
 
 def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) -> Any:
-    """A selector, or a pipeline that ends in an evolved network. `settings` go to it as they are."""
+    """A selector, a committee, or a pipeline that ends in an evolved network, with `settings` as they are."""
     import deap_fs as fs
 
-    is_network = given["model"] == NETWORK
+    is_network, is_classifier = given["model"] == NETWORK, dataset.task == "classification"
     for name in options.names(options.subsets if is_network else options.network):
         if was_given(name):
             raise ValueError(f"{flag_of(name)} has no effect with --model {given['model']}.")
@@ -29,10 +29,24 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     if was_given("folds"):
         settings["cv"] = given["folds"]
     if is_network:
-        kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
+        kind = fs.EvolvedMLPClassifier if is_classifier else fs.EvolvedMLPRegressor
         return prepared(kind(**settings), dataset, scaled=False)
-    settings |= _constraints(list(dataset.X.columns), given)
-    return fs.EvolutionarySelector(make_model(given["model"], dataset), scoring=given["scoring"], **settings)
+    settings |= _constraints(dataset, given)
+    searcher: Any = fs.EvolutionarySelector
+    if given.get("committee"):
+        searcher = fs.SubsetCommitteeClassifier if is_classifier else fs.SubsetCommitteeRegressor
+    return searcher(make_model(given["model"], dataset), scoring=given["scoring"], **settings)
+
+
+def used_features(model: Any) -> list[str]:
+    """Those that a selector chose, or that any member of a committee did; of another model, all."""
+    from deap_fs.estimators.committee import SubsetCommittee
+    from deap_fs.estimators.selector import EvolutionarySelector
+
+    names = model.feature_names_in_
+    if isinstance(model, SubsetCommittee):
+        return list(names[model.supports_.any(axis=0)])
+    return list(names[model.support_] if isinstance(model, EvolutionarySelector) else names)
 
 
 def was_given(name: str) -> bool:
@@ -43,13 +57,9 @@ def flag_of(name: str) -> str:
     return next(each.opts[0] for each in click.get_current_context().command.params if each.name == name)
 
 
-def _constraints(names: list[str], given: dict[str, Any]) -> dict[str, Any]:
-    """The selector's constraints, from columns typed as names or as positions that count from 1."""
-
-    def column(text: str) -> str:
-        is_position = text not in names and text.isdecimal() and 0 < int(text) <= len(names)
-        return names[int(text) - 1] if is_position else text
-
+def _constraints(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
+    """The selector's constraints, from columns typed as for `--target`."""
+    column = dataset.feature
     return {
         "required": [column(text) for text in given["required"]],
         "excluded": [column(text) for text in given["excluded"]],

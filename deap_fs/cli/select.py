@@ -1,4 +1,4 @@
-"""`deap-fs select` and `deap-fs demo`."""
+"""`deap-fs select`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,15 +9,23 @@ import click
 from deap_fs.cli import options
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import announced, read_table
-from deap_fs.cli.searcher import make_searcher
+from deap_fs.cli.reading import read_table
+from deap_fs.cli.searcher import make_searcher, used_features
+from deap_fs.cli.writing import Outputs, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
+_MOST_SHOWN = 20
+
 selection_options = options.together(
     options.one_of("--model", *MODELS),
     options.one_of("--strategy", "ga", "pso", "nsga2", "random", "forward"),
+    click.option(
+        "--committee",
+        is_flag=True,
+        help="Average the models of many short searches.  [default --searches: 40]",
+    ),
     options.objective,
     options.subsets,
     options.running,
@@ -28,28 +36,31 @@ selection_options = options.together(
 @click.command()
 @options.table
 @selection_options
-def select(file: Path, **given: Any) -> None:
-    """Choose the columns of a table that best predict its target."""
-    _select(file.name, lambda: read_table(file, given), given, file)
+@click.option("--output", "-o", type=options.OUTPUT, help="The reduced table.  [default: NAME.selected.csv]")
+@click.option("--model-output", type=options.OUTPUT, help="The model for `predict`.  [default: NAME.model]")
+@click.option("--no-output", is_flag=True, help="Write neither.")
+def select(file: Path, no_output: bool, **given: Any) -> None:
+    """Choose the columns of a table that best predict its target.
+
+    It writes the reduced table and the model here, under names that are free.
+    """
+    table, model = given["output"], given["model_output"]
+    if no_output and (table or model):
+        raise ValueError("--output and --model-output have no effect with --no-output.")
+    if table and table.suffix.lower() != ".csv":
+        raise ValueError(f"The reduced table is CSV, so --output must end in .csv; got {table.name!r}.")
+    named = {".selected.csv": table, ".model": model}
+    outputs = None if no_output else Outputs(file, named, given["force"], given["report"])
+    run_selection(file.name, lambda: read_table(file, given), given, file, outputs=outputs)
 
 
-@click.command()
-@selection_options
-def demo(**given: Any) -> None:
-    """Choose among the 30 features of scikit-learn's breast cancer data."""
-
-    def read() -> "Dataset":
-        from sklearn.datasets import load_breast_cancer
-
-        from deap_fs.tables.dataset import Dataset
-
-        X, y = load_breast_cancer(return_X_y=True, as_frame=True)
-        return announced(Dataset(X, y, "classification"))
-
-    _select("breast cancer", read, given)
-
-
-def _select(name: str, read: Callable[[], "Dataset"], given: dict[str, Any], *inputs: Path) -> None:
+def run_selection(
+    name: str,
+    read: Callable[[], "Dataset"],
+    given: dict[str, Any],
+    *inputs: Path,
+    outputs: Outputs | None = None,
+) -> None:
     report, folder = Report(given["report"], given["force"], *inputs), given["checkpoint"]
     # The store opens while the libraries load and the search runs.
     with tracked(given["tracking"], f"select {name}") as log:
@@ -83,7 +94,12 @@ def _select(name: str, read: Callable[[], "Dataset"], given: dict[str, Any], *in
             log.log_metrics(scores)
             log.log_artifact(STORED, assessment.to_json())  # for `deap-fs report`
 
-    selected = selector.get_feature_names_out().tolist()
+    selected, written = used_features(selector), dict[str, str | None](table=None, model=None)
+    if outputs:
+        table, model = outputs.claim()
+        write_csv(table, reduced(dataset, selected))
+        save_model(model, selector, dataset)
+        written = {"table": str(table), "model": str(model)}
     if given["as_json"]:
         facts = {
             "selected": selected,
@@ -93,10 +109,27 @@ def _select(name: str, read: Callable[[], "Dataset"], given: dict[str, Any], *in
             "scoring": assessment.scoring,
             "search_score": selector.search_score_,
         }
-        print_json(facts | scores | {"pooled": assessment.pooled, "run_id": log and log.run_id})
+        print_json(facts | scores | written | {"pooled": assessment.pooled, "run_id": log and log.run_id})
     else:
-        click.echo(printable(f"Selected {len(selected)} of {X.shape[1]} features: {', '.join(selected)}"))
+        click.echo(printable(_choice(selector, selected)))
         click.echo(printable(*assessment.summary().splitlines()))
         if log and log.run_id:
             click.echo(how_to_open(log))
+    if outputs:
+        click.echo(
+            printable(f"Wrote the reduced table to {table}, and the model for `deap-fs predict` to {model}."),
+            err=given["as_json"],
+        )
     report.write(assessment, f"Feature selection on {name}")
+
+
+def _choice(selector: Any, selected: list[str]) -> str:
+    names = selector.feature_names_in_
+    if not hasattr(selector, "supports_"):
+        return f"Selected {len(selected)} of {len(names)} features: {', '.join(selected)}"
+    shares = selector.frequencies_
+    top = (-shares).argsort(kind="stable")[: min(len(selected), _MOST_SHOWN)]
+    return (
+        f"A committee of {len(selector.supports_)} uses {len(selected)} of {len(names)} features. "
+        f"Chosen most often: {', '.join(f'{names[at]} ({shares[at]:.0%})' for at in top)}"
+    )

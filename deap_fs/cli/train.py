@@ -1,6 +1,5 @@
 """`deap-fs train`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +7,9 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.models import prepared
-from deap_fs.cli.output import check_output, how_to_open, printable, tracked
+from deap_fs.cli.output import how_to_open, print_json, printable, tracked
 from deap_fs.cli.reading import read_table
+from deap_fs.cli.writing import Outputs, save_model
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -17,50 +17,36 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.table
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Where to save the model.  [default: the file's name with .model, here]",
-)
+@click.option("--output", "-o", type=options.OUTPUT, help="The model for `predict`.  [default: NAME.model]")
 @options.force
 @options.network
 @options.one_of("--strategy", "ga", "pso")
 @click.option("--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: by the size]")
 @click.option("--penalty", type=click.FloatRange(min=0), help="The weight decay.  [default: by the noise]")
 @options.running
-def train(
-    file: Path,
-    target: str | None,
-    task: str | None,
-    group: str | None,
-    output: Path | None,
-    force: bool,
-    folds: int,
-    seed: int,
-    jobs: int | None,
-    tracking: bool,
-    as_json: bool,
-    penalty: float | None,
-    **settings: Any,
-) -> None:
+@options.checkpoint
+def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: Any) -> None:
     """Evolve a network that predicts a table's target, and save it for `deap-fs predict`."""
-    output = output or Path(Path(file.name.removesuffix(".gz")).stem + ".model")
-    check_output(output, force, file)
-    with tracked(tracking, f"train {file.name}") as log:
+    outputs = Outputs(file, {".model": given["output"]}, given["force"])
+    with tracked(given["tracking"], f"train {file.name}") as log:
         import deap_fs as fs
-        from deap_fs.tables.new_rows import description
 
-        dataset = read_table(file, {"target": target, "task": task, "group": group})
+        dataset = read_table(file, given)
         X, y, groups = dataset.X, dataset.y, dataset.groups
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
-        network = kind(
-            random_state=seed, n_jobs=jobs, penalty="auto" if penalty is None else penalty, **settings
-        )
-        model, bar = prepared(network, dataset, scaled=False), fs.ProgressBar(network.budget, 1 + folds)
-        step = model.steps[-1][0]
-        model.fit(X, y, **{f"{step}__groups": groups, f"{step}__observers": (bar, log) if log else (bar,)})
-        assessment = fs.assess(model, X, y, folds, groups, seed, observers=[bar], progress=False)
+        settings = {name: given[name] for name in ("strategy", "budget", *options.names(options.network))}
+        penalty = "auto" if given["penalty"] is None else given["penalty"]
+        network = kind(random_state=seed, n_jobs=given["jobs"], penalty=penalty, **settings)
+        model = prepared(network, dataset, scaled=False)
+        with fs.ProgressBar(network.budget, 1 + folds) as bar:
+            observers = (bar, log) if log else (bar,)
+            arguments = {"groups": groups, "observers": observers, "checkpoint": checkpoint}
+            model.fit(X, y, **{f"{model.steps[-1][0]}__{name}": value for name, value in arguments.items()})
+            # A larger budget continues the search, but is another model to assess.
+            kept = checkpoint and checkpoint / f"assessment-{network.budget or 'default'}"
+            assessment = fs.assess(
+                model, X, y, folds, groups, seed, observers=[bar], progress=False, checkpoint=kept
+            )
         scores = {"held_out": assessment.held_out_score} | assessment.baselines
         found = {name: (score, assessment.errors[name]) for name, score in scores.items()}
         figures = {"polished": int(network.polished_)} | {
@@ -68,13 +54,13 @@ def train(
             for name, pair in found.items()
             for measure, value in zip(("score", "error"), pair, strict=True)
         }
-        check_output(output, force, file)  # the search took a while
-        fs.save(model, output, notes={"table": description(dataset)})
+        (output,) = outputs.claim()
+        save_model(output, model, dataset)
         if log:
             log.log_metrics(figures)
             log.log_artifact("network.model", output)
 
-    if as_json:
+    if given["as_json"]:
         facts = {
             "model": str(output),
             "n_rows": len(X),
@@ -83,9 +69,7 @@ def train(
             "scoring": "accuracy" if dataset.task == "classification" else "r2",
             "search_score": network.search_score_,
         }
-        click.echo(
-            json.dumps(facts | figures | {"polished": network.polished_, "run_id": log and log.run_id})
-        )
+        print_json(facts | figures | {"polished": network.polished_, "run_id": log and log.run_id})
         return
     click.echo(printable(*_summary(network, dataset, found, folds), f"Saved the model as {output}."))
     if log and log.run_id:

@@ -1,54 +1,150 @@
 """A user's table, divided into features and a target."""
 
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-#: A target of whole numbers with more values than this is taken for a quantity.
-_MOST_CLASSES = 30
+from deap_fs.arrays import Array
+from deap_fs.tables.groups import find_groups
+from deap_fs.tables.names import Names
+from deap_fs.tables.settings import Form, Roles
+from deap_fs.tables.table import Table
+from deap_fs.tables.target import CLASSIFICATION, read_target
+from deap_fs.tables.uses import Use, names_subjects, run_together, uses_of
+from deap_fs.tables.wording import counted, listed, quoted
+
+#: Each takes a column in the model, so the rarer ones of a column count as one.
+MOST_CATEGORIES = 100
 
 
 @dataclass(frozen=True)
 class Dataset:
+    #: Columns of floats and columns of text, with NaN for a missing cell.
     X: pd.DataFrame
     y: pd.Series
     task: str
     groups: pd.Series | None = None
     #: What was decided about the file, for the user to check.
     notes: tuple[str, ...] = ()
+    #: The columns that tell which row is which: identifiers, dates and the group.
+    labels: pd.DataFrame | None = None
+    #: The name of each column of the file by its position from 0, and whether the file gave the names.
+    positions: dict[int, str] = field(default_factory=dict)
+    has_header: bool = True
+    #: As in `Form`.
+    missing: tuple[str, ...] = ()
+
+    def feature(self, text: str) -> str:
+        """The name of a feature that is given as `Table.find` takes it."""
+        names = Names(self.positions or dict(enumerate(self.X.columns)))
+        if (column := names.located(text)) is None:
+            raise ValueError(f"There is no column {quoted(text)}. {names.hint(text)}")
+        if names[column] not in self.X:
+            raise ValueError(f"{quoted(names[column])} is no feature: it is the target, or was left out.")
+        return names[column]
 
 
-def read_dataset(
-    path: Path, target: str | None, task: str | None = None, group: str | None = None
-) -> Dataset:
-    """Read a CSV file. Without `target`, it is the last column."""
-    table, notes = pd.read_csv(path), []
-    name = table.columns[-1] if target is None else _column(table, target)
-    if unlabelled := int(table[name].isna().sum()):
-        table = table[table[name].notna()]
-        notes.append(f"Left out {unlabelled} row(s) without a target.")
-    if table.empty:
-        raise ValueError(f"{path} has no rows with a value of {name!r}.")
-    groups = None if group is None else table.pop(_column(table, group))
-    y = table.pop(name)
-    if identifiers := [column for column in table if _is_text(table[column]) and table[column].is_unique]:
-        notes.append(f"Left out as identifiers: {', '.join(identifiers)}.")
-    return Dataset(table.drop(columns=identifiers), y, task or _task_of(y), groups, tuple(notes))
+def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = None) -> Dataset:
+    roles = roles or Roles()
+    table = Table(path, form or Form(), [roles.target] if roles.target else [])
+    names, notes = table.names, table.notes
+    group = None if roles.group is None else table.find(roles.group)
+    uses = _uses(table, roles, group)
+    target = _target(table, roles, uses)
+    y, task = read_target(table, target, uses.pop(target), roles.task)
+    rows = y.notna().to_numpy()
+    y = y[rows].reset_index(drop=True)
+    if y.nunique() < 2:
+        raise ValueError(
+            f"The target {quoted(names[target])} has only one value. Name another with --target."
+        )
+    if task == CLASSIFICATION and y.dtype == float:
+        y = y.astype(np.int64)
+    if not rows.all():
+        notes.append(f"Left out {counted((~rows).sum(), 'row')} without a target.")
+
+    for use in (Use.IDENTIFIER, Use.DATE, Use.EMPTY):
+        if unused := [names[column] for column in uses if uses[column] is use]:
+            advice = " --numeric or --categorical makes a feature of one." * (use is Use.IDENTIFIER)
+            notes.append(f"Left out as {use.value}: {listed(unused)}.{advice}")
+    X = _features(table, uses, rows)
+
+    labelling = [
+        column for column in names if column == group or uses.get(column) in (Use.IDENTIFIER, Use.DATE)
+    ]
+    labels = _frame({names[column]: table.text(column) for column in labelling}, rows)
+    subjects = [labels[name] for name in labels if names_subjects(name)]
+    groups = find_groups(
+        X, None if group is None else labels[names[group]], subjects, roles.find_groups, notes
+    )
+    return Dataset(
+        X, y, task, groups, tuple(notes), labels, names, table.has_header, tuple(table.form.missing)
+    )
 
 
-def _column(table: pd.DataFrame, name: str) -> str:
-    if name not in table.columns:
-        similar = get_close_matches(name, table.columns) or list(table.columns[-5:])
-        raise ValueError(f"There is no column {name!r}. Did you mean {' or '.join(map(repr, similar))}?")
-    return name
+def _uses(table: Table, roles: Roles, group: int | None) -> dict[int, Use]:
+    """Of each column that is neither dropped nor the group."""
+    given = {name: table.find_all(getattr(roles, name)) for name in ("drop", "numeric", "categorical")}
+    seen = {} if group is None else {group: "group"}
+    for option, columns in given.items():
+        for column in columns:
+            if (other := seen.setdefault(column, option)) != option and (other, option) != ("group", "drop"):
+                raise ValueError(f"{quoted(table.names[column])} is given to both --{other} and --{option}.")
+    uses = uses_of(table) | dict.fromkeys(given["numeric"], Use.NUMBERS)
+    uses |= dict.fromkeys(given["categorical"], Use.CATEGORIES)
+    return {column: use for column, use in uses.items() if seen.get(column) not in ("drop", "group")}
 
 
-def _is_text(column: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(column)
+def _target(table: Table, roles: Roles, uses: dict[int, Use]) -> int:
+    if len(table.names) < 2:
+        raise ValueError(f"{table.path} has only one column. If it should have more, give --delimiter.")
+    column = max(uses, default=max(table.names)) if roles.target is None else table.find(roles.target)
+    name = quoted(table.names[column])
+    if column not in uses:
+        raise ValueError(f"The target {name} is also given to --drop or --group.")
+    if roles.target is None:
+        is_stray = table.has_header and column in table.unnamed
+        if is_stray or uses[column] in (Use.IDENTIFIER, Use.DATE):
+            what = "has no name" if is_stray else f"holds {uses[column].value}"
+            raise ValueError(f"The last column, {name}, {what}. Say which column to predict with --target.")
+        table.notes.append("Took the last column for the target; --target names another.")
+    return column
 
 
-def _task_of(y: pd.Series) -> str:
-    few_whole_numbers = _is_text(y) or (y.nunique() <= min(_MOST_CLASSES, len(y) / 3) and (y % 1 == 0).all())
-    return "classification" if few_whole_numbers else "regression"
+def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
+    names = table.names
+    used = [column for column, use in uses.items() if use in (Use.NUMBERS, Use.CATEGORIES)]
+    if not used:
+        raise ValueError(f"{table.path} has no column left to be a feature. {' '.join(table.notes)}")
+    numeric = [column for column in used if uses[column] is Use.NUMBERS]
+    values = table.numbers(numeric, _advice(table, numeric))
+    X = pd.DataFrame(
+        values if rows.all() else values[rows], columns=[names[column] for column in numeric], copy=False
+    )
+    if texts := {names[column]: table.text(column) for column in used if uses[column] is Use.CATEGORIES}:
+        table.notes.append(f"Read as categories: {listed(texts)}.")
+        if crowded := [name for name, text in texts.items() if text.nunique() > MOST_CATEGORIES]:
+            table.notes.append(f"Merged all but the {MOST_CATEGORIES} most common ones of {listed(crowded)}.")
+        X = pd.concat([X, _frame(texts, rows)], axis=1)[[names[column] for column in used]]
+    if (gaps := X.isna().to_numpy()).any():
+        where = listed(X.columns[gaps.any(axis=0)])
+        table.notes.append(
+            f"Found {counted(gaps.sum(), 'missing cell')}, to be filled inside each fold, in {where}."
+        )
+    return X
+
+
+def _advice(table: Table, numeric: list[int]) -> str:
+    """On the first column of numbers that has a word."""
+    column = next((each for each in numeric if table.word_counts[each] and table.truths(each) is None), None)
+    advice = "; or give the column to --drop or --categorical"
+    if column is not None and run_together(table, column):
+        return f"{advice}. If the cells are wrongly divided, give --delimiter"
+    is_axis = column == min(table.names) and len(table) > len(table.names)
+    return f"{advice}. If each sample is a column, give --transpose" if is_axis else advice
+
+
+def _frame(texts: dict[str, pd.Series], rows: Array) -> pd.DataFrame:
+    return pd.DataFrame(texts, index=pd.RangeIndex(len(rows)), dtype=object)[rows].reset_index(drop=True)

@@ -1,78 +1,93 @@
 """A file of new rows, read the way a model's own table was."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deap_fs.tables.dataset import Dataset
+from deap_fs.tables.dataset import MOST_CATEGORIES, Dataset
+from deap_fs.tables.settings import Form
+from deap_fs.tables.table import Table
+from deap_fs.tables.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
 class NewRows:
     X: pd.DataFrame
     #: The columns that were asked for besides, as text.
-    kept: pd.DataFrame
+    kept: dict[str, list[str]]
     notes: tuple[str, ...]
+
+
+def categories_of(X: pd.DataFrame) -> dict[str, list[str]]:
+    """The most common values of each column of text, which are those that a model tells apart."""
+    text = X.select_dtypes(exclude=["number", "bool"])
+    counts = {name: Counter(sorted(column.dropna())) for name, column in text.items()}
+    return {name: [value for value, _ in each.most_common(MOST_CATEGORIES)] for name, each in counts.items()}
 
 
 def description(dataset: Dataset) -> dict[str, Any]:
     """What `read_new_rows` must know of the table that a model was fitted on, as plain values."""
-    text = dataset.X.select_dtypes(exclude="number")
     return {
         "target": str(dataset.y.name),
-        "categories": {name: column.dropna().unique().tolist() for name, column in text.items()},
+        "categories": categories_of(dataset.X),
         "fills_gaps": bool(dataset.X.isna().any(axis=None)),
+        "missing": list(dataset.missing),
+        "unnamed_columns": None if dataset.has_header else list(dataset.positions.values()),
     }
 
 
-def read_new_rows(path: Path, names: Sequence[str], known: Mapping[str, Any], keep: Sequence[str]) -> NewRows:
-    """The columns `names` of a CSV file, in that order. `known` is a `description`, or empty."""
-    categories = known.get("categories", {})
-    notes: list[str] = []
-    table = pd.read_csv(path, dtype=dict.fromkeys(categories, str), low_memory=False)
-    if lacking := [name for name in (*names, *keep) if name not in table]:
-        raise ValueError(f"{path} lacks the column(s) {_listed(lacking)}. It has {_listed(table.columns)}.")
-    if table.empty:
-        raise ValueError(f"{path} has no rows.")
-    if not isinstance(table.index, pd.RangeIndex):
-        raise ValueError(f"The rows of {path} have more cells than its header has names.")
-    X = table[list(names)]
-    if known:
-        X = pd.DataFrame(
-            {
-                name: _categories(column, categories[name], notes) if name in categories else _numbers(column)
-                for name, column in X.items()
-            }
-        )
+def read_new_rows(
+    path: Path, form: Form, names: Sequence[str], known: Mapping[str, Any], keep: Sequence[str]
+) -> NewRows:
+    """The columns `names` of a file, in that order. `known` is a `description`, or empty."""
+    form = replace(form, missing=[*form.missing, *known.get("missing", ())])
+    table = Table(path, form, names)
+    columns = _columns(table, names, known)
+    categories = known.get("categories")
+    if categories is None:  # a model saved from Python: its text is what has more words than numbers
+        is_text = table.word_counts > table.number_counts
+        categories = {name: None for name, at in columns.items() if is_text[at] and table.truths(at) is None}
+    # Older models list the values of a column of truths too.
+    texts = [name for name in names if name in categories and True not in (categories[name] or ())]
+    numeric = [name for name in names if name not in texts]
+    X = pd.DataFrame(table.numbers([columns[name] for name in numeric]), columns=numeric)
+    X = pd.concat([X, *(table.text(columns[name]).rename(name) for name in texts)], axis=1)[list(names)]
+
+    for name in texts:
+        if categories[name] and (new := sorted(set(X[name].dropna()) - set(categories[name]))):
+            table.notes.append(
+                f"The model has not seen {listed(new)} in {quoted(name)}, so those rows are guesses."
+            )
     if len(gaps := np.argwhere(X.isna())):
-        first = f"{names[gaps[0, 1]]!r} in row {gaps[0, 0] + 1}"
+        first = f"{quoted(names[gaps[0, 1]])} in {table.body.where(gaps[0, 0])}"
         if not known.get("fills_gaps", True):
             raise ValueError(f"There is no value (NaN) of {first}, and the model learnt from no such rows.")
-        notes.append(f"{len(gaps)} missing value(s) are left to the model, the first of {first}.")
-    kept = pd.read_csv(path, usecols=keep, dtype=str, na_filter=False)[list(keep)] if keep else table[[]]
-    return NewRows(X, kept, tuple(notes))
+        table.notes.append(f"Left {counted(len(gaps), 'missing cell')} to the model, the first of {first}.")
+    kept = {table.names[column]: table.body.text(slice(None), column) for column in table.find_all(keep)}
+    return NewRows(X, kept, tuple(table.notes))
 
 
-def _numbers(column: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(column, errors="coerce")
-    if len(bad := np.flatnonzero(column.notna() & ~np.isfinite(numbers))):
-        found = str(column.iloc[bad[0]])
-        raise ValueError(f"{column.name!r} must hold numbers, but row {bad[0] + 1} has {found!r}.")
-    return numbers
-
-
-def _categories(column: pd.Series, known: list[Any], notes: list[str]) -> pd.Series:
-    if known and all(isinstance(value, bool) for value in known):
-        truths = column.str.lower().map({"true": True, "false": False})
-        return _numbers(truths.where(truths.notna(), column))
-    if new := sorted(set(column.dropna()) - set(known)):
-        notes.append(f"The model has not seen {_listed(new)} in {column.name!r}, so those rows are guesses.")
-    return column
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:8])) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> dict[str, int]:
+    if not table.has_header and (own := known.get("unnamed_columns")):
+        # The names are positions, which shift if the target is gone.
+        width = len(own)
+        own = own if len(table.names) == width else [name for name in own if name != known["target"]]
+        if len(own) != len(table.names):
+            raise ValueError(
+                f"{table.path} has no header, so it must have the {width} columns of the model's table, "
+                f"or all but the target. It has {len(table.names)}."
+            )
+        places = dict(zip(own, table.names, strict=True))
+        return {name: places[name] for name in names}
+    found = {name: column for name in names if (column := table.names.named(name)) is not None}
+    if lacking := [name for name in names if name not in found]:
+        has = listed(table.names.values()) if table.has_header else "no header"
+        raise ValueError(f"{table.path} lacks the column(s) {listed(lacking)}. It has {has}.")
+    if len(set(found.values())) < len(found):
+        raise ValueError(f"{table.path} lacks one of the columns whose names differ only in letter case.")
+    return found

@@ -16,8 +16,9 @@ from sklearn.pipeline import Pipeline
 
 from deap_fs.arrays import Array
 from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPRegressor
+from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.tuned_pls import TunedPLSRegression
-from deap_fs.problems.compiled.preprocessing import NotCompiled, preprocess
+from deap_fs.problems.compiled.preprocessing import NotCompiled, encoded, preprocess
 from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.task import Task
 from deap_fs.problems.threads import Threaded
@@ -52,6 +53,10 @@ class CompiledBackend:
             raise NotCompiled("the scorer needs a fitted model, or the target has several labels a row")
         if task.fit_params:
             raise NotCompiled(f"no kernel reproduces a fit with {', '.join(task.fit_params)}")
+        self._widths: Array | None = None
+        if steps and type(steps[0]) is OneHotText:
+            task, self._widths = encoded(task, steps.pop(0))
+            usable = usable.repeat(self._widths)
         data = preprocess(task, steps, usable)
         entry = import_module(f"{__package__}.{ENTRIES[type(model)]}")
         self._predict: Callable[[Array, Array], None] = entry.Predictor(model, data, task)
@@ -62,6 +67,8 @@ class CompiledBackend:
 
     def score(self, masks: Array) -> Array:
         """The score of each mask, or NaN for one that scikit-learn must decide."""
+        if self._widths is not None:
+            masks = masks.repeat(self._widths, axis=1)
         scores = self._threaded(self._score_share, masks)
         if len(self._awkward):
             scores[masks[:, self._awkward].any(axis=1)] = np.nan

@@ -3,16 +3,20 @@
 Both treat each column alone, so what they learn holds for every subset.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from deap_fs.arrays import Array
+from deap_fs.models.one_hot import OneHotText
+from deap_fs.problems.columns import Columns
 from deap_fs.problems.compiled.moments import moments, training_table
 from deap_fs.problems.task import Task
 
@@ -72,6 +76,19 @@ class Preprocessed:
         if self.has_missing:
             values = np.where(np.isnan(values), self.fills[fold], values)
         return np.asarray((values - self.shifts[fold]) * self.scales[fold])
+
+
+def encoded(task: Task, encoder: OneHotText) -> tuple[Task, Array]:
+    """The task with its text as numbers, and how many columns each of its own has become."""
+    columns = task.columns
+    if not columns.is_text.any() or not isinstance(columns.data, pd.DataFrame):
+        raise NotCompiled("OneHotText is given no DataFrame with text")
+    widths = encoder.widths(columns.data.columns)
+    if not columns.data.columns[columns.is_text].isin(list(encoder.categories)).all():
+        raise NotCompiled("X has text that OneHotText does not list")
+    if columns.rows * widths.sum() > MOST_CELLS:
+        raise NotCompiled("the data is too large to hold as dense tables")
+    return replace(task, columns=Columns(clone(encoder).fit_transform(columns.data))), widths
 
 
 def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:

@@ -1,0 +1,110 @@
+"""The files that commands write: under names that are free, and as CSV that a spreadsheet shows as it is."""
+
+import csv
+import io
+import os
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deap_fs.cli.output import check_output
+from deap_fs.files import replacing
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
+
+Columns = Iterable[tuple[str, Iterable[Any]]]
+
+
+class Outputs:
+    """Files that belong together, by the endings of their default names, with any name that the user gave.
+
+    A given name must be free, or forced. Default names take a number until all are free, unless forced.
+    All is checked before the work, and again by `claim` after it.
+    """
+
+    def __init__(
+        self, source: Path, named: dict[str, Path | None], force: bool, *others: Path | None
+    ) -> None:
+        self._source, self._named, self._force = source, named, force
+        self._stem = Path(source.stem if source.suffix.lower() == ".gz" else source.name).stem
+        paths = self._free()
+        if len({path.resolve() for path in [*paths, *filter(None, others)]}) < len(paths) + sum(
+            map(bool, others)
+        ):
+            raise ValueError("Two of the files to write have the same name.")
+        for path in paths:
+            folder = next(each for each in path.resolve().parents if each.exists())
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise ValueError(f"Cannot write {path} in {folder}. Name a file somewhere else.")
+
+    def _free(self) -> list[Path]:
+        for path in filter(None, self._named.values()):
+            check_output(path, self._force, self._source)
+        for number in count(1):
+            stem = self._stem if number == 1 else f"{self._stem}-{number}"
+            defaults = {ending: Path(stem + ending) for ending, path in self._named.items() if not path}
+            if not any(map(self._is_taken, defaults.values())):
+                break
+        return [path or defaults[ending] for ending, path in self._named.items()]
+
+    def _is_taken(self, path: Path) -> bool:
+        return os.path.lexists(path) and not (
+            self._force and path.is_file() and not path.samefile(self._source)
+        )
+
+    def claim(self) -> list[Path]:
+        """The names to write now. Each is held by an empty file, against a command that runs beside this."""
+        while True:
+            paths, held = self._free(), []
+            try:
+                for path in paths:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    if not (self._force or path.is_symlink()):
+                        path.touch(exist_ok=False)
+                        held.append(path)
+            except FileExistsError:
+                for path in held:
+                    path.unlink()
+            else:
+                return paths
+
+
+def as_csv(columns: Columns, shown: Callable[[str], str] = str) -> str:
+    """`columns` are pairs of a heading and values. NaN is an empty cell."""
+    from deap_fs.tracking.formats import as_cell
+
+    def cells(heading: str, values: Iterable[Any]) -> Sequence[str]:
+        return [
+            _number(each) if isinstance(each, float) else shown(as_cell(str(each)))
+            for each in (heading, *values)
+        ]
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*(cells(*each) for each in columns), strict=True))
+    return text.getvalue()
+
+
+def _number(value: float) -> str:
+    return "" if value != value else str(value).removesuffix(".0")
+
+
+def reduced(dataset: "Dataset", features: Sequence[str]) -> Columns:
+    """What tells the rows apart, the `features`, and the target."""
+    labels = () if dataset.labels is None else dataset.labels.items()
+    return [*labels, *dataset.X[list(features)].items(), (str(dataset.y.name), dataset.y)]
+
+
+def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
+    """With what `predict` must know of the table."""
+    from deap_fs.estimators.saving import save
+    from deap_fs.tables.new_rows import description
+
+    save(model, path, notes={"table": description(dataset)})
+
+
+def write_csv(path: Path, columns: Columns) -> None:
+    text = as_csv(columns)
+    with replacing(path) as file:
+        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))  # Excel needs the mark

@@ -1,0 +1,90 @@
+"""Text files: chardet decodes them, CleverCSV finds the delimiter, and `csv` splits the rows."""
+
+import csv
+import gzip
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import chardet
+import numpy as np
+import pyarrow as pa
+from clevercsv import Detector
+
+from deap_fs import limits
+from deap_fs.tables.grid import Grid, as_batch
+from deap_fs.tables.settings import Form
+
+#: A table of numbers has too few letters to tell one old code page from another.
+_CHARSETS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
+_HEAD_BYTES, _BATCH_CELLS = 2**21, 200_000
+_SAMPLE_LINES, _SAMPLE_WIDTH = 60, 1000
+
+
+def open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def charset_of(data: bytes, form: Form) -> str:
+    found = (
+        form.charset or chardet.detect(data, include_encodings=_CHARSETS, max_bytes=len(data) + 1)["encoding"]
+    )
+    if found is None:
+        raise ValueError("it is not text. Excel, Parquet, ARFF and gzip files are known by their extension")
+    return found
+
+
+def charset_notes(charset: str, form: Form) -> tuple[str, ...]:
+    is_guess = "1252" in charset and not form.charset
+    return ("Read the text as Windows-1252. If names look wrong, give --charset.",) * is_guess
+
+
+def read_delimited(path: Path, form: Form) -> Grid:
+    with open_bytes(path) as file:
+        head = file.read(_HEAD_BYTES)
+        start = head.decode(charset_of(head, form), errors="ignore")
+        delimiter = form.delimiter or _delimiter(start)
+        if len(head) == _HEAD_BYTES and path.is_file():
+            _check_size(start, delimiter, path.stat().st_size / getattr(file, "fileobj", file).tell())
+        data = head + file.read()
+    charset, lines = charset_of(data, form), list[int]()
+    grid = Grid.of(_batches(io.TextIOWrapper(io.BytesIO(data), charset), delimiter, lines), form.missing)
+    return replace(grid, lines=np.array(lines), delimiter=delimiter, notes=charset_notes(charset, form))
+
+
+def _delimiter(text: str) -> str:
+    lines = text.replace("\0", "").splitlines()[:_SAMPLE_LINES]
+    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+    dialect = Detector().detect(sample, delimiters=list(",;\t| "))
+    if dialect is None:
+        raise ValueError("it is unclear what divides its cells. Give --delimiter")
+    return str(dialect.delimiter or "\t")  # a single column has none
+
+
+def _check_size(start: str, delimiter: str, times: float) -> None:
+    """Refuse a file that is so many `times` its `start`, without reading it."""
+    lines = start.splitlines()
+    cells = len(start.split()) if delimiter == " " else start.count(delimiter) + len(lines)
+    limits.check_table(round(len(lines) * times), cells // len(lines))
+
+
+def _batches(text: io.TextIOWrapper, delimiter: str, lines: list[int]) -> Iterator[pa.Array]:
+    """Adds to `lines` the line on which each row starts."""
+    source = (line.removeprefix("\ufeff").replace("\0", "") for line in text)
+    if delimiter == " ":  # NumPy writes "# " before a header
+        source = (line.replace("\t", " ").removeprefix("# ").strip() for line in source)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, cells, line = [], 0, 1
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(line)
+            cells, line = cells + len(row), reader.line_num + 1
+            if cells >= _BATCH_CELLS:
+                yield as_batch(rows)
+                rows, cells = [], 0
+    except csv.Error as error:
+        raise ValueError(f"row {line} has a stray quotation mark, or an endless cell ({error})") from error
+    yield as_batch(rows)

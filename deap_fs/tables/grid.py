@@ -1,0 +1,88 @@
+"""Every cell of a file or a sheet, before it is known which of them are the table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deap_fs import limits
+from deap_fs.arrays import Array
+from deap_fs.tables.cells import EMPTY, classify, tidy
+
+
+@dataclass(frozen=True)
+class Grid:
+    """All formats become this, so that they are understood alike. It is as quick when wide as when long."""
+
+    texts: pa.Array
+    #: For each cell: its place in `texts`, and its kind and value as `classify` gives them.
+    places: Array
+    kinds: Array
+    values: Array
+    #: For each row: its number as the user sees it, and how many cells the file gives it.
+    lines: Array
+    lengths: Array
+    #: What the file's user calls a row of this grid.
+    row_word: str = "row"
+    delimiter: str | None = None
+    #: Whether the format puts names in the first row, and the columns that it declares to be categories.
+    is_named: bool = False
+    nominal: frozenset[int] = frozenset()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, batches: Iterable[pa.Array], missing: Sequence[str]) -> Self:
+        """From arrays that hold a list of texts for each row."""
+        parts, counts = [], [np.empty(0, np.int64)]
+        for batch in batches:
+            texts = pc.utf8_trim_whitespace(batch.flatten().cast(pa.large_string()).fill_null(""))
+            parts.append((texts, *classify(texts, missing)))
+            counts.append(batch.value_lengths().to_numpy())
+            limits.check_table(sum(map(len, counts)), max(int(each.max(initial=0)) for each in counts))
+        padding = pa.array([""], pa.large_string())
+        all_texts, kinds, values = zip(*parts, (padding, *classify(padding)), strict=True)
+        lengths = np.concatenate(counts)
+        is_given = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        places = np.full(is_given.shape, lengths.sum(), np.int32)
+        places[is_given] = np.arange(lengths.sum(), dtype=np.int32)
+        kinds_at, values_at = (np.concatenate(each)[places] for each in (kinds, values))
+        lines = np.arange(len(lengths)) + 1
+        return cls(pa.concat_arrays(all_texts), places, kinds_at, values_at, lines, lengths)
+
+    def text(self, rows: Any, columns: Any) -> list[str]:
+        """The cells of a part of one row, or of one column."""
+        found = self.texts.take(np.atleast_1d(self.places[rows, columns])).dictionary_encode()
+        distinct = np.array([tidy(each) for each in found.dictionary.to_pylist()], dtype=object)
+        return list(distinct[found.indices.to_numpy()])
+
+    def take(self, rows: Any) -> Self:
+        names = "places", "kinds", "values", "lines", "lengths"
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def without_empty_rows(self) -> Self:
+        is_used = (self.kinds != EMPTY).any(axis=1)
+        return self if is_used.all() else self.take(is_used)
+
+    def transposed(self) -> Self:
+        rows, columns = self.kinds.shape
+        return replace(
+            self,
+            places=self.places.T,
+            kinds=self.kinds.T,
+            values=self.values.T,
+            lines=np.arange(columns) + 1,
+            lengths=np.full(columns, rows),
+            row_word="column",
+            is_named=False,
+            nominal=frozenset(),
+        )
+
+    def where(self, row: int) -> str:
+        return f"{self.row_word} {self.lines[row]}"
+
+
+def as_batch(rows: Sequence[Sequence[str]]) -> pa.Array:
+    return pa.array(rows, pa.list_(pa.large_string()))

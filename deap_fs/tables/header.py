@@ -1,0 +1,166 @@
+"""Which row holds the names, if any does, and where the data start."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.tables.cells import EMPTY, NUMBER, WORD
+from deap_fs.tables.grid import Grid
+from deap_fs.tables.settings import NO_HEADER
+from deap_fs.tables.wording import quoted
+
+_SAMPLE_ROWS = 200
+#: So many numbers are not in order by chance.
+_LONG_AXIS = 8
+
+
+class Top:
+    """The first rows of a grid, held against a sample of its lower half, which is surely data."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid, count = grid, len(grid.lines)
+        self.sample = np.unique(np.linspace(count // 2, count - 1, _SAMPLE_ROWS).astype(int))
+        kinds = grid.kinds[self.sample]
+        self.is_numeric = (kinds >= NUMBER).sum(axis=0) > (kinds == WORD).sum(axis=0)
+        self.is_text = (kinds == WORD).any(axis=0) & ~self.is_numeric
+        #: The cells of a usual row: those that the file gives it, and those that hold something.
+        self.length = int(np.sort(grid.lengths[self.sample])[len(self.sample) // 2])
+        self.filled = float(np.median((kinds != EMPTY).sum(axis=1)))
+
+    def is_full(self, row: int) -> bool:
+        """Whether the row spans the table, as a title or a remark does not."""
+        filled = (self.grid.kinds[row] != EMPTY).sum()
+        is_under_corner = filled == 1 and self.filled == 2 and self.grid.kinds[row, 0] == EMPTY
+        return bool(filled > self.filled / 2 or is_under_corner)
+
+    def first_full(self) -> int:
+        return next(row for row in range(len(self.grid.lines)) if self.is_full(row))
+
+    def _is_wordy(self, row: int) -> bool:
+        """Whether the row has words where the data have numbers; or, if they have none, words of its own."""
+        if not self.is_numeric.any():
+            return bool(row < self.sample[0] and self._recurring(row) <= 0.5 * self.is_text.sum())
+        kinds = self.grid.kinds[row, self.is_numeric]
+        words = (kinds == WORD).sum()
+        return bool(words and words >= (kinds >= NUMBER).sum())
+
+    def _recurring(self, row: int) -> int:
+        """How many of the row's cells in columns of text are found again below."""
+        columns = np.flatnonzero(self.is_text & (self.grid.kinds[row] == WORD))
+        below = slice(row + 1, row + _SAMPLE_ROWS)
+        return sum(
+            self.grid.text(row, column)[0] in self.grid.text(below, column) for column in columns[:50]
+        ) * max(len(columns) // 50, 1)
+
+    def header(self, given: int | None, wanted: Sequence[str]) -> int | None:
+        """`given` is as in `Form`, and `wanted` are names that the table should have."""
+        grid = self.grid
+        if grid.is_named:
+            return 0
+        if given is not None:
+            if given != NO_HEADER and given not in grid.lines:
+                raise ValueError(f"--header {given} is an empty {grid.row_word}, or past the last.")
+            return None if given == NO_HEADER else int(np.flatnonzero(grid.lines == given)[0])
+        wordy, row = [], 0
+        for row in filter(self.is_full, range(len(grid.lines))):
+            if self._names(row, wanted):
+                return row
+            if not self._is_wordy(row):
+                break
+            wordy.append(row)
+            if not self.is_numeric.any():
+                break
+        if len(grid.lines) == 1 and not self.is_numeric.any():
+            return 0
+        if wordy:
+            return (
+                row
+                if self._is_axis(row) and row != wordy[-1] and self._outnames(row, wordy)
+                else self._best(wordy)
+            )
+        return row if self._is_header_of_numbers(row) else None
+
+    def _names(self, row: int, wanted: Sequence[str]) -> bool:
+        """Whether the row has the wanted names. One among many may be a position, a title or a category."""
+        if len(wanted) < min(2, self.length):
+            return False
+        return {name.casefold() for name in wanted} <= set(
+            map(str.casefold, self.grid.text(row, slice(None)))
+        )
+
+    def _distinct(self, row: int) -> int:
+        return len(set(self.grid.text(row, slice(self.length))) - {""})
+
+    def _outnames(self, row: int, others: list[int]) -> bool:
+        return self._distinct(row) > 2 * max(map(self._distinct, others))
+
+    def _best(self, rows: list[int]) -> int:
+        """Names differ more than the groups above them or the units below; a title stands further off."""
+        lines, lengths = self.grid.lines, self.grid.lengths
+
+        def merit(row: int) -> tuple[bool, int, bool]:
+            is_adjacent = lines[rows[-1]] - lines[row] == rows[-1] - row
+            return lengths[row] in (self.length, self.length - 1), self._distinct(row), is_adjacent
+
+        return max(rows, key=merit)
+
+    def _numbers(self, row: int) -> tuple[Array, Array]:
+        """The row's numbers in the numeric columns, and the data's."""
+        columns = np.flatnonzero(self.is_numeric & np.isfinite(self.grid.values[row]))
+        return self.grid.values[row, columns], self.grid.values[
+            np.ix_(self.sample[self.sample > row], columns)
+        ]
+
+    def _is_axis(self, row: int) -> bool:
+        """Whether the row rises or falls throughout, as wavelengths do, and the data do not."""
+        own, data = self._numbers(row)
+        if len(own) < 3 or not len(data) or not _is_ordered(own):
+            return False
+        counts_columns = (own == np.arange(len(own))).all() and (data % 1 > 0).any(axis=0).mean() > 0.5
+        is_long = len(own) >= _LONG_AXIS and _is_ordered(data).mean() < 0.1
+        return bool(counts_columns or is_long or self._is_foreign(row))
+
+    def _is_foreign(self, row: int) -> bool:
+        """Whether most of the row's numbers are far from all the others in their columns."""
+        own, data = self._numbers(row)
+        if len(data) < 5 or len(own) < 2:
+            return False
+        low, high = np.fmin.reduce(data), np.fmax.reduce(data)
+        reach = 3 * (high - low)
+        return bool(((reach > 0) & ((own < low - reach) | (own > high + reach))).mean() > 0.5)
+
+    def _is_header_of_numbers(self, row: int) -> bool:
+        words = np.flatnonzero(self.is_numeric & (self.grid.kinds[row] == WORD))
+        is_foreign = self._is_foreign(row)
+        if self._is_axis(row) or (len(words) and is_foreign):
+            return True
+        if len(words) or is_foreign:
+            doubt = (
+                f"has numbers, but also {quoted(self.grid.text(row, words[0])[0])} in a column of numbers"
+                if len(words)
+                else "has numbers, but quite unlike those below"
+            )
+            raise ValueError(
+                f"{self.grid.where(row).capitalize()} {doubt}. "
+                f"Give --header {self.grid.lines[row]} if it holds the names, or --header none if it is data."
+            )
+        return False
+
+    def is_units(self, row: int) -> bool:
+        """Whether a row below the header says more about the columns, and is no data."""
+        kinds = self.grid.kinds[row, self.is_numeric]
+        is_worded = (kinds == WORD).sum() > 1 or (self.grid.kinds[row, self.is_text] == EMPTY).all()
+        return bool(
+            row < self.sample[0]
+            and (kinds == WORD).any()
+            and is_worded
+            and not (kinds >= NUMBER).any()
+            and not self._recurring(row)
+        )
+
+
+def _is_ordered(rows: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(rows)
+    return np.asarray((steps > 0).all(axis=-1) | (steps < 0).all(axis=-1))

@@ -1,0 +1,133 @@
+"""Formats that know a number from text: spreadsheets, Parquet and ARFF."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import arff
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from deap_fs import limits
+from deap_fs.arrays import Array
+from deap_fs.tables.cells import EMPTY, NUMBER, WORD
+from deap_fs.tables.delimited import charset_notes, charset_of, open_bytes
+from deap_fs.tables.grid import Grid, as_batch
+from deap_fs.tables.settings import Form
+from deap_fs.tables.wording import listed, quoted
+
+#: A sheet is a table, and not notes on one, if this share of its cells are numbers, or are repeated words.
+_NUMBERS_OF_TABLE, _REPEATS_OF_TABLE = 0.25, 0.7
+_BATCH_CELLS = 1_000_000
+
+
+def _settled(grid: Grid, is_stored_number: Array) -> Grid:
+    """A number that is stored as one says nothing of a decimal mark, and needs none explained."""
+    grid.kinds[is_stored_number & (grid.kinds >= NUMBER)] = NUMBER
+    return grid
+
+
+def _of_values(rows: Sequence[Sequence[Any]], form: Form) -> Grid:
+    def text(value: Any) -> str:
+        return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
+
+    grid = Grid.of([as_batch([[text(value) for value in row] for row in rows])], form.missing)
+    is_number = np.array([[isinstance(value, float) for value in row] for row in rows], dtype=bool)
+    return _settled(grid, is_number.reshape(grid.kinds.shape))
+
+
+def read_workbook(path: Path, form: Form, wanted: Sequence[str]) -> Grid:
+    """The sheet of `form`; else the only one that is a table, or that has the `wanted` columns."""
+    with open_bytes(path) as file:
+        book = CalamineWorkbook.from_filelike(file)
+
+    def read(name: str) -> Grid:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        limits.check_table(sheet.total_height, sheet.total_width)
+        return _of_values(sheet.to_python(skip_empty_area=False), form)
+
+    if form.sheet is not None:
+        return read(_sheet_named(form.sheet, book.sheet_names))
+    shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+    grids = {each.name: read(each.name) for each in book.sheets_metadata if (each.typ, each.visible) == shown}
+    names = [name for name, grid in grids.items() if grid.kinds.any()] or list(grids)[:1]
+    if len(names) == 1:
+        return grids[names[0]]
+    for test in (_is_table, lambda grid: _has_names(grid, wanted)):
+        names = [name for name in names if test(grids[name])] or names
+    if len(names) != 1:
+        raise ValueError(f"it has several sheets: {listed(names)}. Choose one with --sheet")
+    return replace(grids[names[0]], notes=(f"Read the sheet {quoted(names[0])}; --sheet chooses another.",))
+
+
+def _sheet_named(text: str, names: list[str]) -> str:
+    by_position = {str(place + 1): name for place, name in enumerate(names)}
+    if name := (by_position | {name.casefold(): name for name in names}).get(text.casefold()):
+        return name
+    raise ValueError(f"it has no sheet {quoted(text)}, only {listed(names)}")
+
+
+def _is_table(grid: Grid) -> bool:
+    is_used = grid.kinds != EMPTY
+    if is_used.any(axis=1).sum() < 3 or is_used.any(axis=0).sum() < 2:
+        return False
+    words = grid.texts.take(grid.places[grid.kinds == WORD])
+    numbers, repeats = (grid.kinds >= NUMBER).sum(), len(words) - len(words.unique())
+    return bool(max(numbers / _NUMBERS_OF_TABLE, repeats / _REPEATS_OF_TABLE) >= is_used.sum())
+
+
+def _has_names(grid: Grid, wanted: Iterable[str]) -> bool:
+    top = {text.casefold() for row in range(min(len(grid.lines), 20)) for text in grid.text(row, slice(None))}
+    return all(name.casefold() in top for name in wanted)
+
+
+def read_parquet(path: Path, form: Form) -> Grid:
+    with open_bytes(path) as stream:
+        file = parquet.ParquetFile(stream)
+        limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+    # pandas stores its index last, where it would be taken for the target.
+    index = [
+        name
+        for name in (table.schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(name, str)
+    ]
+    order = sorted(enumerate(table.column_names), key=lambda each: each[1] not in index)
+    table = table.select([place for place, _ in order])
+    names = [re.sub(r"^__index_level_\d+__$", "", name) for _, name in order]
+    step = max(_BATCH_CELLS // max(len(names), 1), 100)
+    batches = (_as_rows(table.slice(start, step)) for start in range(0, len(table), step))
+    grid = Grid.of([as_batch([names]), *batches], form.missing)
+    types = table.schema.types
+    is_number = np.array([pa.types.is_floating(each) or pa.types.is_decimal(each) for each in types], bool)
+    nominal = frozenset(place for place, each in enumerate(types) if pa.types.is_dictionary(each))
+    return replace(_settled(grid, is_number), is_named=True, nominal=nominal)
+
+
+def _as_rows(table: pa.Table) -> pa.Array:
+    parts = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_nested(column.type):
+            raise ValueError(f"{quoted(name)} holds a {column.type} in each cell, and not one value")
+        parts += column.cast(pa.large_string()).chunks
+    by_row = np.arange(table.num_rows * table.num_columns).reshape(table.num_columns, -1).T.ravel()
+    starts = np.arange(table.num_rows + 1) * table.num_columns
+    return pa.ListArray.from_arrays(starts, pa.concat_arrays(parts).take(by_row))
+
+
+def read_arff(path: Path, form: Form) -> Grid:
+    with open_bytes(path) as file:
+        data = file.read()
+    text = data.decode(charset := charset_of(data, form))
+    limits.check_table(text.count("\n"), len(re.findall(r"(?im)^@attribute", text)))
+    content = arff.load(text.splitlines())
+    names, types = zip(*content["attributes"], strict=True)
+    nominal = frozenset(place for place, each in enumerate(types) if isinstance(each, list))
+    grid = _of_values([names, *content["data"]], form)
+    return replace(
+        grid, lines=grid.lines - 1, is_named=True, nominal=nominal, notes=charset_notes(charset, form)
+    )

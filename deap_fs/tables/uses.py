@@ -1,0 +1,151 @@
+"""What a column can be used as: a quantity, categories, or nothing since it names or dates the rows."""
+
+import re
+from enum import Enum
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Array
+from deap_fs.tables.cells import NUMBER, WORD
+from deap_fs.tables.table import Table
+from deap_fs.tables.wording import words_of
+
+
+class Use(Enum):
+    NUMBERS = "numbers"
+    CATEGORIES = "categories"
+    IDENTIFIER = "identifiers"
+    DATE = "dates or times"
+    EMPTY = "empty"
+
+
+#: Last words of names that make a column an identifier: even if its values repeat; and only if they differ.
+_SUBJECTS = {"id", "uuid", "identifier"}
+_LABELS = {
+    "no",
+    "nr",
+    "num",
+    "number",
+    "#",
+    "index",
+    "idx",
+    "key",
+    "code",
+    "row",
+    "rownames",
+    "serial",
+    "run",
+}
+_UNITS_OF_STUDY = {"sample", "subject", "patient", "participant", "specimen"}
+_DATE_WORDS = {"date", "datetime", "timestamp"}
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
+_DAY = (
+    rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(\d\d){{1,2}}|(19|20)\d\d-\d\d"
+    rf"|(\d\d?\.?[- /]?)?{_MONTH}[- /]?(\d\d?,? )?(\d\d){{1,2}}"
+)
+_DATE = re.compile(rf"(?:{_DAY})([ t,]+({_TIME}))?|{_TIME}", re.IGNORECASE)
+_RUN_TOGETHER = re.compile(r"[-+\d.,]+([\s;|]+([-+\d.,]+|\?|NA|NaN))+")
+_WITH_UNIT = re.compile(r"([$€£¥]?) ?[+-]?\d[\d.,]* ?(\D*)")
+
+#: Up to so many different values are levels of something, whatever they look like.
+_FEW = 10
+#: Nearly all the values of an identifier differ, as some rows are entered twice.
+_MOSTLY = 0.9
+
+
+def uses_of(table: Table) -> dict[int, Use]:
+    """A column of numbers with a stray word is still `NUMBERS`, so that reading it reports the word."""
+    counters, first = _row_numbers(table.body.values), min(table.names)
+    uses = {}
+    for column, name in table.names.items():
+        numbers, words = table.number_counts[column], table.word_counts[column]
+        if not numbers + words:
+            uses[column] = Use.EMPTY
+        elif _is_named_identifier(table, column, column == first):
+            uses[column] = Use.IDENTIFIER
+        elif column in table.body.nominal or words >= numbers:
+            uses[column] = _use_of_text(table, column)
+        elif _DATE_WORDS.intersection(words_of(name)) and np.nanmin(table.body.values[:, column]) > 10_000:
+            uses[column] = Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
+        elif counters[column] or (column == first and _is_serial(table, column)):
+            uses[column] = Use.IDENTIFIER
+        else:
+            uses[column] = Use.NUMBERS
+    return uses
+
+
+def names_subjects(name: str) -> bool:
+    """Whether equal values in a column of this name are rows of one subject."""
+    words = words_of(name)
+    stem = [word for word in words if word not in _LABELS | {"name"}]
+    return bool(words) and (words[-1] in _SUBJECTS or (len(stem) == 1 and stem[0] in _UNITS_OF_STUDY))
+
+
+def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
+    name = table.names[column]
+    is_row_names = is_first and table.has_header and (column in table.unnamed or name == "Unnamed: 0")
+    words = words_of(name) or [""]
+    if not (is_row_names or names_subjects(name) or words[-1] in _LABELS or words[0] in _SUBJECTS):
+        return False
+    values = table.body.values[:, column]
+    if table.number_counts[column] > table.word_counts[column] and (values[np.isfinite(values)] % 1).any():
+        return False  # a measurement, such as an inner diameter or a refractive index
+    texts = table.text(column).dropna()
+    return bool(
+        texts.nunique() > (min(_FEW, _MOSTLY * len(texts)) if names_subjects(name) else _MOSTLY * len(texts))
+    )
+
+
+def _row_numbers(values: Array) -> Array:
+    """Which columns count the rows, in any order if they are too many to do so by chance."""
+    rows = len(values)
+    with np.errstate(invalid="ignore"):
+        found = (np.ptp(values, axis=0) == rows - 1) & (values[0] % 1 == 0) & (rows >= 5)
+    counts = values[:, found]
+    steps = np.diff(np.sort(counts, axis=0) if rows > _FEW else counts, axis=0)
+    found[found] = (steps == 1).all(axis=0)
+    return np.asarray(found)
+
+
+def _is_serial(table: Table, column: int) -> bool:
+    """Whether a first column has row numbers with gaps, or is unnamed and has long numbers that differ."""
+    values = table.body.values[:, column]
+    if len(values) <= _FEW or not np.isfinite(values).all() or (values % 1).any() or values.min() < 0:
+        return False
+    distinct = len(np.unique(values))
+    is_dense = (
+        distinct == len(values) and np.ptp(values) < (3 if (np.diff(values) > 0).all() else 1.5) * distinct
+    )
+    is_long = column in table.unnamed and distinct > _MOSTLY * len(values) and np.median(values) >= 100_000
+    return bool(is_dense or is_long)
+
+
+def _use_of_text(table: Table, column: int) -> Use:
+    if table.truths(column) is not None:
+        return Use.NUMBERS
+    texts, kinds = table.text(column), table.body.kinds[:, column]
+    words, known = pd.unique(texts[kinds == WORD]), int(texts.count())
+    if len(words) and np.mean([bool(_DATE.fullmatch(word)) for word in words[:200]]) > 0.5:
+        return Use.DATE
+    if column not in table.body.nominal:
+        is_censored = texts[kinds >= NUMBER].nunique() > max(_FEW, len(words))  # as with <0.01
+        if is_censored or _share_a_unit(words) or run_together(table, column):
+            return Use.NUMBERS
+    distinct = texts.nunique()
+    differ = distinct == known > 2 or (distinct > 2 * _FEW and distinct > known / 2)
+    return Use.IDENTIFIER if differ else Use.CATEGORIES
+
+
+def run_together(table: Table, column: int) -> bool:
+    """Whether the column's cells are each several numbers, as they are if the delimiter is wrong."""
+    words = table.body.text(np.flatnonzero(table.body.kinds[:200, column] == WORD), column)
+    return len(set(words)) > _FEW and all(map(_RUN_TOGETHER.fullmatch, words))
+
+
+def _share_a_unit(words: Array) -> bool:
+    """Whether they are many amounts such as 45% or 3.5 kg, which must not pass for categories or names."""
+    units = {found and found.groups() for found in map(_WITH_UNIT.fullmatch, words[:200])}
+    return len(words) > _FEW and len(units) == 1 and units != {None} and units != {("", "")}
