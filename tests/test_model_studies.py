@@ -53,17 +53,20 @@ def test_on_noise_only_a_ranking_from_all_rows_looks_good():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 500)), np.arange(60) % 2
     rankings = {"inside": SelectKBest(), "before": np.argsort(-SelectKBest().fit(X, y).scores_)}
+    rankings["frozen"] = FrozenEstimator(SelectKBest().fit(X, y))
     curve = fs.subset_curve(rankings, BAYES, X, y, [15], **QUIET)
-    inside, before = curve.means["held_out_score"]
-    assert inside < 0.6 < 0.7 < before
-    assert "optimistic if that was on these rows: before." in curve.summary()
+    inside, before, frozen = curve.means["held_out_score"]
+    assert inside < 0.6 < 0.7 < before == frozen
+    assert "optimistic if that was on these rows: before; frozen." in curve.summary()
 
 
 def test_fronts_single_subsets_and_fewer_repeats_share_a_curve():
     X, y = classes(90, 8)
     rankings = {
         "front": fs.EvolutionarySelector(GaussianNB(), fs.NSGA2(), budget=100, band_width=2),
-        "single": SelectFromModel(DecisionTreeClassifier(), max_features=2, threshold=0),
+        "single": make_pipeline(
+            fs.CorrelationFilter(6), SelectFromModel(DecisionTreeClassifier(), max_features=2, threshold=0)
+        ),
     }
     models = BAYES | {"tree": DecisionTreeClassifier()}
     curve = fs.subset_curve(rankings, models, X, y, [2, 5], 2, repeats=2, fewer_repeats={"tree": 1}, **QUIET)
@@ -95,6 +98,7 @@ def test_a_wrong_label_is_the_hardest_row_and_one_row_folds_are_pooled():
     [
         ({"sizes": [13]}, "more than the 12"),
         ({"sizes": [1], "thresholds": [0.5]}, "not both"),
+        ({"sizes": 5}, "must be a list"),
         ({"thresholds": [0.5]}, "need importances"),
         ({"cv": FOLDS, "repeats": 2}, "same folds in every repeat"),
         ({"fewer_repeats": {"mlp": 1}}, "A name in fewer_repeats"),

@@ -27,16 +27,16 @@ def scaled(model):
 
 
 quick = {
+    "logistic regression": scaled(LogisticRegression(max_iter=1000)),
+    "decision tree": DecisionTreeClassifier(),
     "naive Bayes": GaussianNB(),
     "kNN": scaled(KNeighborsClassifier()),
     "SVM, RBF": scaled(SVC()),
     "SVM, polynomial": scaled(SVC(kernel="poly", coef0=1)),
+    "MLP": fs.FixedEpochMLPClassifier((10,)),
 }
 slow = {
-    "logistic regression": scaled(LogisticRegression(max_iter=1000)),
-    "decision tree": DecisionTreeClassifier(),
-    "MLP": fs.FixedEpochMLPClassifier((10,)),
-    "AdaBoost": AdaBoostClassifier(n_estimators=30),
+    "AdaBoost": AdaBoostClassifier(),
     "bagged trees": BaggingClassifier(),
 }
 searches = {name: fs.EvolutionarySelector(quick["kNN"], name.lower(), given.budget) for name in ("GA", "PSO")}

@@ -26,4 +26,5 @@ def seeded(estimator: Any, seed: int) -> Any:
         for name, value in estimator.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return estimator.set_params(**dict.fromkeys(unset, seed))
+    estimator.set_params(**dict.fromkeys(unset, seed))  # that of a FrozenEstimator returns nothing
+    return estimator

@@ -15,6 +15,7 @@ from deap_fs.problems.columns import take_columns
 from deap_fs.problems.fitting import take_rows
 from deap_fs.problems.genes import genes_of
 from deap_fs.problems.scorers import final_step
+from deap_fs.studies.choices import chosen_by
 from deap_fs.studies.fits import Fit, Material, Outcome
 from deap_fs.studies.lineup import OwnFit
 
@@ -49,7 +50,8 @@ class RankingFit(Fit):
             places = (front.sizes.searchsorted(self._sizes(model, count), "right") - 1).clip(0)
             subsets = [np.flatnonzero(mask) for mask in masks[places]]
         elif hasattr(last, "get_support"):
-            subsets = [np.flatnonzero(one_each(last.get_support(), model, count))]
+            shown, (chosen,) = chosen_by(model, material.columns.names)  # a filter may have come first
+            subsets = [material.columns.positions("The subset", [shown[column] for column in chosen])]
             outcome.measures["single"] = 1
         else:
             raise ValueError(f"{type(last).__name__} neither ranks nor selects features.")

@@ -145,6 +145,9 @@ def _rankings(ranking: Any, columns: Columns) -> dict[str, Any]:
 
 def _steps(sizes: Any, thresholds: Any, rankings: dict[str, Any], count: int) -> tuple[float, ...]:
     most = min(len(each.columns) if isinstance(each, GivenOrder) else count for each in rankings.values())
+    for name, given in (("sizes", sizes), ("thresholds", thresholds)):
+        if given is not None and not pd.api.types.is_list_like(given):
+            raise ValueError(f"{name} must be a list of numbers, not {given!r}.")
     steps: set[float]
     if thresholds is not None:
         if sizes is not None:
@@ -207,11 +210,11 @@ def _run_models(
                     SubsetFit(labels, model, *split, fit.seed, columns=columns, as_numbers=as_numbers)
                 )
                 errors.append(f"In the ranking: {error or 'it kept no feature.'}")
-    done = iter(runner.run([fit for fit in fits if fit.columns]))
-    return fits, [
-        next(done) if fit.columns else Outcome("failed", error)
-        for fit, error in zip(fits, errors, strict=True)
-    ]
+    # Fold by fold, so that a change in the machine's load does not pass for an effect of the size.
+    places = [place for place, fit in enumerate(fits) if fit.columns]
+    places.sort(key=lambda place: (fits[place].labels["repeat"], fits[place].labels["fold"]))
+    done = dict(zip(places, runner.run([fits[place] for place in places]), strict=True))
+    return fits, [done.get(place) or Outcome("failed", error) for place, error in enumerate(errors)]
 
 
 def _table(fits: list[SubsetFit], outcomes: list[Outcome], judges: dict[Any, Scoring]) -> pd.DataFrame:

@@ -69,7 +69,8 @@ class ModelComparison(Study):
         `without` are labels of rows in X that do not count. The other folds have still trained on them.
         """
         residuals = self._residuals()
-        labels, left_out = residuals.index.map(str), [str(label) for label in np.atleast_1d(without)]  # type: ignore[call-overload]
+        labels = residuals.index.map(str)
+        left_out = list(map(str, without if pd.api.types.is_list_like(without) else [without]))
         if unknown := [label for label in left_out if label not in labels]:
             raise ValueError(f"No held-out row is labelled {unknown[0]!r}. The first is {labels[0]!r}.")
         residuals = residuals[~labels.isin(left_out)]
@@ -98,7 +99,7 @@ class ModelComparison(Study):
 
     def findings(self) -> list[str]:
         folds = self.table["fold"].nunique()
-        lines = [f"{len(self.scores)} models on the same {folds} folds; held-out {self.scoring}."]
+        lines = [f"Held-out {self.scoring}, with every model on the same {folds} folds."]
         if self.facts["frozen"]:
             lines.append(lineup.FROZEN.format("; ".join(self.facts["frozen"])))
         return lines + self._trouble()

@@ -1,11 +1,11 @@
 """Keeps replicates together in every split that a model of many parts makes inside its own fit."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
@@ -56,13 +56,13 @@ class _WithoutGroups(BaseEstimator):
         return get_tags(self.estimator)
 
 
-def _parts(model: Any) -> Iterator[Any]:
-    """The model, and then the estimators within it, each after the one that holds it."""
-    yield model
+def _parts(model: Any) -> list[Any]:
+    """The estimators that a fit of the model fits, each after the one that holds it."""
     settings = model.get_params()
-    for name in sorted(settings, key=lambda name: name.count("__")):
-        if hasattr(settings[name], "fit"):
-            yield settings[name]
+    parts = [model, *(settings[name] for name in sorted(settings, key=lambda name: name.count("__")))]
+    frozen = [part for part in parts if isinstance(part, FrozenEstimator)]
+    fitted = set(map(id, frozen + [part.estimator for part in frozen]))
+    return [part for part in parts if hasattr(part, "fit") and id(part) not in fitted]
 
 
 def _takes_groups(part: Any, method: str) -> bool:
