@@ -62,6 +62,10 @@ def test_a_first_row_that_may_be_names_or_data_is_asked_about(first):
     assert len(read(first + body(4), Form(header=NO_HEADER, missing=["oops"])).X) == ROWS + 1
 
 
+def test_the_numbers_that_pandas_gives_columns_are_a_header():
+    assert read("0,1,2,3\n" + "0.5,red,round,p\n1.5,blue,flat,q\n" * 4).X.shape == (8, 3)
+
+
 def test_a_table_of_words_may_have_a_header_or_none():
     rows = "red,round,yes\nblue,flat,no\nred,flat,no\n" * 4
     assert read(rows).X.shape == read("colour,shape,ripe\n" + rows).X.shape == (12, 2)
@@ -122,6 +126,18 @@ def test_amounts_with_words_never_become_categories_unasked(values):
 def test_a_code_for_no_value_is_matched_as_a_word_or_a_number():
     dataset = read(table(c=["-999.0", "n.d.", "1.5"] * 20), Form(missing=["-999", "n.d."]))
     assert dataset.X["c"].isna().tolist() == [True, True, False] * 20
+
+
+def test_a_likely_code_for_no_value_is_pointed_out():
+    assert any("--missing -999" in note for note in read(table(c=[-999, 3, 4] * 20)).notes)
+    assert not any("--missing" in note for note in read(table(c=[-9, -8, 4] * 20)).notes)
+
+
+@pytest.mark.parametrize("first", ["r0,oops,0.5", "r0,oops,red"])
+def test_a_stray_word_in_the_first_row_does_not_make_it_the_header(first):
+    rest = "".join(f"r{row},0.{row},{first.split(',')[2]}\n" for row in range(1, 9))
+    with pytest.raises(ValueError, match="row 2 has 'oops'"):
+        read(f",a,b\n{first}\n{rest}", target="a")
 
 
 SHUFFLED = np.random.default_rng(1).permutation(ROWS)

@@ -9,7 +9,7 @@ from deap_fs.cli import options
 from deap_fs.cli.output import check_output, print_json, printable
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import flag_of, was_given
-from deap_fs.cli.writing import write_csv
+from deap_fs.cli.writing import reduced, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -101,6 +101,5 @@ def filter_columns(file: Path, by: str, output: Path | None, force: bool, **give
         click.echo(printable(*lines))
     if output:
         check_output(output, force, file)
-        labels = [] if dataset.labels is None else dataset.labels.items()
-        write_csv(output, [*labels, *fitted.transform(X).items(), (str(y.name), y)])
+        write_csv(output, reduced(dataset, fitted.transform(X).columns))
         click.echo(printable(f"Wrote the table to {output}."), err=True)

@@ -120,6 +120,10 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
         raise ValueError(f"{table.path} has no column left to be a feature. {' '.join(table.notes)}")
     numeric = [column for column in used if uses[column] is Use.NUMBERS]
     values = table.numbers(numeric, _advice(table, numeric))
+    if (code := _code_for_missing(values)) is not None:
+        table.notes.append(
+            f"{code:g} stands out in several rows. If it means no value, give --missing {code:g}."
+        )
     X = pd.DataFrame(
         values if rows.all() else values[rows], columns=[names[column] for column in numeric], copy=False
     )
@@ -134,6 +138,18 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
             f"Found {counted(gaps.sum(), 'missing cell')}, to be filled inside each fold, in {where}."
         )
     return X
+
+
+def _code_for_missing(values: Array) -> float | None:
+    """A number such as -999 that recurs far below all the others in its column."""
+    lowest = np.fmin.reduce(values)
+    for code in (-9, -99, -200, -999, -9999, -99999):
+        columns = values[:, lowest == code]
+        is_code = columns == code
+        others = np.fmin.reduce(np.where(is_code, np.nan, columns))
+        if ((is_code.sum(axis=0) > 1) & (others > code / 4)).any():
+            return code
+    return None
 
 
 def _advice(table: Table, numeric: list[int]) -> str:

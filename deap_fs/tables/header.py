@@ -45,6 +45,12 @@ class Top:
         words = (kinds == WORD).sum()
         return bool(words and words >= (kinds >= NUMBER).sum())
 
+    def _is_faulty_data(self, row: int, above: int) -> bool:
+        """Whether a wordy row is data with stray words, under a row that names the columns."""
+        is_named = self._distinct(above) >= (self.grid.kinds[row, 1:] != EMPTY).sum()
+        has_numbers = (self.grid.kinds[row, self.is_numeric] >= NUMBER).any() and not self._is_foreign(row)
+        return bool(is_named and (has_numbers or self._recurring(row)))
+
     def _recurring(self, row: int) -> int:
         """How many of the row's cells in columns of text are found again below."""
         columns = np.flatnonzero(self.is_text & (self.grid.kinds[row] == WORD))
@@ -62,11 +68,11 @@ class Top:
             if given != NO_HEADER and given not in grid.lines:
                 raise ValueError(f"--header {given} is an empty {grid.row_word}, or past the last.")
             return None if given == NO_HEADER else int(np.flatnonzero(grid.lines == given)[0])
-        wordy, row = [], 0
+        wordy, row = list[int](), 0
         for row in filter(self.is_full, range(len(grid.lines))):
             if self._names(row, wanted):
                 return row
-            if not self._is_wordy(row):
+            if not self._is_wordy(row) or (wordy and self._is_faulty_data(row, wordy[-1])):
                 break
             wordy.append(row)
             if not self.is_numeric.any():
@@ -115,11 +121,23 @@ class Top:
     def _is_axis(self, row: int) -> bool:
         """Whether the row rises or falls throughout, as wavelengths do, and the data do not."""
         own, data = self._numbers(row)
+        if len(data) and self._counts_columns(row, data):
+            return True
         if len(own) < 3 or not len(data) or not _is_ordered(own):
             return False
-        counts_columns = (own == np.arange(len(own))).all() and (data % 1 > 0).any(axis=0).mean() > 0.5
         is_long = len(own) >= _LONG_AXIS and _is_ordered(data).mean() < 0.1
-        return bool(counts_columns or is_long or self._is_foreign(row))
+        return bool(is_long or self._is_foreign(row))
+
+    def _counts_columns(self, row: int, data: Array) -> bool:
+        """Whether the row is 0, 1, 2, ..., as pandas names columns, above text or fractions."""
+        is_number = self.grid.kinds[row] >= NUMBER
+        numbers = self.grid.values[row, is_number]
+        others = (is_number & self.is_text).sum() + (data != np.round(data)).any(
+            axis=0, where=data == data
+        ).sum()
+        return bool(
+            len(numbers) > 2 and (numbers == np.arange(len(numbers))).all() and others > len(numbers) / 2
+        )
 
     def _is_foreign(self, row: int) -> bool:
         """Whether most of the row's numbers are far from all the others in their columns."""
