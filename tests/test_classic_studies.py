@@ -74,9 +74,9 @@ def test_machining(run):
 
 
 def test_odour(run):
-    table = run(
-        "odour.py", *classes(50, 6), "--folds 2 --repeats 2 --step 4 --budget 10 --jobs 1 --no-tracking"
-    )
+    pd.DataFrame({"group": np.arange(50) // 2}).to_csv("groups.csv", index=False)
+    options = "--groups groups.csv --folds 2 --repeats 2 --step 4 --budget 10 --jobs 1 --no-tracking"
+    table = run("odour.py", *classes(50, 6), options)
     best = table("best_lengths")
     assert best.groupby("ranking").size().to_dict() == {"correlation": 9, "GA": 9, "PSO": 9}
     assert len(table("hardest_rows")) == 10

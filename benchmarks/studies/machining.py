@@ -8,7 +8,7 @@ from sklearn.preprocessing import OneHotEncoder
 import deap_fs as fs
 
 parser = arguments(__doc__)
-parser.add_argument("--budget", type=int, default=100_000, help="evaluations a search")
+parser.add_argument("--budget", type=int, default=50_000, help="evaluations a search")
 parser.add_argument("--repeats", type=int, default=20)
 parser.add_argument("--hidden", type=int, default=6, help="hidden units")
 given = parser.parse_args()

@@ -37,7 +37,9 @@ class SubsetCurve(Study):
             margin=("held_out_score", half_width),
             repeats=("repeat", "nunique"),
         )
-        return means.join(points[COSTS].median()).reset_index()
+        costs = self.table[COSTS].where(self.table["status"] == "finished", axis=0)
+        medians = self.table[KEYS].join(costs).groupby(KEYS, sort=False, dropna=False).median()
+        return means.join(medians).reset_index()
 
     @property
     def best(self) -> pd.DataFrame:

@@ -17,7 +17,6 @@ from deap_fs.problems.genes import genes_of
 from deap_fs.problems.scorers import final_step
 from deap_fs.studies.choices import chosen_by
 from deap_fs.studies.fits import Fit, Material, Outcome
-from deap_fs.studies.lineup import OwnFit
 
 
 class GivenOrder(BaseEstimator):
@@ -67,7 +66,7 @@ class RankingFit(Fit):
 
 
 @dataclass(frozen=True)
-class SubsetFit(OwnFit):
+class SubsetFit(Fit):
     columns: tuple[int, ...] = ()
     #: scikit-learn checks an array much sooner than a frame, and that would count as training time.
     as_numbers: bool = False

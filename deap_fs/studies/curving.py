@@ -9,7 +9,7 @@ import pandas as pd
 
 from deap_fs import checks
 from deap_fs.arrays import Data
-from deap_fs.problems.columns import Columns, fingerprint
+from deap_fs.problems.columns import Columns
 from deap_fs.problems.fitting import may_read_names
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.plain import plain
@@ -97,7 +97,7 @@ def subset_curve(
     settings |= {
         f"{along}s": list(steps),
         "scoring": plain(judge.name),
-        "folds_fingerprint": fingerprint(first.rows, first.sizes),
+        "folds_fingerprint": first.fingerprint,
         "random_state": seed,
     }
     most = len(steps) * sum(fit.labels["repeat"] < counts[name] for fit in ranked for name in named)
@@ -173,7 +173,7 @@ def _repeats(repeats: int, fewer: Mapping[str, int], names: list[str]) -> dict[s
 
 def _shuffles(material: Material, cv: Any, repeats: int, seed: int) -> list[Folds]:
     shuffles = [material.folds(cv, fit_seed(seed, repeat, 1)) for repeat in range(repeats)]
-    if repeats > 1 and len({fingerprint(folds.rows, folds.sizes) for folds in shuffles}) == 1:
+    if repeats > 1 and len({folds.fingerprint for folds in shuffles}) == 1:
         raise ValueError(f"cv={cv!r} gives the same folds in every repeat. Use a number, or repeats=1.")
     return shuffles
 

@@ -1,7 +1,6 @@
 """What the studies of several named models share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import joblib
@@ -12,17 +11,9 @@ from sklearn.frozen import FrozenEstimator
 from deap_fs.arrays import Data
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies.design import described
-from deap_fs.studies.fits import Fit, Material
+from deap_fs.studies.fits import Material
 
 FROZEN = "Fitted beforehand, and so optimistic if that was on these rows: {}."
-
-
-@dataclass(frozen=True)
-class OwnFit(Fit):
-    """Answers by its own model's methods, since one has probabilities where another has a margin."""
-
-    def respondent(self, material: Material) -> Scoring:
-        return Scoring(self.model, material.scoring, material.target, None)
 
 
 def named_models(models: Any) -> dict[str, Any]:

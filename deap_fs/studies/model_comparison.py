@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.arrays import Data
-from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies import lineup
 from deap_fs.studies.choices import spectrum_of, supports_of
 from deap_fs.studies.design import overlap_of
-from deap_fs.studies.fits import Material, Outcome, scores_of
+from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.statistics import paired_tests
 from deap_fs.studies.study import Study, tabulate
@@ -136,14 +135,14 @@ def compare_models(
     folds = material.folds(cv, seed)
     judges = {name: Scoring(model, material.scoring, material.target, folds) for name, model in named.items()}
     fits = [
-        lineup.OwnFit({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
+        Fit({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
         for name, model in named.items()
         for fold, split in enumerate(folds)
     ]
     judge = next(iter(judges.values()))
     settings = lineup.settings_of(named, "models") | {
         "scoring": plain(judge.name),
-        "folds_fingerprint": fingerprint(folds.rows, folds.sizes),
+        "folds_fingerprint": folds.fingerprint,
         "random_state": seed,
     }
     with running("models", material, settings, len(fits), Options(tracking=True) | options) as runner:

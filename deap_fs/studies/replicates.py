@@ -19,9 +19,11 @@ from deap_fs.problems.target import Target
 
 def fit_with_groups(model: Any, X: Data, y: Array, groups: Array, seed: int) -> Any:
     """Fit `model`, and route `groups` to each part that takes them. It changes the model's settings."""
+    if not any(map(_splits_rows, parts := _parts(model))):
+        return model.fit(X, y)  # some models, such as AdaBoost, refuse to run under routing
     with config_context(enable_metadata_routing=True):
         in_searches: set[int] = set()
-        for part in _parts(model):
+        for part in parts:
             if isinstance(part, SubsetSearch):
                 in_searches |= set(map(id, _parts(part.estimator)))
                 if hasattr(part.cv, "split") and not _takes_groups(part.cv, "split"):
@@ -63,6 +65,10 @@ def _parts(model: Any) -> list[Any]:
     frozen = [part for part in parts if isinstance(part, FrozenEstimator)]
     fitted = set(map(id, frozen + [part.estimator for part in frozen]))
     return [part for part in parts if hasattr(part, "fit") and id(part) not in fitted]
+
+
+def _splits_rows(part: Any) -> bool:
+    return hasattr(part, "cv") or has_fit_parameter(part, "groups")
 
 
 def _takes_groups(part: Any, method: str) -> bool:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
-from deap_fs.problems.columns import Columns, take_columns
+from deap_fs.problems.columns import Columns, take_columns, text_labelled
 
 
 class Filter(SelectorMixin, BaseEstimator):
@@ -32,6 +32,7 @@ class Filter(SelectorMixin, BaseEstimator):
         """`order_` and `n_features_`. X may hold NaN."""
 
     def fit(self, X: Data, y: Any = None) -> Self:
+        X = text_labelled(X)
         if isinstance(X, pd.DataFrame) and (columns := Columns(X)).is_text.any():
             text = columns.listed(np.flatnonzero(columns.is_text))
             raise ValueError(f"{type(self).__name__} needs numbers, but X has text in {text}.")
@@ -64,7 +65,9 @@ class Filter(SelectorMixin, BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             return super().transform(X)
         support = self.get_support()
-        return take_columns(validate_data(self, X, reset=False, skip_check_array=True), support)
+        return take_columns(
+            validate_data(self, text_labelled(X), reset=False, skip_check_array=True), support
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
