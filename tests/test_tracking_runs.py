@@ -30,7 +30,7 @@ def test_a_run_holds_settings_statistics_and_artifacts(store, strategy):
     assert run.data.tags.items() >= {"data": "7", "deap_fs.stop_reason": "budget"}.items()
     assert run.data.params.items() >= {name: str(value) for name, value in result.parameters.items()}.items()
     assert run.data.params["version.numpy"] == np.__version__
-    assert run.data.params["foreign_slots"] == "[]"
+    assert run.data.params["replaced_slots"] == "{}"
     assert set(run.data.metrics) == set(result.history)
     for key, column in result.history.items():
         assert store.series(logger.run_id, key) == list(enumerate(column))
@@ -205,7 +205,8 @@ def test_deaps_loop_gets_the_statistics_and_the_run_counts_its_evaluations(store
     assert store.series(logger.run_id, "fitness_mean") == list(enumerate(logbook.select("fitness_mean")))
     run = store.run(logger.run_id)
     assert run.data.metrics["evaluations"] == sum(logbook.select("nevals"))
-    assert (run.data.params["foreign_slots"], run.data.params["loop"]) == ("['mutate']", "external")
+    assert run.data.params["replaced_slots"].startswith("{'mutate': 'mutFlipBit#")
+    assert run.data.params["loop"] == "external"
 
 
 def test_a_toolbox_that_is_all_the_users_is_logged_without_counts(store):

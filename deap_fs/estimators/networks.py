@@ -24,6 +24,7 @@ from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import as_strategy
 from deap_fs.files import replacing
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.columns import text_labelled
 from deap_fs.problems.networks.layers import signals
 from deap_fs.problems.networks.problem import NetworkWeights
 
@@ -149,7 +150,9 @@ class EvolvedMLP(SearchingEstimator):
             _POLISH_ITERATIONS * int(self.polish) if is_switch else checks.whole("polish", self.polish, 0)
         )
         # The problem names the column of a bad value, so it gets a frame as it is.
-        checked, y = validate_data(self, X, y, dtype=None, ensure_all_finite=False, multi_output=not classify)
+        checked, y = validate_data(
+            self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=not classify
+        )
         problem = NetworkWeights(
             X if isinstance(X, pd.DataFrame) else checked,
             y,
@@ -199,7 +202,7 @@ class EvolvedMLP(SearchingEstimator):
 
     def _outputs(self, X: Data) -> Array:
         check_is_fitted(self, "coefs_")
-        X = validate_data(self, X, reset=False, dtype=float)
+        X = validate_data(self, text_labelled(X), reset=False, dtype=float)
         return signals(X, self.coefs_, self.intercepts_, self._activation)[-1]
 
     def to_sklearn(self) -> MLPRegressor | MLPClassifier:

@@ -24,6 +24,7 @@ _HEADER = "deap_fs.json"
 #: Beyond skops' own list, which has scikit-learn's estimators: the parts that ordinary ones are made of.
 _PARTS = (
     "deap_fs.models.one_hot.OneHotText",
+    "deap_fs.evolution.front.Front",
     "numpy.dtype",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",

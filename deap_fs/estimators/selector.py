@@ -13,7 +13,7 @@ from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.columns import take_columns
+from deap_fs.problems.columns import take_columns, text_labelled
 from deap_fs.problems.feature_subset import FeatureSubset
 
 #: The share of the searches that must choose a feature for it to be kept; and always more than one.
@@ -85,6 +85,10 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         self.search_score_ = float(problem.score(genome)[0])
         self.estimator_ = self._fit_on(problem, self.support_)
         return self
+
+    def transform(self, X: Data) -> Data:
+        """The selected columns."""
+        return super().transform(text_labelled(X))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

@@ -1,7 +1,7 @@
 """The searches behind the estimators that choose subsets of features."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from copy import deepcopy
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
-    get_routing_for_object,
     process_routing,
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -27,6 +27,7 @@ from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
+from deap_fs.problems.columns import text_labelled
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.fitting import final_estimator, weights_for_fit
 from deap_fs.problems.plain import plain_settings
@@ -104,7 +105,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
-        validate_data(self, X if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
+        validate_data(self, text_labelled(X) if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
         strategy = None if self.start_from is None else started_from(self.start_from, self.strategy, first)
         results: list[Result] = []
         with ExitStack() as families:
@@ -130,8 +131,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self.backend_, self.pooled_ = first.backend, first.pooled
         supports = first.support([result.best for result in results])
         self.frequencies_, self.stability_ = supports.mean(axis=0), stability(supports)
-        if count == 1:
-            self.front_ = results[0].front
+        self.front_ = results[0].front if count == 1 else None
         self._records = [
             {"search": number} | row for number, result in enumerate(results) for row in result.records
         ]
@@ -173,9 +173,16 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         # A number of folds keeps groups whole, so it asks for them as GroupKFold does.
         splitter = self.cv if hasattr(self.cv, "split") else GroupKFold()
         router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
-        scorer = check_scoring(self.estimator, self.scoring)
-        if get_routing_for_object(scorer).consumes("score", ["sample_weight"]):
-            router.add(scorer=scorer, method_mapping=MethodMapping().add(caller="fit", callee="score"))
+        scorer, mapping = (
+            check_scoring(self.estimator, self.scoring),
+            MethodMapping().add(caller="fit", callee="score"),
+        )
+        # A scorer that has said nothing about weights takes those of the fit.
+        with suppress(UnsetMetadataPassedError):
+            MetadataRouter(owner=type(self).__name__).add(scorer=scorer, method_mapping=mapping).route_params(
+                caller="fit", params={"sample_weight": 1.0}
+            )
+            router.add(scorer=scorer, method_mapping=mapping)
         return router
 
     @staticmethod
@@ -190,15 +197,16 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         """`X` in the form that the fitted models were given, if its columns are those of `fit`."""
         check_is_fitted(self)
         keep = self._takes_frame and isinstance(X, pd.DataFrame)
-        return validate_data(
+        checked = validate_data(
             self,
-            X,
+            text_labelled(X),
             reset=False,
             skip_check_array=keep,
             dtype=None,
             accept_sparse="csr",
             ensure_all_finite=not get_tags(self).input_tags.allow_nan,
         )
+        return X if keep else checked
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
@@ -216,5 +224,6 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
             for part in self.estimator.get_params().values()
         )
         takes_nan = get_tags(final_step(self.estimator)).input_tags.allow_nan
-        tags.input_tags.allow_nan = imputes or takes_nan or getattr(self, "_saw_missing", False)
+        ignores = self.excluded is not None and bool(np.size(self.excluded))  # the model checks the rest
+        tags.input_tags.allow_nan = imputes or takes_nan or ignores or getattr(self, "_saw_missing", False)
         return tags

@@ -7,10 +7,20 @@ from typing import Any
 import numpy as np
 
 from deap_fs import limits
+from deap_fs.evolution.individuals import write_genes
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots import SearchSlot
 from deap_fs.memory import keys_of
+
+
+def _adopted(individuals: Sequence[Any], search: Search) -> Population:
+    """Our loop keeps only the genes of the user's individuals, and maximises."""
+    if any(individual.fitness.weights[0] < 0 for individual in individuals):
+        raise ValueError(
+            "These individuals minimise, but here higher is better. Negate the objective instead."
+        )
+    return Population.from_individuals(individuals, search.space)
 
 
 class Newborn(SearchSlot):
@@ -31,7 +41,7 @@ class Newborn(SearchSlot):
 
     @staticmethod
     def adapt(individual: Any, search: Search, count: int) -> Population:
-        return Population.from_individuals([individual() for _ in range(count)], search.space)
+        return _adopted([individual() for _ in range(count)], search)
 
 
 class Founders(SearchSlot):
@@ -41,10 +51,17 @@ class Founders(SearchSlot):
     alias = "population"
 
     def __call__(self, n: int | None = None) -> list[Any]:
-        count = self.search.strategy.population_size if n is None else n
-        return self.batch(count).to_individuals(self.search.origin)
+        search = self.search
+        count = search.strategy.population_size if n is None else n
+        if Newborn.own(search.toolbox.individual):
+            return self.batch(count).to_individuals(search.origin)
+        individuals = [search.toolbox.individual() for _ in range(count)]  # they keep the user's own class
+        for individual, genome in zip(individuals, search.strategy.given(search.space), strict=False):
+            write_genes(individual, genome)
+        return individuals
 
     def batch(self, count: int, n: int | None = None) -> Population:
+        count = count if n is None else n
         population: Population = Newborn.call(self.search, count)
         given = self.search.strategy.given(self.search.space)[:count]
         population.genomes[: len(given)] = given
@@ -52,7 +69,9 @@ class Founders(SearchSlot):
 
     @staticmethod
     def adapt(population: Any, search: Search, count: int) -> Population:
-        return Population.from_individuals(population(n=count), search.space)
+        return _adopted(
+            population() if "n" in getattr(population, "keywords", ()) else population(n=count), search
+        )
 
 
 class Generate(SearchSlot):

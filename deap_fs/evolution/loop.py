@@ -23,6 +23,8 @@ def evolve(toolbox: Toolbox, budget: int | None = None) -> Iterator[Generation]:
     or when the search has had `budget` evaluations in all.
     """
     search = Search.of(toolbox)
+    if search.toolbox is not toolbox:
+        raise ValueError("This toolbox shares its search with another. Use copy.deepcopy, or register anew.")
     limit = math.inf if budget is None else checks.whole("budget", budget)
     while search.state.tally.evaluations < limit and not search.exhausted:
         state, updates, started = search.state, search.state.updates, perf_counter()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -15,6 +16,7 @@ from deap_fs.arrays import Array
 from deap_fs.evolution.individuals import Origin
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.state import State, Tally
+from deap_fs.naming import name_of
 from deap_fs.spaces import Problem
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ class Search:
         self.rng = np.random.default_rng(self.seed)
         self.state = State()
         self.origin = Origin(self)
+        #: What `register` put in each slot.
+        self.installed: dict[str, Any] = {}
         #: With a checkpoint: the name under which loggers find its run again, and its history until now.
         self.key: str | None = None
         self.earlier: list[dict[str, float]] = []
@@ -85,7 +89,23 @@ class Search:
     @property
     def parameters(self) -> dict[str, Any]:
         """All that decides the course of the search, as plain values."""
-        return self.problem.parameters() | self.strategy.parameters() | {"seed": self.seed}
+        replaced = {
+            alias: _described(present)
+            for alias, ours in self.installed.items()
+            if (present := getattr(self.toolbox, alias, ours)) is not ours
+        }
+        return (
+            self.problem.parameters()
+            | self.strategy.parameters()
+            | {"seed": self.seed, "replaced_slots": replaced}
+        )
+
+
+def _described(slot: Any) -> str:
+    operator = getattr(slot, "func", None)
+    if hasattr(operator, "settings") and hasattr(operator, "function"):  # one of ours, wrapped for the slot
+        slot = partial(operator.function, **operator.settings | slot.keywords)  # type: ignore[union-attr]
+    return name_of(slot)
 
 
 def all_failed(problem: Problem, genome: Array, count: int) -> ValueError:

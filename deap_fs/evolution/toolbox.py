@@ -24,6 +24,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
 }
 OPERATOR_SLOTS = (Selection, Crossover, Mutation, Move)
 LIFE_CYCLE_SLOTS = (Newborn, Founders, Generate, Update)
+_SLOTS = (*LIFE_CYCLE_SLOTS, *OPERATOR_SLOTS, Evaluator)
 
 
 def as_strategy(strategy: Strategy | str) -> Strategy:
@@ -63,6 +64,9 @@ def register(
         if operator.own(getattr(toolbox, operator.alias, None)):
             toolbox.unregister(operator.alias)
     vars(toolbox).update(vars(staged))
+    search.installed = {
+        slot.alias: getattr(staged, slot.alias) for slot in _SLOTS if hasattr(staged, slot.alias)
+    }
     return toolbox
 
 
@@ -71,10 +75,6 @@ def make_toolbox(problem: Problem, strategy: Strategy | str = "ga", seed: int | 
     return register(Toolbox(), problem, strategy, seed)
 
 
-def foreign_slots(toolbox: Toolbox) -> list[str]:
-    """The slots in which the user has replaced or decorated what we registered."""
-    return [
-        slot.alias
-        for slot in (*LIFE_CYCLE_SLOTS, *OPERATOR_SLOTS, Evaluator)
-        if hasattr(toolbox, slot.alias) and not slot.own(getattr(toolbox, slot.alias))
-    ]
+def runs_foreign_code(toolbox: Toolbox) -> bool:
+    """Whether a slot holds a function with DEAP's signature, which may draw from `random`."""
+    return any(hasattr(toolbox, slot.alias) and not slot.own(getattr(toolbox, slot.alias)) for slot in _SLOTS)

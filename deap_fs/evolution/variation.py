@@ -105,6 +105,7 @@ class Mutation(Operator):
 
     @staticmethod
     def adapt(mutate: Any, search: Search, population: Population) -> Population:
+        search.space.repair(population.genomes, search.rng)  # crossover may have left the limits
         mutants = [mutate(individual)[0] for individual in population.to_individuals(search.origin)]
         return Population.from_individuals(mutants, search.space)
 
@@ -116,7 +117,11 @@ class Selection(Operator):
     alias, catalogue = "select", SELECTIONS
 
     def __call__(self, individuals: Sequence[Any], k: int, **settings: Any) -> list[Any]:
-        merit = Population.ranking(individuals).merit
+        ranking = Population.ranking(individuals)
+        merit = ranking.merit
+        if "objectives" in ranking.traits:  # as after selNSGA2, for selTournamentDCD
+            for individual, value in zip(individuals, merit.tolist(), strict=True):
+                individual.fitness.crowding_dist = value % 1 if value > -np.inf else 0.0
         rows = self._apply(np.where(np.isnan(merit), -np.inf, merit), k, **settings)
         return [individuals[row] for row in rows.tolist()]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,8 @@ class Columns:
         self.names = (
             [str(name) for name in X.columns] if named else [f"x{column}" for column in range(self.count)]
         )
+        labels = X.columns if isinstance(X, pd.DataFrame) else ()
+        self._numeric_labels = {label: place for place, label in enumerate(labels) if isinstance(label, Real)}
         self.is_text = np.zeros(self.count, dtype=bool)
         self.numbers = self._as_numbers()
         if len(infinite := self._where(np.isinf)):
@@ -94,6 +96,8 @@ class Columns:
         return np.array([self._position(setting, column) for column in columns], dtype=np.intp)
 
     def _position(self, setting: str, column: Any) -> int:
+        if isinstance(column, Real) and not isinstance(column, bool) and column in self._numeric_labels:
+            return self._numeric_labels[column]
         if (
             isinstance(column, Integral)
             and not isinstance(column, bool)
@@ -139,6 +143,17 @@ class Columns:
         return fingerprint(
             np.array(self.names), *((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)), *more
         )
+
+
+def text_labelled(X: Data) -> Data:
+    """X with its column labels as text, which alone scikit-learn remembers and checks."""
+    if (
+        not isinstance(X, pd.DataFrame)
+        or X.columns.inferred_type == "string"
+        or X.columns.equals(pd.RangeIndex(X.shape[1]))
+    ):
+        return X
+    return X.rename(columns=str)
 
 
 def take_columns(X: Data, mask: Array) -> Data:

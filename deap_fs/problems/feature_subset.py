@@ -20,6 +20,7 @@ from deap_fs.problems.compiled.preprocessing import NotCompiled
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.genes import genes_of
 from deap_fs.problems.information import information_of_genes
+from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.plain import plain, plain_settings
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import as_seed, seeded
@@ -268,6 +269,8 @@ class FeatureSubset(Problem):
         return {
             **plain_settings("estimator", task.estimator),
             "scoring": plain(task.scoring.name),
+            "scorer": plain(task.scoring.scorer.call) if task.scoring.name not in METRICS else None,
+            "fit_params": plain(task.fit_params),
             "pooled": self.pooled,
             "cv": self._cv,
             "penalty": plain(self.penalty),
@@ -276,6 +279,6 @@ class FeatureSubset(Problem):
             "rows": task.columns.rows,
             "features": task.columns.count,
             "data_fingerprint": task.columns.fingerprint(task.target.y, task.target.weights),
-            "folds_fingerprint": fingerprint(task.folds.rows, task.folds.sizes),
+            "folds_fingerprint": task.folds.fingerprint,
             "genes_fingerprint": fingerprint(self.genes, self._costs),
         }

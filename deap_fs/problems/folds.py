@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 
 from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
+from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.target import Target, per_row
 
 
@@ -38,6 +40,10 @@ class Folds:
             )
         self.rows = np.concatenate(self.tests)
         self.sizes = np.array([len(test) for test in self.tests])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.rows, self.sizes, *self.trains)
 
     def __len__(self) -> int:
         return len(self.tests)

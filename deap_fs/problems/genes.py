@@ -21,6 +21,15 @@ def genes_of(columns: Columns, feature_groups: Any, band_width: int | None) -> A
     if feature_groups is None:
         return genes
 
+    if isinstance(feature_groups, pd.Series) and not isinstance(feature_groups.index, pd.RangeIndex):
+        feature_groups = feature_groups.to_dict()
+    if isinstance(feature_groups, Mapping) and not any(
+        map(pd.api.types.is_list_like, feature_groups.values())
+    ):
+        labels, feature_groups = feature_groups, {}  # from each column to its group
+        for column, label in labels.items():
+            feature_groups.setdefault(label, []).append(column)
+
     groups = list(feature_groups.values() if isinstance(feature_groups, Mapping) else feature_groups)
     if not all(map(pd.api.types.is_list_like, groups)):
         if len(groups) != columns.count:

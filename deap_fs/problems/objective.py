@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deap_fs.arrays import Array
+from deap_fs.naming import name_of
 from deap_fs.spaces import Problem, Space
 
 
@@ -41,8 +42,10 @@ class Objective(Problem):
         return fitness
 
     def failure(self, genome: Array) -> Exception:
-        return ValueError("the objective returned NaN or infinity")
+        feasible = self.space.feasible(genome[None])[0]
+        return ValueError(
+            "the objective returned NaN or infinity" if feasible else "it is past the limits of the space"
+        )
 
     def parameters(self) -> dict[str, Any]:
-        name = getattr(self.function, "__qualname__", type(self.function).__qualname__)
-        return super().parameters() | {"function": name}
+        return super().parameters() | {"function": name_of(self.function)}

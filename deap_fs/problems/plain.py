@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from deap_fs.naming import name_of
 from deap_fs.problems.columns import fingerprint
 
 
@@ -26,6 +29,8 @@ def plain(value: Any, whole: bool = False) -> Any:
         return plain(array.tolist()) if array.size < 10 else f"array {fingerprint(array)}"
     if hasattr(value, "rvs") and hasattr(value, "dist"):
         return f"{value.dist.name}{plain([*value.args, value.kwds])}"
+    if isinstance(value, FunctionType | partial):
+        return name_of(value)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 

@@ -104,14 +104,20 @@ class Scoring:
         """The scorer's own verdict on one member's predictions."""
         assert self.method is not None
         actual, predicted = truth.values[span], predictions[span]
-        predicted = predicted[:, 0] if self.width == 1 else predicted
+        method = self.method
+        if self.scorer.ranks and truth.classes is not None and len(truth.classes) == 2:
+            method, predicted = (
+                "decision_function",
+                predicted[:, -1:],
+            )  # a margin and a probability rank alike
+        predicted = predicted[:, 0] if predicted.shape[1] == 1 else predicted
         if truth.classes is not None:
             actual = truth.classes[actual]
             predicted = truth.classes[predicted.astype(int)] if self.method == "predict" else predicted
         elif self.width == 1:
             actual = actual[:, 0]
         weights = {} if self.target.weights is None else {"sample_weight": truth.weights[span]}
-        return float(self.scorer.call(Replay(self.method, truth.classes), predicted, actual, **weights))
+        return float(self.scorer.call(Replay(method, truth.classes), predicted, actual, **weights))
 
     def segments(self, predictions: Array) -> Array:
         """Each member's score on each fold that counts, or on the pool; NaN if a prediction is not finite."""

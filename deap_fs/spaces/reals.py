@@ -49,6 +49,11 @@ class Reals(Space):
         low, high = self._common_range
         return bool(genomes.min(initial=low) >= low and genomes.max(initial=high) <= high)
 
+    def feasible(self, genomes: Array) -> Array:
+        if self.holds(genomes):
+            return super().feasible(genomes)
+        return np.asarray(((genomes >= self.low) & (genomes <= self.high)).all(axis=1))
+
     def repair(self, genomes: Array, rng: Generator) -> None:
         if not self.holds(genomes):
             np.minimum(np.maximum(genomes, self.low, out=genomes), self.high, out=genomes)

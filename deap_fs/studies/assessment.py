@@ -10,7 +10,6 @@ from deap_fs import checks
 from deap_fs.arrays import Array, Data
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.plain import plain
@@ -112,6 +111,9 @@ class Assessment(Study):
         interval = f"95% interval {low:.3g} to {high:.3g}; " if np.isfinite(low) else ""
         lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({interval}{folds})"]
         lines += [f"{BASELINES[name]}: {score:.4g}" for name, score in self.baselines.items()]
+        lines += [
+            f"The baseline {name} failed: {error}" for name, error in self.facts["baseline_errors"].items()
+        ]
         gap = f", which is {self.gap:+.2g} from the held-out one" if np.isfinite(self.gap) else ""
         note = gap or f" in {self.facts['search_scoring']}"
         lines.append(f"Search score (optimistic): {self.search_score:.4g}{note}")
@@ -184,7 +186,7 @@ def assess(
 
     settings = described(model) | {
         "scoring": plain(judge.name),
-        "folds_fingerprint": fingerprint(folds.rows, folds.sizes),
+        "folds_fingerprint": folds.fingerprint,
         "random_state": seed,
     }
     with running("assess", material, settings, len(batches) * len(folds), options) as runner:
@@ -205,6 +207,9 @@ def assess(
                 judge, outcomes, table["held_out_score"].dropna().to_numpy(), overlap_of(list(folds))
             ),
             "baselines": {name: scores[name][0] for name in others},
+            "baseline_errors": {
+                name: error for name in others if (error := max(each.error for each in named[name]))
+            },
             "errors": _errors(material, folds, named) if judge.method == "predict" else {},
             "permutation_scores": [
                 scores_of(material.judge(folds, order), each)[0]

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs.estimators.backpropagation import Backpropagation
-from deap_fs.estimators.filters.base import Filter
 from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.ranked import TopRanked
@@ -43,7 +43,11 @@ def baselines_of(model: Any) -> dict[str, Any]:
     steps = model.steps if isinstance(model, Pipeline) else []
     # A filter before the search is part of the selection, so the baselines go without it.
     model = clone(model).set_params(
-        **{name: "passthrough" for name, step in steps if isinstance(step, Filter)}
+        **{
+            name: "passthrough"
+            for name, step in steps
+            if isinstance(step, SelectorMixin) and step is not search
+        }
     )
     if own["max_features"] == "auto":
         own["max_features"] = None

@@ -182,10 +182,7 @@ def compare(
     }
     for name, strategy in named.items():
         settings |= described(strategy, f"strategies.{name}")
-        settings |= {
-            f"strategies.{name}.model.{key}": plain(value, whole=True)
-            for key, value in changes.get(name, {}).items()
-        }
+        settings[f"strategies.{name}.model"] = plain(dict(sorted(changes.get(name, {}).items())), whole=True)
 
     with running("compare", material, settings, len(fits), Options(tracking=True) | options) as runner:
         outcomes = runner.run(fits)

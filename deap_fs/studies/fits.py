@@ -10,7 +10,6 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import SearchingEstimator
@@ -105,7 +104,8 @@ class Fit:
         return take_rows(material.X, rows)
 
     def respondent(self, material: Material) -> Scoring:
-        return material.judge(None, self.order)
+        """By its own model's methods, since one has probabilities where another has a margin."""
+        return Scoring(self.model, material.scoring, material.shuffled(self.order), None)
 
     def examine(self, model: Any, material: Material, outcome: "Outcome") -> None:
         """Note what the fitted model answers for the test rows, and what it chose."""
@@ -194,9 +194,8 @@ def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:
     params: dict[str, Any] = {}
     if search is not None:
         params["observers"] = [transcriber, *fit.observers]
-        if material.groups is not None and (
-            isinstance(search, SubsetSearch) or has_fit_parameter(search, "groups")
-        ):
+        splits_rows = isinstance(search, SubsetSearch) or search.validation_fraction or search.readout_cv
+        if material.groups is not None and splits_rows:
             params["groups"] = material.groups[fit.train]
     X, y = fit.inputs(material, fit.train), material.shuffled(fit.order).y[fit.train]
     if search is None and material.groups is not None:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 
+from deap_fs.problems.plain import plain
 from deap_fs.problems.seeding import as_seed
 from deap_fs.problems.workers import Workers
 from deap_fs.studies.fits import Fit, Material, Outcome, execute
@@ -121,10 +122,18 @@ def running(
     kind: str, material: Material, settings: dict[str, Any], fits: int, options: Options
 ) -> Iterator[Runner]:
     """`settings` and its labels decide the outcome of a fit; a checkpoint must match them."""
-    settings = {"study": kind, "data_fingerprint": material.fingerprint} | settings
+    settings = {
+        "study": kind,
+        "data_fingerprint": material.fingerprint,
+        "scorer": plain(material.scoring),
+    } | settings
     folder, tracking = options.get("checkpoint"), options.get("tracking")
     journal = None if folder is None else Journal(folder, settings)
-    log = automatic_logger() if tracking is None else MLflowLogger() if tracking is True else tracking or None
+    log = (
+        tracking if isinstance(tracking, MLflowLogger) else None if tracking is False else automatic_logger()
+    )
+    if log is None and tracking:
+        log = MLflowLogger()
     with ExitStack() as stack:
         parent = (
             stack.enter_context(log.family(kind, settings, journal.key if journal else None)) if log else None

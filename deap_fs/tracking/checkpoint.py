@@ -17,7 +17,7 @@ from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.state import Snapshot, State, Tally
-from deap_fs.evolution.toolbox import foreign_slots
+from deap_fs.evolution.toolbox import runs_foreign_code
 from deap_fs.files import replacing
 
 FORMAT = 1
@@ -39,13 +39,10 @@ class Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str], search: Search, records: Records) -> None:
         self._path, self._search, self._records = Path(path), search, records
-        self._foreign = foreign_slots(search.toolbox)
+        self._foreign = runs_foreign_code(search.toolbox)
         self._unwritten: _Moment | None = None
         self._due = 0.0
         search.key = uuid.uuid4().hex
-
-    def _settings(self) -> dict[str, Any]:
-        return self._search.parameters | {"replaced slots": self._foreign}
 
     def __call__(self, generation: Generation) -> None:
         assert generation.snapshot is not None
@@ -63,7 +60,7 @@ class Checkpoint:
             header = {
                 "format": FORMAT,
                 "key": self._search.key,
-                "settings": self._settings(),
+                "settings": self._search.parameters,
                 "python_rng": moment.python_rng,
             }
             text = json.dumps(header | counters | {"records": self._records[: moment.generations]})
@@ -79,7 +76,7 @@ class Checkpoint:
         stored, search = header["settings"], self._search
         if not search.is_seeded:
             stored.pop("seed")
-        refuse_other_settings(self._path, stored, self._settings())
+        refuse_other_settings(self._path, stored, self._search.parameters)
         search.seed, search.key = header["seed"], header["key"]
         search.state = _unflatten(header, arrays).thaw(search.rng)
         self._records[:] = header["records"]

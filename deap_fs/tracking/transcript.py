@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deap_fs.evolution.generation import Generation
-from deap_fs.evolution.toolbox import foreign_slots
 
 
 @dataclass
@@ -38,7 +37,7 @@ def settings_of(generation: Generation) -> dict[str, Any]:
     # A loop other than ours has rates and a population size of its own, which we cannot see.
     loop = {"loop": "evolve" if generation.snapshot else "external"}
     if search := generation.search:
-        return search.parameters | loop | {"foreign_slots": foreign_slots(search.toolbox)}
+        return search.parameters | loop
     return loop | {"genes": generation.space.size}
 
 

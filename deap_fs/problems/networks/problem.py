@@ -259,7 +259,7 @@ class NetworkWeights(Problem):
             "validation_rows": self.validation_rows,
             "features": self._columns.count,
             "data_fingerprint": self._columns.fingerprint(self._target.y, self._target.weights),
-            "folds_fingerprint": fingerprint(*((folds.rows, folds.sizes) if folds else self._split)),
+            "folds_fingerprint": folds.fingerprint if folds else fingerprint(*self._split),
         }
 
 
