@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -96,10 +95,9 @@ class Population:
 
     def __getitem__(self, rows: Array | slice) -> Population:
         """A copy of the rows at these positions; of a slice, a view."""
-        cut = operator.getitem if isinstance(rows, slice) else _take
-        traits = {name: cut(values, rows) for name, values in self.traits.items()}
+        traits = {name: _cut(values, rows) for name, values in self.traits.items()}
         members = None if self.members is None else [self.members[row] for row in np.arange(len(self))[rows]]
-        return Population(cut(self.genomes, rows), self.fitness[rows], traits, members)
+        return Population(_cut(self.genomes, rows), self.fitness[rows], traits, members)
 
     def __setitem__(self, rows: Array | slice, other: Population) -> None:
         self.genomes[rows], self.fitness[rows] = other.genomes, other.fitness
@@ -123,5 +121,6 @@ class Population:
         return self[np.argsort(-self.fitness, kind="stable")[:count]]
 
 
-def _take(matrix: Array, rows: Any) -> Array:
-    return matrix.take(rows, axis=0)  # quicker than indexing
+def _cut(matrix: Array, rows: Array | slice) -> Array:
+    # `take` is quicker than indexing.
+    return np.asarray(matrix[rows] if isinstance(rows, slice) else matrix.take(rows, axis=0))

@@ -30,7 +30,7 @@ class Columns:
     """
 
     def __init__(self, X: Data, keep_frame: bool = True) -> None:
-        if len(shape := getattr(X, "shape", ())) == 2:
+        if len(shape := list(getattr(X, "shape", ()))) == 2:
             limits.check_genes(shape[1])
             if not sparse.issparse(X):
                 limits.check_table(*shape)

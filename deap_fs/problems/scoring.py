@@ -106,10 +106,8 @@ class Scoring:
         actual, predicted = truth.values[span], predictions[span]
         method = self.method
         if self.scorer.ranks and truth.classes is not None and len(truth.classes) == 2:
-            method, predicted = (
-                "decision_function",
-                predicted[:, -1:],
-            )  # a margin and a probability rank alike
+            # The models of one study may answer with a margin or with two probabilities.
+            method = "decision_function" if predicted.shape[1] == 1 else "predict_proba"
         predicted = predicted[:, 0] if predicted.shape[1] == 1 else predicted
         if truth.classes is not None:
             actual = truth.classes[actual]

@@ -35,7 +35,8 @@ def paired_tests(scores: pd.DataFrame, overlap: float) -> pd.DataFrame:
         for first, second in combinations(scores, 2)
     ]
     tests = pd.DataFrame(rows, columns=columns)
-    return tests.assign(p_holm=multipletests(tests["p_value"], method="holm")[1] if rows else [])
+    p_values = tests["p_value"]
+    return tests.assign(p_holm=multipletests(p_values, method="holm")[1] if len(rows) > 1 else p_values)
 
 
 def _test(differences: Array, overlap: float) -> tuple[Any, ...]:
