@@ -43,7 +43,7 @@ def members(kind):
         name: getattr(kind, name)
         for base in reversed(own_classes(kind))
         for name in vars(base)
-        if name[0] != "_" and hasattr(kind, name)
+        if name[0] != "_" and not name.endswith("_request") and hasattr(kind, name)
     }
     for name, member in found.items():
         is_method = inspect.isfunction(member) or inspect.ismethod(member)
