@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from deap_fs.arrays import Array
+from deap_fs.kernels.compiling import routine
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.tiles import routine
 
 # The three kinds of probability differ only in rounding, which decides the ties of an AUC near 0 and 1.
 VALUES, MARGIN, LABEL, LOGISTIC, SOFTMAX, POSTERIOR = range(6)

@@ -207,7 +207,7 @@ def _softmax(scores: Array) -> None:
             store(scores, output, at, doubles.exp_of_negative(load(scores, output, at) - top))
             mass = mass + load(scores, output, at)
         for output in range(len(scores)):
-            store(scores, output, at, doubles.divide(load(scores, output, at), mass))
+            store(scores, output, at, load(scores, output, at) / mass)
 
 
 @inner

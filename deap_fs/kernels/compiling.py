@@ -14,9 +14,25 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
+def _internal(function: F, **options: bool) -> F:
+    return cast(
+        F, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    )
+
+
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
-    return cast(F, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    return _internal(function)
+
+
+def routine(function: F) -> F:
+    """A helper that may not allocate. It counts no references, which costs two atomic operations an array."""
+    return _internal(function, _nrt=False)
+
+
+def inner(function: F) -> F:
+    """A routine for inner loops, which becomes part of its caller."""
+    return _internal(function, _nrt=False, forceinline=True)
 
 
 def kernel(function: F) -> F:
@@ -26,12 +42,3 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # nowhere is writable
         compiled.enable_caching()
     return cast(F, compiled)
-
-
-def inner(function: F) -> F:
-    """Compile a helper for inner loops: it becomes part of its caller, and may not allocate.
-
-    It counts no references, which would cost two atomic operations for each array that it is handed.
-    """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(F, njit(error_model="numpy", **options)(function))

@@ -7,26 +7,14 @@ from numba import types
 from numba.core import cgutils
 
 from deap_fs.kernels.compiling import inner
-from deap_fs.kernels.simd import instruction
+from deap_fs.kernels.simd import emit_maximum, emit_minimum, instruction
 from deap_fs.kernels.tiles import WIDTH, Vector, multiply_add, splat
 
 #: Lambert's continued fraction for tanh(x) is x P(x^2) / Q(x^2), and exact to rounding for |x| <= 1.
 _P, _Q = (1.0, 990.0, 135135.0, 4729725.0, 34459425.0), (45.0, 13860.0, 945945.0, 16216200.0, 34459425.0)
 
 
-@instruction(Vector, Vector, Vector)
-def divide(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fdiv(a, b)
-
-
-@instruction(Vector, Vector, Vector)
-def minimum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-
-@instruction(Vector, Vector, Vector)
-def maximum(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+minimum, maximum = map(instruction(Vector, Vector, Vector), (emit_minimum, emit_maximum))
 
 
 @instruction(types.intp, Vector, Vector)
@@ -62,14 +50,14 @@ def tanh(x: Any) -> Any:
     p, q = _tanh_fraction(minimum(maximum(x, splat(-20.0)), splat(20.0)) * splat(0.25))
     for _ in range(2):  # doubling the argument shrinks the fraction's error, since tanh flattens out
         p, q = (p + p) * q, multiply_add(p, p, q * q)
-    return divide(p, q)
+    return p / q
 
 
 @inner
 def exp_of_negative(x: Any) -> Any:
     """exp(x) for x <= 0, to within 1e-14."""
     p, q = _tanh_fraction(maximum(x, splat(-40.0)) * splat(1 / 32))
-    power = divide(q + p, q - p)
+    power = (q + p) / (q - p)
     for _ in range(4):
         power = power * power
     return power

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from deap_fs.arrays import Array
-from deap_fs.kernels.tiles import WIDTH, add_tile, load, routine, set_tile, splat, store, subtract_tile
+from deap_fs.kernels.compiling import routine
+from deap_fs.kernels.tiles import WIDTH, add_tile, load, set_tile, splat, store, subtract_tile
 
 #: The depth of a product that is done at once, so that its operands stay in the first cache.
 CHUNK = 64

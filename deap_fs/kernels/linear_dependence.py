@@ -5,10 +5,10 @@ Without a penalty they change no prediction, and without them the normal equatio
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import linalg, linear_primal
-from deap_fs.kernels.compiling import kernel
+from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear_model import Model, Scratch
-from deap_fs.kernels.tiles import WIDTH, flag, index, padded, routine, set_tile
+from deap_fs.kernels.tiles import WIDTH, flag, index, padded, set_tile
 
 #: The columns that are dropped hold at most this many times the scatter of those that stay.
 MOST_DROPPED = 100.0

@@ -4,6 +4,7 @@ import numpy as np
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import linalg
+from deap_fs.kernels.compiling import routine
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.linalg import CHUNK
 from deap_fs.kernels.linear_model import SHARE, TRUST, Model, Scratch, contrast, list_rows, sum_columns
@@ -14,7 +15,6 @@ from deap_fs.kernels.tiles import (
     index,
     load,
     multiply_add,
-    routine,
     splat,
     store,
     total,

@@ -5,10 +5,10 @@ The kernels take the same arguments as those of `linear`.
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import answers, linalg, linear_dual, linear_primal
-from deap_fs.kernels.compiling import kernel
+from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear_model import OFFSET, Model, Scratch, centre_of, find_intercepts, predict_block
-from deap_fs.kernels.tiles import WIDTH, flag, load, multiply_add, routine, splat, store
+from deap_fs.kernels.tiles import WIDTH, flag, load, multiply_add, splat, store
 
 #: A row whose leverage is nearer to 1 than this is not left out in closed form.
 _SLACK = 1e-3

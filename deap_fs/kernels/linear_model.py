@@ -11,13 +11,13 @@ import numpy as np
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import answers, linalg
+from deap_fs.kernels.compiling import routine
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.tiles import (
     WIDTH,
     load,
     multiply_add,
     room,
-    routine,
     set_tile,
     splat,
     store,

@@ -4,10 +4,11 @@ import numpy as np
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import linalg
+from deap_fs.kernels.compiling import routine
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.linalg import CHUNK
 from deap_fs.kernels.linear_model import SHARE, TRUST, Model, Scratch, contrast, list_rows
-from deap_fs.kernels.tiles import WIDTH, index, load, padded, routine, splat, store
+from deap_fs.kernels.tiles import WIDTH, index, load, padded, splat, store
 
 #: The penalty that leaves a constant column out.
 PROHIBITIVE = 1e100

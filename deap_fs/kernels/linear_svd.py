@@ -11,7 +11,7 @@ import numpy as np
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import linalg
-from deap_fs.kernels.compiling import kernel
+from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear_model import (
     SHARE,
@@ -31,7 +31,6 @@ from deap_fs.kernels.tiles import (
     multiply_add,
     padded,
     room,
-    routine,
     splat,
     store,
     total,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_fs.arrays import Array
-from deap_fs.kernels.compiling import kernel
+from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.tiles import (
     WIDTH,
@@ -18,7 +18,6 @@ from deap_fs.kernels.tiles import (
     load,
     multiply_add,
     room,
-    routine,
     set_tile,
     splat,
     store,

@@ -131,14 +131,15 @@ def absolute(builder: Any, vector: Any) -> Any:
     return emit_call(builder, "fabs", vector)
 
 
-@instruction(Vector, Vector, Vector)
-def minimum(builder: Any, a: Any, b: Any) -> Any:
+def emit_minimum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-@instruction(Vector, Vector, Vector)
-def maximum(builder: Any, a: Any, b: Any) -> Any:
+def emit_maximum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+minimum, maximum = map(instruction(Vector, Vector, Vector), (emit_minimum, emit_maximum))
 
 
 @instruction(types.uint64, Vector, Vector)
@@ -186,15 +187,22 @@ def store_tile(builder: Any, data: Any, offset: Any, tile: Any) -> None:
         builder.store(builder.extract_value(tile, row), _address(builder, data, offset, row), align=4)
 
 
-def _define_operator(python: Any, llvm: str) -> None:
-    apply = instruction(Vector, Vector, Vector)(lambda builder, a, b: getattr(builder, llvm)(a, b))
-    overload(python)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == Vector else None)
+def define_arithmetic(kind: Any) -> None:
+    """Make + - * / work lane by lane on vectors of this type."""
+
+    def define(python: Any, llvm: str) -> None:
+        apply = instruction(kind, kind, kind)(lambda builder, a, b: getattr(builder, llvm)(a, b))
+        overload(python)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == kind else None)
+
+    for python, llvm in zip(
+        (operator.add, operator.sub, operator.mul, operator.truediv),
+        ("fadd", "fsub", "fmul", "fdiv"),
+        strict=True,
+    ):
+        define(python, llvm)
 
 
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
+define_arithmetic(Vector)
 
 
 def aligned(*shape: int) -> Array:

@@ -5,20 +5,18 @@ last axis of whatever a vector is read from or written to must be contiguous.
 """
 
 import math
-import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, register_model
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import simd
-
-F = TypeVar("F", bound=Callable[..., Any])
+from deap_fs.kernels.compiling import routine
 
 WIDTH = 8
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -28,12 +26,6 @@ _ROWS_AT_ONCE = simd.LANES // 2
 
 #: A routine is compiled anew for each literal or unsigned argument, unless it passes through one of these.
 index, flag = cast(Callable[[Any], int], np.intp), cast(Callable[[Any], bool], np.bool_)
-
-
-def routine(function: F) -> F:
-    """Compile a function that only kernels call and that allocates nothing, so it counts no references."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, njit(error_model="numpy", **options)(function))
 
 
 @routine
@@ -125,14 +117,7 @@ def total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, _INT(0))
 
 
-def _define_operator(python: Any, llvm: str) -> None:
-    apply = simd.instruction(Vector, Vector, Vector)(lambda builder, a, b: getattr(builder, llvm)(a, b))
-    overload(python)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == Vector else None)
-
-
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
+simd.define_arithmetic(Vector)
 
 
 def _tile(combine: Callable[[Any, Any, Any], Any]) -> Any:
