@@ -39,7 +39,7 @@ run.table("importances", pd.DataFrame(importances, X.columns).iloc[fitted.order_
 for name, kind, splits in [("holdout", ShuffleSplit, 1), ("stratified", StratifiedShuffleSplit, given.folds)]:
     means = {share: curve(kind(splits, test_size=share)).means.set_index("step") for share in given.shares}
     grid = pd.concat(means, names=["test share", "threshold"])[columns]
-    run.table(name, grid.unstack().stack(0).swaplevel().sort_index())
+    run.table(name, grid.unstack().stack(0, future_stack=True).swaplevel().sort_index())
     run.figure(name, fs.plots.heat_map(grid["held_out_score"].unstack(), new_axes(), "held-out accuracy"))
 
 # Few features allow the whole truth. Its scores chose the subsets, so they are search scores.

@@ -9,7 +9,7 @@ from deap_fs.cli import options
 from deap_fs.cli.output import check_output, print_json, printable
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import flag_of, was_given
-from deap_fs.cli.writing import reduced, write_csv
+from deap_fs.cli.writing import check_csv_name, reduced, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -36,6 +36,13 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
     """Those of the `names` that are filters. An option that none of them takes is refused."""
     import deap_fs as fs
 
+    if FILTERS.keys() & set(names) and len(
+        text := dataset.X.select_dtypes(exclude=["number", "bool"]).columns
+    ):
+        raise ValueError(
+            f"A filter needs numbers, but there is text in {', '.join(map(repr, text[:8]))}. "
+            "Give those to --drop; or search instead, with `select` or `curve --ranking ga`."
+        )
     kinds = {
         "correlation": fs.CorrelationFilter(),
         "importance": fs.ImportanceFilter(task=dataset.task, random_state=given["seed"]),
@@ -77,6 +84,7 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def filter_columns(file: Path, by: str, output: Path | None, force: bool, **given: Any) -> None:
     """Keep the least redundant columns, the most important ones, or a spectrum's peaks."""
+    check_csv_name(output)
     if output:
         check_output(output, force, file)
     dataset = read_table(file, given)

@@ -9,7 +9,7 @@ from deap_fs.cli import options, table_options
 from deap_fs.cli.output import check_output, printable
 from deap_fs.cli.reading import form_of
 from deap_fs.cli.searcher import used_features
-from deap_fs.cli.writing import as_csv, write_csv
+from deap_fs.cli.writing import as_csv, check_csv_name, write_csv
 
 
 @click.command()
@@ -32,6 +32,7 @@ def predict(
     """Apply a saved model to the rows of a table, and write the predictions as CSV."""
     if output:
         check_output(output, force, model_file, file)
+        check_csv_name(output)
     from deap_fs.estimators.saving import load_with_notes
     from deap_fs.tables.new_rows import read_new_rows
 

@@ -11,7 +11,7 @@ from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, how_to_open, print_json, printable, tracked
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import make_searcher, used_features
-from deap_fs.cli.writing import Outputs, reduced, save_model, write_csv
+from deap_fs.cli.writing import Outputs, check_csv_name, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -47,8 +47,7 @@ def select(file: Path, no_output: bool, **given: Any) -> None:
     table, model = given["output"], given["model_output"]
     if no_output and (table or model):
         raise ValueError("--output and --model-output have no effect with --no-output.")
-    if table and table.suffix.lower() != ".csv":
-        raise ValueError(f"The reduced table is CSV, so --output must end in .csv; got {table.name!r}.")
+    check_csv_name(table)
     named = {".selected.csv": table, ".model": model}
     outputs = None if no_output else Outputs(file, named, given["force"], given["report"])
     run_selection(file.name, lambda: read_table(file, given), given, file, outputs=outputs)

@@ -71,6 +71,11 @@ class Outputs:
                 return paths
 
 
+def check_csv_name(path: Path | None) -> None:
+    if path and path.suffix.lower() != ".csv":
+        raise ValueError(f"The table is CSV, so --output must end in .csv; got {path.name!r}.")
+
+
 def as_csv(columns: Columns, shown: Callable[[str], str] = str) -> str:
     """`columns` are pairs of a heading and values. NaN is an empty cell."""
     from deap_fs.tracking.formats import as_cell

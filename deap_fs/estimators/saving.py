@@ -27,6 +27,7 @@ _PARTS = (
     "deap_fs.evolution.front.Front",
     "numpy.dtype",
     "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
     "sklearn.metrics._dist_metrics.ManhattanDistance64",
     "sklearn.metrics._scorer._Scorer",

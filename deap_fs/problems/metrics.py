@@ -167,7 +167,7 @@ def r2(truth: Truth, predicted: Array) -> Array:
 
 
 #: By scikit-learn's name for the scorer.
-METRICS: dict[str, Metric] = {
+CLASS_METRICS: dict[str, Metric] = {
     "accuracy": accuracy,
     "balanced_accuracy": balanced_accuracy,
     "f1": partial(f1, average="binary"),
@@ -178,6 +178,8 @@ METRICS: dict[str, Metric] = {
     "neg_log_loss": log_loss,
     "roc_auc": auc,
     "roc_auc_ovr": auc,
+}
+METRICS = CLASS_METRICS | {
     "neg_mean_squared_error": mean_squared_error,
     "neg_root_mean_squared_error": root_mean_squared_error,
     "neg_mean_absolute_error": mean_absolute_error,

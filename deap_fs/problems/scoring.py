@@ -9,7 +9,7 @@ from sklearn.utils import _safe_indexing
 
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.folds import Folds
-from deap_fs.problems.metrics import METRICS, Truth
+from deap_fs.problems.metrics import CLASS_METRICS, METRICS, Truth
 from deap_fs.problems.scorers import Replay, Scorer
 from deap_fs.problems.target import Target
 
@@ -40,6 +40,8 @@ class Scoring:
         if self.method is None or target.values is None:
             return
 
+        if target.classes is None and self.name in CLASS_METRICS:
+            raise ValueError(f"scoring={self.name!r} is for classes, but the model predicts a quantity.")
         if target.classes is None:
             self.width = target.values.shape[1]
         elif self.method == "predict_proba" or (self.method != "predict" and len(target.classes) > 2):

@@ -60,6 +60,8 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
         raise ValueError(
             f"The target {quoted(names[target])} has only one value. Name another with --target."
         )
+    if task != CLASSIFICATION:
+        _point_out_code(y.to_numpy()[:, None], notes)
     if task == CLASSIFICATION and y.dtype == float:
         y = y.astype(np.int64)
     if not rows.all():
@@ -120,10 +122,7 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
         raise ValueError(f"{table.path} has no column left to be a feature. {' '.join(table.notes)}")
     numeric = [column for column in used if uses[column] is Use.NUMBERS]
     values = table.numbers(numeric, _advice(table, numeric))
-    if (code := _code_for_missing(values)) is not None:
-        table.notes.append(
-            f"{code:g} stands out in several rows. If it means no value, give --missing {code:g}."
-        )
+    _point_out_code(values, table.notes)
     X = pd.DataFrame(
         values if rows.all() else values[rows], columns=[names[column] for column in numeric], copy=False
     )
@@ -140,7 +139,7 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
     return X
 
 
-def _code_for_missing(values: Array) -> float | None:
+def _point_out_code(values: Array, notes: list[str]) -> None:
     """A number such as -999 that recurs far below all the others in its column."""
     lowest = np.fmin.reduce(values)
     for code in (-9, -99, -200, -999, -9999, -99999):
@@ -148,8 +147,9 @@ def _code_for_missing(values: Array) -> float | None:
         is_code = columns == code
         others = np.fmin.reduce(np.where(is_code, np.nan, columns))
         if ((is_code.sum(axis=0) > 1) & (others > code / 4)).any():
-            return code
-    return None
+            note = f"{code:g} stands out in several rows. If it means no value, give --missing {code:g}."
+            notes += [note] * (note not in notes)
+            return
 
 
 def _advice(table: Table, numeric: list[int]) -> str:

@@ -8,7 +8,9 @@ from scipy.sparse.csgraph import connected_components
 from deap_fs.arrays import Array
 from deap_fs.tables.wording import counted, quoted
 
-#: Fewer groups cannot fill folds within folds. Inputs that take so few values recur in new rows too.
+#: Fewer subjects cannot fill five folds within five folds.
+_FEWEST_SUBJECTS = 8
+#: Inputs that take fewer values recur in new rows too.
 _FEWEST = 15
 
 
@@ -18,14 +20,27 @@ def find_groups(
     """The `named` groups, or else those of an identifier among `subjects`, joined by equal inputs."""
     groups, advice = np.arange(len(X)), "--no-find-groups lets folds divide them"
     if named is not None:
+        if (blanks := named.isna()).any():
+            raise ValueError(
+                f"The group column {quoted(str(named.name))} is empty in {counted(blanks.sum(), 'row')}, "
+                f"first in row {blanks.argmax() + 1} of the data. Give every row its group, merged cells too."
+            )
         groups = _numbered(named)
         notes.append(
             f"Kept each of the {counted(groups.max() + 1, 'group')} of {quoted(str(named.name))} in one fold."
         )
     for subject in subjects if join and named is None else ():
-        if _FEWEST <= (joined := _joined(groups, _numbered(subject))).max() + 1 <= groups.max():
-            groups = joined
-            notes.append(f"Kept rows with the same {quoted(str(subject.name))} in one fold; {advice}.")
+        joined, name = _joined(groups, _numbered(subject)), quoted(str(subject.name))
+        if joined.max() == groups.max():
+            continue
+        if joined.max() + 1 < _FEWEST_SUBJECTS:
+            raise ValueError(
+                f"{name} puts the rows into only {counted(joined.max() + 1, 'group')}, and folds that "
+                "divide them would flatter. Give it to --group with fewer --folds, or to --categorical; "
+                f"or {advice}."
+            )
+        groups = joined
+        notes.append(f"Kept rows with the same {name} in one fold; {advice}.")
 
     inputs = _equal_inputs(X)
     if repeats := len(X) - int(inputs.max()) - 1:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,15 @@ from deap_fs.tables.header import Top
 from deap_fs.tables.settings import Form
 from deap_fs.tables.wording import counted, listed, quoted
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|std|sd|min|max):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand )?totals?|sum|mean|average|median|std|st(d|andard)?\.? ?dev[\w.]*):?", re.IGNORECASE
+)
+#: These are also names of people and places, so their numbers must bear them out.
+_STATISTICS: dict[str, Callable[..., Any]] = {
+    "min": np.nanmin,
+    "max": np.nanmax,
+    "sd": partial(np.nanstd, ddof=1),
+}
 _MOST_FOOTNOTES = 10
 
 
@@ -84,15 +94,32 @@ def _end(top: Top, start: int, notes: list[str], summaries: bool) -> int:
         is_alone = top.filled > 2 and (kinds != EMPTY).sum() == 1 and kinds[first] == WORD
         if is_alone and first == (grid.kinds[start] != EMPTY).argmax():
             notes.append(f"Left out {grid.where(end - 1)}, which has only {quoted(label)}.")
-        elif summaries and (
-            _is_sum(grid.values[start:end])
-            or (_SUMMARY.fullmatch(label) and label not in grid.text(slice(start, end - 1), first))
-        ):
+        elif summaries and _is_summary(grid.values[start:end], grid.text(slice(start, end), first)):
             notes.append(f"Left out {grid.where(end - 1)}, which sums up the others.")
         else:
             break
         end -= 1
     return end
+
+
+def _is_summary(values: Array, labels: Sequence[str]) -> bool:
+    """Whether the last row sums up the rest, by its label or by its numbers."""
+
+    def statistic(label: str) -> Callable[..., Array] | None:
+        return _STATISTICS.get(label.lower().removesuffix(":"))
+
+    if _is_sum(values):
+        return True
+    if labels[-1] in labels[:-1]:
+        return False
+    if measure := statistic(labels[-1]):
+        is_data = [not (_SUMMARY.fullmatch(label) or statistic(label)) for label in labels]
+        data, last = values[is_data], values[-1]
+        known = np.isfinite(last) & (np.isfinite(data).sum(axis=0) > 1)
+        return bool(
+            known.any() and np.isclose(measure(data[:, known], axis=0), last[known], 0.1, 0.006).mean() > 0.7
+        )
+    return bool(_SUMMARY.fullmatch(labels[-1]))
 
 
 def _is_sum(values: Array) -> bool:
@@ -102,7 +129,7 @@ def _is_sum(values: Array) -> bool:
     if len(rest) < 5 or len(columns) < 2 or np.isinf(rest).any():
         return False
     return bool(
-        np.allclose(np.nansum(rest, axis=0), last, 1e-6, 0) and (last > 2 * np.fmax.reduce(rest)).any()
+        np.allclose(np.nansum(rest, axis=0), last, 1e-3, 0.006) and (last > 2 * np.fmax.reduce(rest)).any()
     )
 
 

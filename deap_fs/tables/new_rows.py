@@ -68,6 +68,10 @@ def read_new_rows(
         if not known.get("fills_gaps", True):
             raise ValueError(f"There is no value (NaN) of {first}, and the model learnt from no such rows.")
         table.notes.append(f"Left {counted(len(gaps), 'missing cell')} to the model, the first of {first}.")
+    if table.body.row_word != "column" and len(skips := np.flatnonzero(np.diff(table.body.lines) > 1)):
+        table.notes.append(
+            f"Empty rows get no answer, as before {table.body.where(skips[0] + 1)}: match rows with --keep."
+        )
     kept = {table.names[column]: table.body.text(slice(None), column) for column in table.find_all(keep)}
     return NewRows(X, kept, tuple(table.notes))
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from deap_fs.arrays import Array
 from deap_fs.tables.table import Table
-from deap_fs.tables.uses import Use
+from deap_fs.tables.uses import Use, share_a_unit
 from deap_fs.tables.wording import counted, listed, quoted, words_of
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
@@ -28,6 +28,11 @@ def read_target(table: Table, column: int, use: Use, task: str | None) -> tuple[
         if use in (Use.DATE, Use.IDENTIFIER) and task is None:
             raise ValueError(
                 f"The target {quoted(name)} holds {use.value}. Name another with --target, "
+                "or give --task classification if each value is a class."
+            )
+        if task is None and share_a_unit(table.text(column).dropna().unique(), more_than=2):
+            raise ValueError(
+                f"The target {quoted(name)} holds amounts with a unit. Remove it to predict a quantity, "
                 "or give --task classification if each value is a class."
             )
         return _labels(table, column, truths), CLASSIFICATION

@@ -38,6 +38,11 @@ _LABELS = {
     "run",
 }
 _UNITS_OF_STUDY = {"sample", "subject", "patient", "participant", "specimen"}
+#: Quantities whose whole values may all differ, under names that look like an identifier's.
+_QUANTITY = re.compile(
+    r"NO|(?i:age|(reynolds|mach|prandtl|nusselt|rayleigh|froude|weber|wave|atomic|mass|octane|cetane|iodine"
+    r"|acid|copy)[ _.-]?(number|no\.?))"
+)
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -64,6 +69,8 @@ def uses_of(table: Table) -> dict[int, Use]:
         numbers, words = table.number_counts[column], table.word_counts[column]
         if not numbers + words:
             uses[column] = Use.EMPTY
+        elif numbers > words and _QUANTITY.fullmatch(name) and not counters[column]:
+            uses[column] = Use.NUMBERS
         elif _is_named_identifier(table, column, column == first):
             uses[column] = Use.IDENTIFIER
         elif column in table.body.nominal or words >= numbers:
@@ -79,9 +86,12 @@ def uses_of(table: Table) -> dict[int, Use]:
 
 def names_subjects(name: str) -> bool:
     """Whether equal values in a column of this name are rows of one subject."""
-    words = words_of(name)
-    stem = [word for word in words if word not in _LABELS | {"name"}]
-    return bool(words) and (words[-1] in _SUBJECTS or (len(stem) == 1 and stem[0] in _UNITS_OF_STUDY))
+    return _names_people_or_samples(name) or (words_of(name) or [""])[-1] in _SUBJECTS
+
+
+def _names_people_or_samples(name: str) -> bool:
+    stem = [word for word in words_of(name) if word not in _LABELS | _SUBJECTS | {"name"}]
+    return len(stem) == 1 and stem[0] in _UNITS_OF_STUDY
 
 
 def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
@@ -94,6 +104,8 @@ def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
     if table.number_counts[column] > table.word_counts[column] and (values[np.isfinite(values)] % 1).any():
         return False  # a measurement, such as an inner diameter or a refractive index
     texts = table.text(column).dropna()
+    if _names_people_or_samples(name):
+        return bool(texts.nunique() > 2)
     return bool(
         texts.nunique() > (min(_FEW, _MOSTLY * len(texts)) if names_subjects(name) else _MOSTLY * len(texts))
     )
@@ -132,7 +144,7 @@ def _use_of_text(table: Table, column: int) -> Use:
         return Use.DATE
     if column not in table.body.nominal:
         is_censored = texts[kinds >= NUMBER].nunique() > max(_FEW, len(words))  # as with <0.01
-        if is_censored or _share_a_unit(words) or run_together(table, column):
+        if is_censored or share_a_unit(words) or run_together(table, column):
             return Use.NUMBERS
     distinct = texts.nunique()
     differ = distinct == known > 2 or (distinct > 2 * _FEW and distinct > known / 2)
@@ -145,7 +157,7 @@ def run_together(table: Table, column: int) -> bool:
     return len(set(words)) > _FEW and all(map(_RUN_TOGETHER.fullmatch, words))
 
 
-def _share_a_unit(words: Array) -> bool:
+def share_a_unit(words: Array, more_than: int = _FEW) -> bool:
     """Whether they are many amounts such as 45% or 3.5 kg, which must not pass for categories or names."""
     units = {found and found.groups() for found in map(_WITH_UNIT.fullmatch, words[:200])}
-    return len(words) > _FEW and len(units) == 1 and units != {None} and units != {("", "")}
+    return len(words) > more_than and len(units) == 1 and units != {None} and units != {("", "")}
