@@ -83,7 +83,7 @@ def test_metadata_is_routed_through_a_pipeline():
         routed = make_pipeline(selector(GaussianNB().set_fit_request(sample_weight=True), cv=cv, budget=30))
         assert routed.fit(X, y, groups=GROUPS, sample_weight=weights)[0].search_score_ == plain.search_score_
         with pytest.raises(UnsetMetadataPassedError):
-            selector(GaussianNB()).fit(X, y, sample_weight=weights)
+            selector(GaussianNB().set_fit_request(sample_weight=None)).fit(X, y, sample_weight=weights)
         grouped = make_pipeline(selector(), GaussianNB()).fit(X, y, groups=GROUPS)[0]
     assert grouped.search_score_ == selector().fit(X, y, groups=GROUPS).search_score_
 
