@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mlflow_fixtures import Store, copy_store, small_toolbox
+from samples import python
 
 import deap_fs as fs
 from deap_fs.tracking.automatic import autolog_suspended
@@ -117,3 +118,21 @@ def test_suspending_autolog_nests_and_leaves_other_threads_alone(store):
         pool.submit(search, seed=3).result()
     search(seed=4)
     assert [run.data.params["seed"] for run in store.runs()] == ["3", "4"]
+
+
+def test_scikit_learns_autolog_makes_no_run_of_an_inner_fit(store):
+    code = f"""
+import mlflow, deap_fs as fs
+from deap import algorithms
+from sklearn.datasets import load_iris
+from sklearn.svm import SVC
+mlflow.set_tracking_uri({store.uri!r})
+mlflow.sklearn.autolog(log_models=False, log_datasets=False, silent=True)
+X, y = load_iris(return_X_y=True)
+toolbox = fs.make_toolbox(fs.FeatureSubset(SVC(), X, y, cv=2), fs.GA(4), seed=0)
+algorithms.eaSimple(toolbox.population(n=4), toolbox, 0.5, 0.5, 1, verbose=False)
+fs.assess(fs.EvolutionarySelector(SVC(), budget=3, cv=2).fit(X, y), X, y, cv=2)
+SVC(C=7.0).fit(X, y)
+"""
+    python(code)
+    assert [run.data.params["C"] for run in store.runs()] == ["7.0"]

@@ -35,7 +35,7 @@ nested = {
     "kNN, GA": make_pipeline(ga(knn, cv=leave_one_out, penalty=0.01 * points)),
     "network, GA": make_pipeline(reduced, ga(network, **training_error)),
     "PLS, GA": make_pipeline(ga(pls, band_width=max(points // 40, 1))),
-    "network, GA by CV": make_pipeline(reduced, ga(network, penalty=0)),
+    "network, GA by CV": make_pipeline(reduced, ga(network, cv=leave_one_out, penalty=0)),
 }
 # The original protocol selects once, on all rows, and cross-validates only the model.
 chosen = {
