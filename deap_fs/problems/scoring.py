@@ -1,7 +1,6 @@
 """From out-of-fold predictions to one score: the mean over folds, unless a fold cannot carry the metric."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -102,7 +101,7 @@ class Scoring:
                 raise ValueError(f"scoring={self.name!r} does not suit this target: {error}") from error
             self.scale = abs(score) if is_error and np.isfinite(score) and score else 1.0
 
-    def _replay(self, truth: Truth, predictions: Array, span: slice | Array) -> float:
+    def _replay(self, truth: Truth, predictions: Array, span: slice) -> float:
         """The scorer's own verdict on one member's predictions."""
         assert self.method is not None
         actual, predicted = truth.values[span], predictions[span]
@@ -119,6 +118,15 @@ class Scoring:
         weights = {} if self.target.weights is None else {"sample_weight": truth.weights[span]}
         return float(self.scorer.call(Replay(method, truth.classes), predicted, actual, **weights))
 
+    def _measure(self, truth: Truth, predictions: Array) -> Array:
+        """Of shape (members, segments): by our own metric if there is one, and else by the scorer."""
+        if metric := METRICS.get(self.name):
+            with np.errstate(over="ignore", invalid="ignore"):
+                return metric(truth, np.ascontiguousarray(predictions))
+        return np.array(
+            [[self._replay(truth, member, span) for span in truth.spans] for member in predictions]
+        )
+
     def segments(self, predictions: Array) -> Array:
         """Each member's score on each fold that counts, or on the pool; NaN if a prediction is not finite."""
         if self.method is None:
@@ -127,16 +135,7 @@ class Scoring:
         predictions = (np.nan_to_num(predictions, posinf=0, neginf=0) if broken.any() else predictions)[
             :, self._positions
         ]
-        if metric := METRICS.get(self.name):
-            with np.errstate(over="ignore", invalid="ignore"):
-                scores = metric(self._truth, np.ascontiguousarray(predictions))
-        else:
-            scores = np.array(
-                [
-                    [self._replay(self._truth, member, span) for span in self._truth.spans]
-                    for member in predictions
-                ]
-            )
+        scores = self._measure(self._truth, predictions)
         scores[broken] = np.nan
         return scores
 
@@ -177,27 +176,16 @@ class Scoring:
 
     def standard_error(self, responses: Sequence[Array]) -> float:
         """Of `of_responses`: over the folds, or if pooled by a jackknife over ten shares of the rows."""
+        predictions = np.concatenate(responses, dtype=float)[None]
         if not self.pooled:
-            scores = self.segments(np.concatenate(responses, dtype=float)[None])[0]
+            scores = self.segments(predictions)[0]
             return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
-        predictions, whole = np.concatenate(responses, dtype=float), self._truth
-        shares = np.arange(len(predictions)) % 10
-        rests = [np.flatnonzero(shares != share) for share in np.unique(shares)]
-        metric = METRICS.get(self.name)
-        scores = np.array(
-            [
-                metric(
-                    replace(
-                        whole,
-                        values=whole.values[rest],
-                        weights=whole.weights[rest],
-                        sizes=np.array([len(rest)]),
-                    ),
-                    predictions[None, rest],
-                )[0, 0]
-                if metric
-                else self._replay(whole, predictions, rest)
-                for rest in rests
-            ]
-        )
+        whole, shares = self._truth, np.arange(predictions.shape[1]) % 10
+
+        def without(share: int) -> float:
+            rest = shares != share
+            truth = Truth(whole.values[rest], whole.weights[rest], np.array([rest.sum()]), whole.classes)
+            return float(self._measure(truth, predictions[:, rest])[0, 0])
+
+        scores = np.array([without(share) for share in np.unique(shares)])
         return float(scores.std() * np.sqrt(len(scores) - 1))

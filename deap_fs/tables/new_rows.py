@@ -52,8 +52,7 @@ def read_new_rows(
     if categories is None:  # a model saved from Python: its text is what has more words than numbers
         is_text = table.word_counts > table.number_counts
         categories = {name: None for name, at in columns.items() if is_text[at] and table.truths(at) is None}
-    # Older models list the values of a column of truths too.
-    texts = [name for name in names if name in categories and True not in (categories[name] or ())]
+    texts = [name for name in names if name in categories]
     numeric = [name for name in names if name not in texts]
     X = pd.DataFrame(table.numbers([columns[name] for name in numeric]), columns=numeric)
     X = pd.concat([X, *(table.text(columns[name]).rename(name) for name in texts)], axis=1)[list(names)]
