@@ -34,6 +34,7 @@ from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights
 from .problems.objective import Objective as Objective
+from .problems.ordered_folds import OrderedFolds as OrderedFolds
 from .running import Result as Result
 from .running import run as run
 from .spaces import Bits as Bits

@@ -29,8 +29,10 @@ class Scoring:
         The error of predicting the mean for a regression loss, and otherwise 1.
     """
 
-    def __init__(self, estimator: Any, scoring: Any, target: Target, folds: Folds | None) -> None:
-        """Without `folds` it can only `respond`."""
+    def __init__(
+        self, estimator: Any, scoring: Any, target: Target, folds: Folds | None, pooled: bool | None = None
+    ) -> None:
+        """Without `folds` it can only `respond`. `pooled` is a checkpoint's decision, in place of ours."""
         self.scorer = Scorer.of(estimator, scoring)
         self.name, self.target = self.scorer.name, target
         self.method = None if target.values is None else self.scorer.method
@@ -48,6 +50,8 @@ class Scoring:
         if folds is None:
             return
         self._choose_segments(target.values, folds)
+        if pooled is not None:
+            self.pooled = pooled
         self._positions = slice(None) if self._kept.all() else np.repeat(self._kept, folds.sizes)
         rows = folds.rows[self._positions]
         self._truth = self._truth_of(rows, np.array([len(rows)]) if self.pooled else folds.sizes[self._kept])

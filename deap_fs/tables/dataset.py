@@ -35,6 +35,8 @@ class Dataset:
     has_header: bool = True
     #: As in `Form`.
     missing: tuple[str, ...] = ()
+    #: Whether the rows stand in the order of time, so that folds must follow it.
+    ordered: bool = False
 
     def feature(self, text: str) -> str:
         """The name of a feature that is given as `Table.find` takes it."""
