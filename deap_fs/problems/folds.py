@@ -14,6 +14,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.ordered_folds import is_ordered
 from deap_fs.problems.target import Target, per_row
 
 
@@ -27,6 +28,10 @@ class Folds:
     def __init__(self, cv: Any, X: Data, target: Target, groups: Any, seed: int) -> None:
         everything = np.arange(len(target.y))
         groups = group_numbers(groups, len(everything))
+        #: The number of each row's group, or None.
+        self.groups = groups
+        #: Whether the folds follow the order of time.
+        self.ordered = is_ordered(cv)
         splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
         self.trains = [everything[train] for train, _ in splits]
         self.tests = [everything[test] for _, test in splits]
