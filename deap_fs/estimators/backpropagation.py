@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.networks.problem import NetworkWeights
+from deap_fs.problems.ordered_folds import is_ordered
 
 
 class Backpropagation(BaseEstimator):
@@ -26,8 +27,10 @@ class Backpropagation(BaseEstimator):
         network, classify = self.network, is_classifier(self.network)
         shape = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
         task = "classification" if classify else "regression"
+        shuffle = network.shuffle and not is_ordered(network.readout_cv)
+        problem = NetworkWeights(X, y, task, penalty=network.penalty, shuffle=shuffle, **shape)
         # scikit-learn divides the decay by twice the rows, and halves a squared error.
-        decay = NetworkWeights(X, y, task, penalty=network.penalty, **shape).penalty * len(y)
+        decay = problem.penalty * len(y)
         twin = shape | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}
         if classify:
             mlp = MLPClassifier(alpha=2 * decay, **twin)

@@ -31,7 +31,7 @@ from deap_fs.problems.networks.problem import NetworkWeights
 #: The parameters that go to `NetworkWeights` as they are.
 _PROBLEM_SETTINGS = (
     "hidden_layer_sizes", "activation", "readout", "penalty", "validation_fraction",
-    "encoding", "bits_per_weight", "weight_limit", "n_jobs",
+    "encoding", "bits_per_weight", "weight_limit", "shuffle", "n_jobs",
 )  # fmt: skip
 _POLISH_ITERATIONS = 500
 
@@ -68,6 +68,8 @@ class EvolvedMLP(SearchingEstimator):
     validation_fraction : float, "auto" or None
         The share of the rows that is held out to choose among the search's successive bests.
         "auto" is a tenth from 1,000 rows on.
+    shuffle : bool
+        False says that the rows stand in the order of time, which every split inside the fit then follows.
     initial_weights : (coefs, intercepts), optional
         The search starts at and around this network, which is laid out as `coefs_` and `intercepts_` are.
     polish : bool or int
@@ -107,6 +109,7 @@ class EvolvedMLP(SearchingEstimator):
         penalty: float | str = "auto",
         readout_cv: Any = None,
         validation_fraction: float | str | None = "auto",
+        shuffle: bool = True,
         encoding: str = "real",
         bits_per_weight: int | None = None,
         weight_limit: float | None = None,
@@ -123,6 +126,7 @@ class EvolvedMLP(SearchingEstimator):
         self.penalty = penalty
         self.readout_cv = readout_cv
         self.validation_fraction = validation_fraction
+        self.shuffle = shuffle
         self.encoding = encoding
         self.bits_per_weight = bits_per_weight
         self.weight_limit = weight_limit

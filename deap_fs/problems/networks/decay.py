@@ -2,10 +2,19 @@
 
 import numpy as np
 
+from deap_fs.arrays import Array
 from deap_fs.problems.networks.samples import Samples
+from deap_fs.problems.ordered_folds import forward_splits
 
 _FEATURES, _MOST_ROWS = 96, 1000
+_BLOCKS = 5
 _RIDGES = np.logspace(-7, 1, 17)
+
+
+def _with_random_units(inputs: Array, rng: np.random.Generator) -> Array:
+    columns = inputs.shape[1]
+    directions = rng.normal(size=(columns, _FEATURES)) / np.sqrt(columns)
+    return np.hstack([inputs, np.tanh(inputs @ directions + rng.normal(size=_FEATURES))])
 
 
 def noise(samples: Samples) -> float:
@@ -15,12 +24,10 @@ def noise(samples: Samples) -> float:
     """
     rng = np.random.default_rng(0)
     samples = samples[rng.permutation(np.flatnonzero(samples.weights))[:_MOST_ROWS]]
-    (rows, columns), shares = samples.inputs.shape, samples.shares
-    directions = rng.normal(size=(columns, _FEATURES)) / np.sqrt(columns)
-    units = np.tanh(samples.inputs @ directions + rng.normal(size=_FEATURES))
+    rows, shares = len(samples), samples.shares
     design, targets = (
         np.sqrt(shares)[:, None] * (matrix - shares @ matrix)
-        for matrix in (np.hstack([samples.inputs, units]), samples.targets)
+        for matrix in (_with_random_units(samples.inputs, rng), samples.targets)
     )
     if not (variance := np.square(targets).sum()):
         return 1.0
@@ -37,12 +44,42 @@ def noise(samples: Samples) -> float:
     return float(np.clip((residuals / freedom**2).min() / variance, 1e-4, 1.0))
 
 
-def suitable_penalty(samples: Samples, is_log_loss: bool) -> float:
+def noise_ahead(samples: Samples, groups: Array | None) -> float:
+    """As `noise`, for rows in the order of time: each block of the later half is predicted from the past."""
+    rng = np.random.default_rng(0)
+    kept = np.sort(rng.permutation(np.flatnonzero(samples.weights))[:_MOST_ROWS])
+    samples = samples[kept]
+    design = _with_random_units(samples.inputs, rng)
+    blocks = min(_BLOCKS, len(kept) // 2)
+    if not blocks:
+        return 1.0
+    splits = forward_splits(
+        len(kept), blocks, len(kept) // (2 * blocks), None if groups is None else groups[kept]
+    )
+    errors = [_errors(design, samples, train, test) for train, test in splits if len(train) and len(test)]
+    variance = samples.shares @ np.square(samples.targets - samples.shares @ samples.targets).sum(axis=1)
+    if not (errors and variance):
+        return 1.0
+    return float(np.clip(np.mean(errors, axis=0).min() / variance, 1e-4, 1.0))
+
+
+def _errors(design: Array, samples: Samples, train: Array, test: Array) -> Array:
+    """The squared error on the test rows, for each of the ridges."""
+    shares = samples[train].shares
+    roots = np.sqrt(shares)[:, None]
+    design = design - shares @ design[train]
+    targets = samples.targets - shares @ samples.targets[train]
+    left, values, right = np.linalg.svd(roots * design[train], full_matrices=False)
+    gains = values / (values**2 + _RIDGES[:, None])
+    predictions = design[test] @ right.T @ (gains[:, :, None] * (left.T @ (roots * targets[train])))
+    return np.asarray(np.square(predictions - targets[test]).sum(axis=2) @ samples[test].shares)
+
+
+def suitable_penalty(samples: Samples, share: float, is_log_loss: bool) -> float:
     """Noise over rows, as a normal prior on the weights gives, and much more once noise passes a third.
 
     The constants were chosen by measurement. Two digits leave no trace of how BLAS rounds.
     """
-    share = noise(samples)
     if is_log_loss:
         strength = 1.5 * share
     else:

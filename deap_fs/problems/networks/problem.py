@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from deap_fs.arrays import Array, Data
 from deap_fs.kernels.activations import ACTIVATIONS
 from deap_fs.kernels.network import LOG_LOSS, MISSES, SQUARED_ERROR
 from deap_fs.problems.columns import fingerprint
-from deap_fs.problems.folds import Folds
-from deap_fs.problems.networks.decay import suitable_penalty
+from deap_fs.problems.folds import Folds, group_numbers
+from deap_fs.problems.networks.decay import noise, noise_ahead, suitable_penalty
 from deap_fs.problems.networks.encodings import encoding_of
 from deap_fs.problems.networks.gradients import Descent
 from deap_fs.problems.networks.judges import Judge, SolvingJudge
 from deap_fs.problems.networks.layers import Layout, Weights, hidden_sizes
 from deap_fs.problems.networks.samples import Samples, Scaling, held_out, read
+from deap_fs.problems.ordered_folds import OrderedFolds, is_ordered
 from deap_fs.problems.seeding import as_seed
 from deap_fs.problems.threads import Threaded, checked_jobs
 from deap_fs.spaces import Problem
@@ -58,6 +60,10 @@ class NetworkWeights(Problem):
     validation_fraction : float or "auto", optional
         The share of the rows that the fitness does not see, on which `validation_loss` is measured.
         "auto" is a tenth from 1,000 rows on, and none with `cv`.
+    shuffle : bool
+        False says that the rows stand in the order of time, and so does an ordered splitter as `cv`. The
+        validation rows are then the last ones. An integer `cv` and the automatic penalty test on later rows
+        than they train on.
     sample_weight, groups : array-like of shape (rows,), optional
         Rows of one group stay on one side of every fold, and of the validation split.
     n_jobs : int, optional
@@ -88,6 +94,7 @@ class NetworkWeights(Problem):
         bits_per_weight: int | None = None,
         weight_limit: float | None = None,
         validation_fraction: float | str | None = None,
+        shuffle: bool = True,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         n_jobs: int | None = None,
@@ -96,14 +103,21 @@ class NetworkWeights(Problem):
         checks.choice("activation", activation, ACTIVATIONS)
         solves = checks.choice("readout", readout, {"evolve": False, "solve": True})
         _check_combination(hidden, solves, cv, validation_fraction, groups)
+        if not isinstance(shuffle, bool | np.bool_):
+            raise ValueError(f"shuffle must be True or False, not {shuffle!r}.")
         self._threaded = Threaded(checked_jobs(n_jobs), _MOST_AT_ONCE)
 
         self._columns, self._target, samples = read(X, y, task, sample_weight)
         self.classes, classify = self._target.classes, task == "classification"
+        ordered = not shuffle or is_ordered(cv)
+        if ordered and isinstance(cv, Integral):
+            cv = OrderedFolds(checks.whole("cv", cv, least=2))
         self._folds = None if cv is None else Folds(cv, samples.inputs, self._target, groups, seed)
-        if cv is None and groups is None:
+        groups = group_numbers(groups, len(samples))
+        if cv is None and groups is None and not ordered:
             samples = samples.distinct()
-        self._split = held_out(samples, validation_fraction if cv is None else None, classify, groups, seed)
+        fraction = validation_fraction if cv is None else None
+        self._split = held_out(samples, fraction, classify, groups, seed, ordered)
         self._scaling = Scaling(samples[self._split[0]], classify)
         training, validation = (self._scaling(samples[rows]) for rows in self._split)
         self.validation_rows = len(validation)
@@ -124,7 +138,9 @@ class NetworkWeights(Problem):
         self._loss = LOG_LOSS if classify and not solves else SQUARED_ERROR
         self._miss = MISSES if classify else SQUARED_ERROR
         if isinstance(penalty, str) and penalty == "auto":
-            penalty = suitable_penalty(training, self._loss == LOG_LOSS)
+            trained_groups = None if groups is None else groups[self._split[0]]
+            unexplained = noise_ahead(training, trained_groups) if ordered else noise(training)
+            penalty = suitable_penalty(training, unexplained, self._loss == LOG_LOSS)
         self.penalty = checks.number('penalty, unless "auto",', penalty)
         self._descent = Descent(layout, activation, training, self._loss == LOG_LOSS, self.penalty)
         self._solver = (
@@ -140,6 +156,8 @@ class NetworkWeights(Problem):
             "readout": readout,
             "random_state": seed,
         }
+        if ordered:  # a checkpoint without this setting is of shuffled rows
+            self._settings["shuffle"] = False
 
     @property
     def suitable_budget(self) -> int:

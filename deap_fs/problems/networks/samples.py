@@ -1,5 +1,6 @@
 """The rows that a network learns from: checked, standardised, and divided for validation."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from deap_fs.arrays import Array, Data
 from deap_fs.problems.columns import Columns
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.networks.layers import Weights
+from deap_fs.problems.ordered_folds import forward_splits
 from deap_fs.problems.target import Target
 
 _TASKS = {"regression": DummyRegressor(), "classification": DummyClassifier()}
@@ -69,21 +71,40 @@ def read(X: Data, y: Any, task: str, sample_weight: ArrayLike | None) -> tuple[C
     return columns, target, Samples(check_array(columns.numbers, input_name="X"), targets, weights)
 
 
-def held_out(samples: Samples, fraction: Any, classify: bool, groups: Any, seed: int) -> tuple[Array, Array]:
+def held_out(
+    samples: Samples, fraction: Any, classify: bool, groups: Any, seed: int, ordered: bool
+) -> tuple[Array, Array]:
     """The training rows and the validation rows, of which there may be none."""
     rows = np.arange(len(samples))
     if isinstance(fraction, str) and fraction == "auto":
         fraction = 0.1 * (len(rows) >= ENOUGH_TO_VALIDATE)
     if fraction is None or not checks.number('validation_fraction, unless "auto",', fraction, high=0.5):
         return rows, rows[:0]
+    if ordered:
+        train, test = _last_rows(len(rows), fraction, groups)
+    else:
+        train, test = _random_rows(samples, fraction, classify, groups, seed)
+    if not (samples.weights[train].any() and samples.weights[test].any()):
+        raise ValueError("sample_weight is zero on all the rows on one side of the validation split.")
+    return train, test
+
+
+def _last_rows(rows: int, fraction: float, groups: Any) -> tuple[Array, Array]:
+    ((train, test),) = forward_splits(rows, 1, math.ceil(fraction * rows), groups)
+    if not (len(train) and len(test)):
+        raise ValueError("The last rows cannot be held out with every group on one side. Give no groups.")
+    return train, test
+
+
+def _random_rows(
+    samples: Samples, fraction: float, classify: bool, groups: Any, seed: int
+) -> tuple[Array, Array]:
     labels = (samples.targets > 0) @ np.arange(1, samples.targets.shape[1] + 1) * classify
     stratify = classify and np.unique(labels, return_counts=True)[1].min() * fraction >= 1
     kind = GroupShuffleSplit if groups is not None else StratifiedShuffleSplit if stratify else ShuffleSplit
     target = Target(labels, None, None, None)
-    ((train, test),) = Folds(kind(1, test_size=fraction), samples.inputs, target, groups, seed)
-    if not (samples.weights[train].any() and samples.weights[test].any()):
-        raise ValueError("sample_weight is zero on all the rows on one side of the validation split.")
-    return train, test
+    (split,) = Folds(kind(1, test_size=fraction), samples.inputs, target, groups, seed)
+    return split
 
 
 class Scaling:
