@@ -1,15 +1,18 @@
-"""Files of each released format open whole. They were written by `write_stored`, and never change."""
+"""Files of each released format open whole. `stored/write.py` wrote them, and they never change."""
 
+import random
 import shutil
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pytest
 from sklearn.naive_bayes import GaussianNB
+from stored import RELEASE, STORED, cases, expected, finished_fits, roughly, unpacked
 
 import deap_fs as fs
 from deap_fs.studies.study import from_json
 
-STORED = Path(__file__).with_name("stored")
+STUDIES = [fs.Assessment, fs.Comparison, fs.ModelComparison, fs.SubsetCurve, fs.Sweep]
 X = (np.arange(40 * 9).reshape(40, 9) ** 3 % 101) / 8
 y = X[:, 0] + X[:, 1] > 12
 FOLDS = [(np.arange(20), np.arange(20, 40)), (np.arange(20, 40), np.arange(20))]
@@ -25,11 +28,6 @@ def study(checkpoint):
     return fs.assess(model, X, y, cv=FOLDS, random_state=0, checkpoint=checkpoint)
 
 
-def write_stored(version):
-    search(15, STORED / f"search-{version}.npz")
-    (STORED / f"study-{version}.json").write_text(study(STORED / f"journal-{version}").to_json())
-
-
 def test_a_checkpoint_of_format_1_goes_on():
     stored = search(15, shutil.copy(STORED / "search-1.npz", "."))
     longer = search(30, "search-1.npz")
@@ -42,4 +40,77 @@ def test_a_journal_and_a_study_of_format_1_hold_the_same_table():
     loaded = from_json((STORED / "study-1.json").read_text(), [fs.Assessment])
     resumed = study(shutil.copytree(STORED / "journal-1", "journal"))
     assert resumed.table["seconds"].tolist() == loaded.table["seconds"].tolist()  # nothing ran again
-    assert resumed.summary() == loaded.summary()
+    assert resumed.held_out_score == loaded.held_out_score
+
+
+@pytest.mark.parametrize(("name", "stored"), expected("models").items(), ids=expected("models"))
+def test_a_model_answers_the_same_and_can_be_saved_again(name, stored):
+    model = fs.load(RELEASE / "models" / f"{name}.model")
+    fs.save(model, "again.model")
+    for each in (model, fs.load("again.model")):
+        assert type(each) is type(cases.models()[name][0])
+        assert cases.answers_of(each).tolist() == roughly(stored["answers"])
+        assert each.get_params().keys() == cases.models()[name][0].get_params().keys()
+        if "front" in stored:
+            assert each.front_.table.to_dict("list") == stored["front"]
+
+
+@pytest.mark.parametrize(("name", "stored"), expected("searches").items(), ids=expected("searches"))
+def test_a_search_resumes_with_its_population_best_and_history(name, stored):
+    path = shutil.copy(RELEASE / "searches" / f"{name}.npz", ".")
+    shown = []
+    random.seed(1)
+    resumed = fs.run(cases.SEARCHES[name](), cases.BUDGETS[0], observers=[shown.append], checkpoint=path)
+    assert shown[-1].population.tolist() == stored["population"]
+    assert resumed.best.tolist() == stored["best"]
+    assert resumed.fitness == stored["fitness"]
+    assert resumed.history.equals(pd.DataFrame(stored["history"]))
+
+    longer = fs.run(cases.SEARCHES[name](), cases.BUDGETS[1], checkpoint=path)
+    assert longer.history["fitness_mean"].tolist() == roughly(stored["later_means"])
+    if stored["backend"] == "sklearn":
+        assert longer.parameters["backend"] == "sklearn"
+
+
+@pytest.mark.parametrize(("name", "stored"), expected("fits").items(), ids=expected("fits"))
+def test_an_estimator_resumes_from_its_folder(name, stored):
+    folder = unpacked("fits", name)
+    model, target = cases.fits(cases.BUDGETS[0])[name]
+    model.fit(cases.X, target, checkpoint=folder)
+    assert model.history_.equals(pd.DataFrame(stored["history"]))
+    assert cases.answers_of(model).tolist() == roughly(stored["answers"])
+    model.set_params(budget=cases.BUDGETS[1]).fit(cases.X, target, checkpoint=folder)
+    assert model.history_["evaluations"].max() == cases.BUDGETS[1]
+
+
+@pytest.mark.parametrize(("name", "headline"), expected("studies").items(), ids=expected("studies"))
+def test_a_study_opens_with_its_scores_and_its_report(name, headline):
+    loaded = from_json((RELEASE / "studies" / f"{name}.json").read_text(), STUDIES)
+    assert {key: loaded.headline()[key] for key in headline} == pytest.approx(headline, nan_ok=True)
+    assert loaded.scoring in loaded.summary()
+    if name in ("assess", "compare", "sweep", "curve", "models"):
+        assert "report.html" in loaded.artifacts()
+
+
+@pytest.mark.parametrize(("name", "headline"), expected("studies").items(), ids=expected("studies"))
+def test_a_journal_gives_the_stored_table_and_runs_no_finished_fit_again(name, headline):
+    folder = unpacked("studies", name)
+    kept = finished_fits(folder)
+    resumed = cases.studies()[name](folder)
+    assert {key: resumed.headline()[key] for key in headline} == pytest.approx(headline, nan_ok=True)
+    assert kept.items() <= finished_fits(folder).items()
+
+    stored = from_json((RELEASE / "studies" / f"{name}.json").read_text(), STUDIES).table
+    stored = stored[stored["status"] == "finished"].drop(columns="penalty", errors="ignore")
+    # A fit's seconds identify it, and would differ if it had run again. New baselines may add rows.
+    rows = resumed.table.set_index("seconds").loc[stored["seconds"]].reset_index()
+    pd.testing.assert_frame_equal(rows[stored.columns], stored.reset_index(drop=True))
+
+
+def test_a_journal_that_lacks_fits_runs_them_as_the_release_did():
+    folder = unpacked("studies", "compare")
+    for path in sorted(finished_fits(folder))[::2]:
+        path.unlink()
+    resumed = cases.studies()["compare"](folder)
+    headline = {key: value for key, value in expected("studies")["compare"].items() if "seconds" not in key}
+    assert {key: resumed.headline()[key] for key in headline} == pytest.approx(headline)

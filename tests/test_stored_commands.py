@@ -1,0 +1,53 @@
+"""The models and the `--checkpoint` folders that a release's commands wrote."""
+
+import json
+import shutil
+
+import pytest
+from stored import RELEASE, cases, expected, finished_fits, roughly, unpacked
+
+ANSWERS = expected("commands")
+
+
+def assert_holds(printed, stored):
+    """Every stored value is among those printed now. Fields and rows may have been added."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_holds(printed[key], value)
+    else:
+        assert printed == roughly(stored)
+
+
+@pytest.mark.parametrize("name", [name for name in ANSWERS if "predicted" in ANSWERS[name]])
+def test_a_model_predicts_the_same(deap_fs, name):
+    table = RELEASE / "commands" / cases.COMMANDS[name].split()[1]
+    answer = deap_fs("predict", str(RELEASE / "commands" / f"{name}.model"), str(table))
+    assert cells(answer.out) == pytest.approx(cells(ANSWERS[name]["predicted"]))
+
+
+def cells(text):
+    return [float(cell) if cell[-1].isdigit() else cell for cell in text.split()]
+
+
+@pytest.mark.parametrize("name", cases.COMMANDS)
+def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, name):
+    words = cases.COMMANDS[name].split()
+    shutil.copy(RELEASE / "commands" / words[1], ".")
+    folder = unpacked("commands", name)
+    kept = finished_fits(folder)
+    answer = deap_fs(*words, "--no-tracking", "--json", "--checkpoint", name)
+    assert answer.status == 0, answer.err
+    assert kept.items() <= finished_fits(folder).items()
+
+    printed = json.loads(answer.out)
+    stored = dict(ANSWERS[name]["printed"])
+    stored.pop("tests", None)  # they follow from the table
+    if stored.pop("model", None):
+        stored.pop("table", None)  # the names of the files depend on which were free
+    for key in [key for key in ("table", "ranking", "effects", "best", "means") if key in stored]:
+        if isinstance(stored[key], list):
+            for row in stored.pop(key):
+                assert pytest.approx(row) in [
+                    {column: each[column] for column in row} for each in printed[key]
+                ]
+    assert_holds(printed, stored)
