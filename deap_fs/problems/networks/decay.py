@@ -3,85 +3,49 @@
 import numpy as np
 
 from deap_fs.arrays import Array
+from deap_fs.problems.networks.noise import flexible_noise, noise, noise_ahead
 from deap_fs.problems.networks.samples import Samples
-from deap_fs.problems.ordered_folds import forward_splits
+from deap_fs.problems.networks.truth_tables import is_truth_table, pure_error
 
-_FEATURES, _MOST_ROWS = 96, 1000
-_BLOCKS = 5
-_RIDGES = np.logspace(-7, 1, 17)
-
-
-def _with_random_units(inputs: Array, rng: np.random.Generator) -> Array:
-    columns = inputs.shape[1]
-    directions = rng.normal(size=(columns, _FEATURES)) / np.sqrt(columns)
-    return np.hstack([inputs, np.tanh(inputs @ directions + rng.normal(size=_FEATURES))])
-
-
-def noise(samples: Samples) -> float:
-    """The share of the targets' variance that a quick model leaves unexplained on rows that it has not seen.
-
-    That is ridge regression on the inputs and random tanh units, scored by generalised cross-validation.
-    """
-    rng = np.random.default_rng(0)
-    samples = samples[rng.permutation(np.flatnonzero(samples.weights))[:_MOST_ROWS]]
-    rows, shares = len(samples), samples.shares
-    design, targets = (
-        np.sqrt(shares)[:, None] * (matrix - shares @ matrix)
-        for matrix in (_with_random_units(samples.inputs, rng), samples.targets)
-    )
-    if not (variance := np.square(targets).sum()):
-        return 1.0
-    if rows < design.shape[1]:
-        strengths, basis = np.linalg.eigh(design @ design.T)
-        explained = np.square(basis.T @ targets).sum(axis=1)
-    else:
-        strengths, basis = np.linalg.eigh(design.T @ design)
-        explained = np.square(basis.T @ (design.T @ targets)).sum(axis=1) / strengths.clip(1e-12)
-    fitted = strengths / (strengths + _RIDGES[:, None])
-    residuals = variance - (fitted * (2 - fitted)) @ explained
-    # Counting each degree of freedom 1.2 times keeps a model that interpolates from looking perfect.
-    freedom = (1 - (1.2 * fitted.sum(axis=1) + 1) / rows).clip(1e-9)
-    return float(np.clip((residuals / freedom**2).min() / variance, 1e-4, 1.0))
+#: Up to this many distinct rows, no model predicts one from the others, even if they are exact.
+_TOO_FEW_TO_TELL = 8
+#: The noise that is assumed of exact data where it cannot be measured.
+_LITTLE_NOISE = 0.01
+#: On so few rows in few columns the estimate is much too high, and would leave a constant network.
+_FEW_ROWS, _MOST_FOR_FEW_ROWS = 24, 0.15
+#: A flexible kernel fits more closely than a small network can, so its estimate counts as at least this.
+_LEAST_FLEXIBLE = 0.05
 
 
-def noise_ahead(samples: Samples, groups: Array | None) -> float:
-    """As `noise`, for rows in the order of time: each block of the later half is predicted from the past."""
-    rng = np.random.default_rng(0)
-    kept = np.sort(rng.permutation(np.flatnonzero(samples.weights))[:_MOST_ROWS])
-    samples = samples[kept]
-    design = _with_random_units(samples.inputs, rng)
-    blocks = min(_BLOCKS, len(kept) // 2)
-    if not blocks:
-        return 1.0
-    splits = forward_splits(
-        len(kept), blocks, len(kept) // (2 * blocks), None if groups is None else groups[kept]
-    )
-    errors = [_errors(design, samples, train, test) for train, test in splits if len(train) and len(test)]
-    variance = samples.shares @ np.square(samples.targets - samples.shares @ samples.targets).sum(axis=1)
-    if not (errors and variance):
-        return 1.0
-    return float(np.clip(np.mean(errors, axis=0).min() / variance, 1e-4, 1.0))
-
-
-def _errors(design: Array, samples: Samples, train: Array, test: Array) -> Array:
-    """The squared error on the test rows, for each of the ridges."""
-    shares = samples[train].shares
-    roots = np.sqrt(shares)[:, None]
-    design = design - shares @ design[train]
-    targets = samples.targets - shares @ samples.targets[train]
-    left, values, right = np.linalg.svd(roots * design[train], full_matrices=False)
-    gains = values / (values**2 + _RIDGES[:, None])
-    predictions = design[test] @ right.T @ (gains[:, :, None] * (left.T @ (roots * targets[train])))
-    return np.asarray(np.square(predictions - targets[test]).sum(axis=2) @ samples[test].shares)
-
-
-def suitable_penalty(samples: Samples, share: float, is_log_loss: bool) -> float:
+def suitable_penalty(samples: Samples, is_log_loss: bool, groups: Array | None, ordered: bool) -> float:
     """Noise over rows, as a normal prior on the weights gives, and much more once noise passes a third.
 
     The constants were chosen by measurement. Two digits leave no trace of how BLAS rounds.
     """
+    rows = float(np.count_nonzero(samples.weights))
+    distinct = samples.distinct()
+    if len(distinct) <= _TOO_FEW_TO_TELL or is_truth_table(distinct):
+        share = max(pure_error(distinct), _LITTLE_NOISE)
+        rows = max(rows, distinct.weights.sum())  # here equal rows are separate observations
+    elif ordered:
+        share = noise_ahead(samples, groups)
+    else:
+        share = _least_noise(samples, groups)
     if is_log_loss:
         strength = 1.5 * share
     else:
         strength = (share + 10 * min(2 * share, 1.0) ** 4) / samples.targets.shape[1]
-    return float(f"{strength / np.count_nonzero(samples.weights):.1e}")
+    if len(distinct) <= _FEW_ROWS and 2 ** np.count_nonzero(samples.inputs.any(axis=0)) <= len(distinct):
+        strength = min(strength, _MOST_FOR_FEW_ROWS)
+    return float(f"{strength / rows:.1e}")
+
+
+def _least_noise(samples: Samples, groups: Array | None) -> float:
+    """The smooth model's estimate, unless a flexible one shows that most of that is structure."""
+    share = noise(samples)
+    if share < 2 * _LEAST_FLEXIBLE:
+        return share
+    if groups is not None:  # a flexible model would predict a row from its replicates
+        samples = samples[np.unique(groups, return_index=True)[1]]
+    flexible = flexible_noise(samples)
+    return max(flexible, _LEAST_FLEXIBLE) if flexible < share / 2 else share

@@ -15,7 +15,7 @@ from deap_fs.kernels.activations import ACTIVATIONS
 from deap_fs.kernels.network import LOG_LOSS, MISSES, SQUARED_ERROR
 from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.folds import Folds, group_numbers
-from deap_fs.problems.networks.decay import noise, noise_ahead, suitable_penalty
+from deap_fs.problems.networks.decay import suitable_penalty
 from deap_fs.problems.networks.encodings import encoding_of
 from deap_fs.problems.networks.gradients import Descent
 from deap_fs.problems.networks.judges import Judge, SolvingJudge
@@ -139,8 +139,7 @@ class NetworkWeights(Problem):
         self._miss = MISSES if classify else SQUARED_ERROR
         if isinstance(penalty, str) and penalty == "auto":
             trained_groups = None if groups is None else groups[self._split[0]]
-            unexplained = noise_ahead(training, trained_groups) if ordered else noise(training)
-            penalty = suitable_penalty(training, unexplained, self._loss == LOG_LOSS)
+            penalty = suitable_penalty(training, self._loss == LOG_LOSS, trained_groups, ordered)
         self.penalty = checks.number('penalty, unless "auto",', penalty)
         self._descent = Descent(layout, activation, training, self._loss == LOG_LOSS, self.penalty)
         self._solver = (

@@ -41,6 +41,11 @@ class Samples:
     def shares(self) -> Array:
         return np.asarray(self.weights / self.weights.sum())
 
+    @property
+    def variance(self) -> float:
+        """Of the targets, summed over the outputs."""
+        return float(self.shares @ np.square(self.targets - self.shares @ self.targets).sum(axis=1))
+
     def distinct(self) -> "Samples":
         """Equal rows as one of their total weight, in an order of their own, and none of weight zero.
 
