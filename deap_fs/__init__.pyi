@@ -30,6 +30,10 @@ from .evolution.variation import Mutation as Mutation
 from .evolution.variation import Selection as Selection
 from .models.fixed_epoch import FixedEpochMLPClassifier as FixedEpochMLPClassifier
 from .models.fixed_epoch import FixedEpochMLPRegressor as FixedEpochMLPRegressor
+from .models.table_cells import TableCells as TableCells
+from .models.target_scaler import TargetScaler as TargetScaler
+from .models.tied_neighbors import TiedNeighborsClassifier as TiedNeighborsClassifier
+from .models.tied_neighbors import TiedNeighborsRegressor as TiedNeighborsRegressor
 from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights

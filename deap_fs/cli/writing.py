@@ -4,9 +4,13 @@ import csv
 import io
 import os
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import click
 
 from deap_fs.cli.output import check_output
 from deap_fs.files import replacing
@@ -55,9 +59,15 @@ class Outputs:
         )
 
     def claim(self) -> list[Path]:
-        """The names to write now. Each is held by an empty file, against a command that runs beside this."""
+        """The names to write now. Each is held by an empty file, against a command that runs beside this.
+
+        Those that are still empty when the command ends are removed.
+        """
+        held: list[Path] = []
+        if command := click.get_current_context(silent=True):
+            command.call_on_close(partial(_release, held))
         while True:
-            paths, held = self._free(), []
+            paths = self._free()
             try:
                 for path in paths:
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,10 +75,16 @@ class Outputs:
                         path.touch(exist_ok=False)
                         held.append(path)
             except FileExistsError:
-                for path in held:
-                    path.unlink()
+                _release(held)
             else:
                 return paths
+
+
+def _release(held: list[Path]) -> None:
+    while held:
+        path = held.pop()
+        if path.is_file() and not path.stat().st_size:
+            path.unlink()
 
 
 def check_csv_name(path: Path | None) -> None:
@@ -96,9 +112,10 @@ def _number(value: float) -> str:
 
 
 def reduced(dataset: "Dataset", features: Sequence[str]) -> Columns:
-    """What tells the rows apart, the `features`, and the target."""
+    """What tells the rows apart, the `features`, and the target, in the order of the file's rows."""
     labels = () if dataset.labels is None else dataset.labels.items()
-    return [*labels, *dataset.X[list(features)].items(), (str(dataset.y.name), dataset.y)]
+    columns = [*labels, *dataset.X[list(features)].items(), (str(dataset.y.name), dataset.y)]
+    return [(name, values.sort_index()) for name, values in columns]
 
 
 def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
@@ -106,7 +123,34 @@ def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
     from deap_fs.estimators.saving import save
     from deap_fs.tables.new_rows import description
 
-    save(model, path, notes={"table": description(dataset)})
+    table = description(dataset)
+    if table["missing"] or table["categories"]:
+        model = _reading_cells(model, table)
+    save(model, path, notes={"table": table})
+
+
+def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
+    """A copy that gives rows from Python the answers that `predict` gives them from a file."""
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+    from sklearn.pipeline import Pipeline
+
+    from deap_fs.models.table_cells import TableCells
+    from deap_fs.tables.cells import classify
+
+    numbers = classify(pa.array(table["missing"], pa.string()))[1]
+    missing = [*table["missing"], *numbers[~np.isnan(numbers)].tolist()]
+    model = deepcopy(model)
+    if isinstance(model, Pipeline):
+        pipelines = [model]
+    else:
+        pipelines = model.estimators_ if hasattr(model, "estimators_") else [model.estimator_]
+    for pipeline in pipelines:
+        columns = getattr(pipeline, "feature_names_in_", range(pipeline.n_features_in_))
+        step = TableCells(missing, table["categories"]).fit(pd.DataFrame(columns=columns))
+        pipeline.steps.insert(0, ("tablecells", step))
+    return model
 
 
 def write_csv(path: Path, columns: Columns) -> None:

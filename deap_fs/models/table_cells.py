@@ -1,0 +1,70 @@
+"""The first step of a model that the command line saved: cells mean what they meant in its table."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import validate_data
+
+from deap_fs.arrays import Data
+
+
+class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Turns the codes for a missing value into NaN, and finds categories that are given as numbers.
+
+    Parameters
+    ----------
+    missing : sequence of numbers and text
+    categories : mapping from a column's name to its values as text, optional
+        A cell also stands for the category that differs from it only in spaces around it, or that is the
+        same number or truth value: pandas reads the category `01` as 1, and `TRUE` as `True`.
+    """
+
+    def __init__(
+        self, missing: Sequence[float | str] = (), categories: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        self.missing = missing
+        self.categories = categories
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        return self
+
+    def transform(self, X: Data) -> Data:
+        """A DataFrame for a DataFrame, and else an array."""
+        cells = pd.DataFrame(X).copy()
+        categories = self.categories or {}
+        numeric = set(cells.select_dtypes("number")) - set(categories)
+        for name in set(cells) - numeric:
+            if name in categories:
+                cells[name] = _as_categories(cells[name], categories[name])
+            else:  # a word for "missing" has made text of the whole column
+                cells[name] = cells[name].astype(object).mask(cells[name].isin(self.missing)).astype(float)
+        codes = [code for code in self.missing if not isinstance(code, str)]
+        cells = cells.mask(cells.isin(codes))
+        return cells if isinstance(X, pd.DataFrame) else cells.to_numpy()
+
+
+def _as_categories(cells: pd.Series, categories: Sequence[str]) -> pd.Series:
+    """NaN for a cell that is none of them. Equal text comes first, so that `1` and `01` can differ."""
+    by_value = {_value(category): category for category in reversed(categories)}
+
+    def category_of(cell: Any) -> Any:
+        if cell in categories:
+            return cell
+        return by_value.get(_value(cell) if isinstance(cell, str) else cell, np.nan)
+
+    cells = cells.astype(object)
+    return cells.map({cell: category_of(cell) for cell in cells.dropna().unique()}).astype(object)
+
+
+def _value(text: str) -> Any:
+    """The number or truth value that `text` spells, or else the text in one spelling."""
+    text = unicodedata.normalize("NFC", text.strip().removeprefix("'"))  # our own tables mark formulas so
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return {"true": True, "false": False}.get(text.lower(), text)

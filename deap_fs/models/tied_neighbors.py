@@ -1,0 +1,138 @@
+"""Nearest neighbours whose answer does not depend on the order of the training rows."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from deap_fs import checks
+from deap_fs.arrays import Array, Data
+
+#: Squared distances within this factor are equal, so that rounding in a column's unit breaks no tie.
+TIE_FACTOR = 1 + 1e-9
+_CELLS_AT_ONCE = 2**22
+
+
+class _TiedNeighbors(BaseEstimator):
+    def __init__(self, n_neighbors: int = 5) -> None:
+        self.n_neighbors = n_neighbors
+
+    def _remember(self, X: Array, targets: Array) -> Self:
+        """Keep each distinct row once, as a point."""
+        if checks.whole("n_neighbors", self.n_neighbors) > len(X):
+            raise ValueError(f"n_neighbors={self.n_neighbors}, but there are only {len(X)} sample(s).")
+        self.points_, self._point_of_row = _distinct(X)
+        self.counts_ = np.bincount(self._point_of_row)
+        self._targets = targets
+        return self
+
+    def _averages(self, X: Data, values: Any) -> Array:
+        """For each row of X, the average of its neighbours' rows in the sparse matrix `values`."""
+        sums = _one_hot(self._point_of_row).T.tocsr() @ values
+        queries, places = _distinct(validate_data(self, X, dtype=np.float64, reset=False))
+        centre = self.points_.mean(axis=0)
+        index = NearestNeighbors().fit(self.points_ - centre)
+        averages = np.empty((len(queries), sums.shape[1]))
+        waiting = np.arange(len(queries))
+        length = self.n_neighbors
+        # Lengthen the list of a query's nearest points until it ends beyond all the tied ones.
+        while len(waiting):
+            length = min(2 * length, len(self.points_))
+            unfinished = []
+            for batch in gen_batches(len(waiting), max(_CELLS_AT_ONCE // (length * len(centre)), 1)):
+                rows = waiting[batch]
+                centred = queries[rows] - centre
+                nearest = index.kneighbors(centred, length, return_distance=False)
+                distances = np.square(self.points_[nearest] - queries[rows, None]).sum(axis=2)
+                averages[rows], radii = self._vote(nearest, distances, sums)
+                rounding = 1e-12 * np.square(centred).sum(axis=1)  # of the index's own distances
+                unfinished.append(rows[distances.max(axis=1) <= radii * TIE_FACTOR**2 + rounding])
+            if length == len(self.points_):
+                break
+            waiting = np.concatenate(unfinished)
+        return np.asarray(averages[places])
+
+    def _vote(self, nearest: Array, distances: Array, sums: Any) -> tuple[Array, Array]:
+        """Each query's average over the listed points, and its squared distance to the k-th row."""
+        counts = self.counts_[nearest]
+        order = distances.argsort(axis=1)
+        last = (np.take_along_axis(counts, order, axis=1).cumsum(axis=1) >= self.n_neighbors).argmax(axis=1)
+        queries = np.arange(len(nearest))
+        radii = distances[queries, order[queries, last]]
+        is_nearer = distances * TIE_FACTOR < radii[:, None]
+        is_tied = ~is_nearer & (distances <= radii[:, None] * TIE_FACTOR)
+        votes_left = self.n_neighbors - (counts * is_nearer).sum(axis=1, keepdims=True)
+        tied = (counts * is_tied).sum(axis=1, keepdims=True)
+        # Whole numbers add up alike in any order, so a tied vote stays tied.
+        weights = is_nearer * tied + is_tied * votes_left
+        cells = queries.repeat(nearest.shape[1]), nearest.ravel()
+        votes = sparse.csr_matrix((weights.ravel(), cells), shape=(len(nearest), len(self.points_)))
+        return (votes @ sums).toarray() / (tied * self.n_neighbors), radii
+
+
+def _one_hot(numbers: Array) -> Any:
+    return sparse.csr_matrix((np.ones(len(numbers)), (np.arange(len(numbers)), numbers)))
+
+
+def _distinct(X: Array) -> tuple[Array, Array]:
+    """The distinct rows, and the place of each row of X among them."""
+    keys = np.ascontiguousarray(X).view(f"V{X[0].nbytes}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return X[firsts], places
+
+
+class TiedNeighborsClassifier(ClassifierMixin, _TiedNeighbors):
+    """k nearest neighbours, in which all the rows at the k-th distance share the votes that are left.
+
+    Its probabilities are the mean of those of `KNeighborsClassifier` over every order of the training rows.
+    Without ties the two are equal. Distances are Euclidean, and a tied vote goes to the first class.
+
+    Parameters
+    ----------
+    n_neighbors : int
+
+    Examples
+    --------
+    >>> model = TiedNeighborsClassifier(1).fit([[0], [0], [0], [0], [1]], ["a", "b", "b", "b", "a"])
+    >>> model.predict_proba([[0]]).tolist()
+    [[0.25, 0.75]]
+    """
+
+    def fit(self, X: Data, y: ArrayLike) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        return self._remember(X, labels)
+
+    def predict_proba(self, X: Data) -> Array:
+        check_is_fitted(self)
+        return self._averages(X, _one_hot(self._targets))
+
+    def predict(self, X: Data) -> Array:
+        winners = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+
+class TiedNeighborsRegressor(MultiOutputMixin, RegressorMixin, _TiedNeighbors):
+    """The mean target of the k nearest rows, with ties shared as in `TiedNeighborsClassifier`.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    """
+
+    def fit(self, X: Data, y: ArrayLike) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        self._is_flat = np.ndim(y) == 1
+        return self._remember(X, np.asarray(y, dtype=float).reshape(len(X), -1))
+
+    def predict(self, X: Data) -> Array:
+        check_is_fitted(self)
+        averages = self._averages(X, sparse.csr_matrix(self._targets))
+        return averages[:, 0] if self._is_flat else averages
