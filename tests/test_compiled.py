@@ -31,6 +31,8 @@ MODELS = [
     KNeighborsClassifier(weights="distance", p=1, algorithm="kd_tree"),
     KNeighborsRegressor(weights="distance", algorithm="kd_tree"),
     KNeighborsRegressor(metric="manhattan", algorithm="kd_tree"),
+    fs.TiedNeighborsClassifier(3),
+    fs.TiedNeighborsRegressor(),
     PLSRegression(3),
     PLSRegression(2, scale=False),
     fs.TunedPLSRegression(3),

@@ -1,12 +1,14 @@
-"""The models that the command line offers by name."""
+"""The models that the command line offers by name. None depends on a unit or on the order of the rows."""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+import click
+
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
-#: The classifier, the regressor, and whether they need scaled features.
+#: The classifier, the regressor, and whether they need scaled features by their nature.
 MODELS = {
     "knn": ("sklearn.neighbors:KNeighborsClassifier", "sklearn.neighbors:KNeighborsRegressor", True),
     "ridge": ("sklearn.linear_model:RidgeClassifier", "sklearn.linear_model:Ridge", True),
@@ -18,15 +20,60 @@ MODELS = {
     "tree": ("sklearn.tree:DecisionTreeClassifier", "sklearn.tree:DecisionTreeRegressor", False),
     "forest": ("sklearn.ensemble:RandomForestClassifier", "sklearn.ensemble:RandomForestRegressor", False),
 }
+#: These compare the features or the target with a fixed number: a smoothing, a margin or a least gap.
+_WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
+#: A column has many ties if this fraction of its cells repeat a value for at least the fourth time.
+_TIED_FRACTION, _REPEATS = 0.05, 4
 
 
 def make_model(name: str, dataset: "Dataset") -> Any:
-    """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold."""
+    """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold.
+
+    If the command's `--checkpoint` was made with scikit-learn's plain model, it goes on with that.
+    """
+    from sklearn.compose import TransformedTargetRegressor
+
+    import deap_fs as fs
+
     classifier, regressor, scaled = MODELS[name]
-    model = classifier if dataset.task == "classification" else regressor
-    if model is None:
+    classify = dataset.task == "classification"
+    kind = classifier if classify else regressor
+    if kind is None:
         raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
-    return prepared(resolve_name(model)(), dataset, scaled)
+    model = resolve_name(kind)()
+    if _is_in_checkpoint(plain := prepared(model, dataset, scaled)):
+        return plain
+    if name == "knn" and _has_many_ties(dataset.X):
+        model = fs.TiedNeighborsClassifier() if classify else fs.TiedNeighborsRegressor()
+    if name in _WITH_THRESHOLDS and not classify:
+        model = TransformedTargetRegressor(model, transformer=fs.TargetScaler(), check_inverse=False)
+    return prepared(model, dataset, scaled or name in _WITH_THRESHOLDS)
+
+
+def _has_many_ties(X: Any) -> bool:
+    """Whether some subset of the columns would leave many rows at equal distances."""
+    import numpy as np
+
+    if not X.select_dtypes(exclude=["number", "bool"]).columns.empty:
+        return True
+    values = np.sort(X.to_numpy(float, na_value=np.inf), axis=0)  # missing cells are filled alike
+    repeats = np.count_nonzero(values[_REPEATS:] == values[:-_REPEATS], axis=0)
+    return bool(repeats.max() > _TIED_FRACTION * len(X))
+
+
+def _is_in_checkpoint(pipeline: Any) -> bool:
+    """Whether the running command resumes a search or a study with these steps."""
+    from deap_fs.problems.plain import plain
+    from deap_fs.studies.journal import Journal
+    from deap_fs.tracking.stored_settings import stored_settings
+
+    command = click.get_current_context(silent=True)
+    checkpoint = command and command.params.get("checkpoint")
+    if not checkpoint:
+        return False
+    study = Journal.header(checkpoint)
+    settings = study["settings"] if study else stored_settings(checkpoint / "search-0.npz")
+    return plain(pipeline.steps) in settings.values()
 
 
 def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:

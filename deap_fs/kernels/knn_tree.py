@@ -81,7 +81,7 @@ def _build(tree: Tree, best: Best) -> None:
     while node < made:
         start, stop = nodes[node, START], nodes[node, STOP]
         axis, nodes[node, CHILD] = _measure_box(tree, node), 0
-        if axis < 0 and stop - start > len(best.rows):
+        if axis < 0 and stop - start > len(best.rows) and not best.tie_factor:
             _keep_lowest_rows(tree, node, best)
         elif axis >= 0 and stop - start > leaf and made + 2 <= len(nodes):
             middle = _split(tree, node, axis)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_fs.arrays import Array
-from deap_fs.kernels.compiling import inner
+from deap_fs.kernels.compiling import inner, routine
 
 LABEL, SHARES, MEAN = range(3)
 
@@ -24,6 +24,8 @@ class Neighbours(NamedTuple):
     labels: Array  # (rows,): class numbers
     targets: Array  # (rows, outputs)
     width: int  # classes, or outputs
+    #: If not 0, rows within this factor of the k-th distance share the last votes. Else the lowest rows vote.
+    tie_factor: float = 0.0
 
 
 class Best(NamedTuple):
@@ -32,10 +34,19 @@ class Best(NamedTuple):
     distances: Array  # squared, if Euclidean
     rows: Array
     totals: Array  # (classes,): all zero between votes
+    #: As in `Neighbours`. The heap's distances are stretched by it, so that no search rules out a tied row.
+    tie_factor: float
+    #: With a tie factor, every row that was within reach when it was offered.
+    offered_distances: Array
+    offered_rows: Array
+    offered_count: Array  # (1,): zero between votes
 
 
 def make_best(model: Neighbours) -> Best:
-    return Best(np.empty(model.k), np.empty(model.k, np.uint32), np.zeros(model.width))
+    room = len(model.X) if model.tie_factor else 0
+    heap = np.empty(model.k), np.empty(model.k, np.uint32)
+    offered = np.empty(room), np.empty(room, np.uint32), np.zeros(1, np.intp)
+    return Best(*heap, np.zeros(model.width), model.tie_factor, *offered)
 
 
 @inner
@@ -65,6 +76,12 @@ def _precedes(distance: float, row: int, other_distance: float, other_row: int) 
 @inner
 def offer(best: Best, distance: float, row: Any) -> None:
     distances, rows, place, child = best.distances, best.rows, 0, 1
+    if best.tie_factor and distance <= distances[0]:
+        count = best.offered_count[0]
+        best.offered_distances[count] = distance
+        best.offered_rows[count] = row
+        best.offered_count[0] = count + 1
+        distance *= best.tie_factor
     if not _precedes(distance, row, distances[0], rows[0]):
         return
     while child < len(rows):
@@ -94,9 +111,49 @@ def _weigh(model: Neighbours, distances: Array) -> float:
     return mass
 
 
+@routine
+def _vote_with_ties(model: Neighbours, best: Best, out: Array, place: int) -> None:
+    """Nearer rows have a vote each, and those at the k-th distance share the rest."""
+    reach = best.distances[0]
+    nearer_than = reach / best.tie_factor**2
+    nearer = tied = 0
+    for seen in range(best.offered_count[0]):
+        nearer += best.offered_distances[seen] < nearer_than
+        tied += nearer_than <= best.offered_distances[seen] <= reach
+
+    totals = best.totals
+    for seen in range(best.offered_count[0]):
+        distance = best.offered_distances[seen]
+        if distance > reach:
+            continue
+        # Whole numbers add up alike in any order, so a tied vote stays tied.
+        weight = tied if distance < nearer_than else model.k - nearer
+        row = best.offered_rows[seen]
+        if model.answer == MEAN:
+            for output in range(model.width):
+                totals[output] += weight * model.targets[row, output]
+        else:
+            totals[model.labels[row]] += weight
+
+    winner = 0
+    for column in range(model.width):
+        if model.answer != LABEL:
+            out[place, column] = totals[column] / (tied * model.k)
+        elif totals[column] > totals[winner]:
+            winner = column
+    if model.answer == LABEL:
+        out[place, 0] = winner
+    for column in range(model.width):
+        totals[column] = 0.0
+    best.offered_count[0] = 0
+
+
 @inner
 def vote(model: Neighbours, best: Best, out: Array, place: int) -> None:
     """Write the prediction into `out[place]`. `best.distances` is read only if the model is weighted."""
+    if best.offered_count[0]:
+        _vote_with_ties(model, best, out, place)
+        return
     weights, rows, totals, labels, weighted = (
         best.distances,
         best.rows,

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from deap_fs import checks
 from deap_fs.arrays import Array
 from deap_fs.estimators.filters.base import Filter
+from deap_fs.models.target_scaler import TargetScaler
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.seeding import as_seed
 
@@ -73,6 +75,10 @@ class ImportanceFilter(Filter):
             raise ValueError("class_weight has no effect on a regression. If y has classes, give the task.")
         # From all the rows, since a sample may lack a rare class.
         weights = compute_sample_weight(self.class_weight, y) if self.class_weight else np.ones(len(y))
+        # Trees take small differences for none, and choose among equal splits by the target's last digits.
+        X = StandardScaler().fit_transform(X)
+        if kind is ExtraTreesRegressor:
+            y = TargetScaler().fit_transform(y.reshape(len(y), -1)).reshape(y.shape)
         rng, trees = np.random.default_rng(as_seed(self.random_state)), self.n_estimators
         self.importances_ = np.empty((checks.whole("n_repeats", self.n_repeats), X.shape[1]))
         for importances in self.importances_:

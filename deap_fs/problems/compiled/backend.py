@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from deap_fs.arrays import Array
 from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPRegressor
 from deap_fs.models.one_hot import OneHotText
+from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighborsRegressor
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled.preprocessing import NotCompiled, encoded, preprocess
 from deap_fs.problems.metrics import METRICS
@@ -30,6 +31,8 @@ from deap_fs.problems.threads import Threaded
 ENTRIES: dict[type, str] = {
     KNeighborsClassifier: "knn",
     KNeighborsRegressor: "knn",
+    TiedNeighborsClassifier: "tied_neighbors",
+    TiedNeighborsRegressor: "tied_neighbors",
     PLSRegression: "pls",
     TunedPLSRegression: "pls",
     Ridge: "linear",
