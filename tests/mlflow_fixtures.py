@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE, since they import its functions first.
 """
 
+import http.client
 import itertools
 import json
 import os
@@ -13,9 +14,11 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -125,6 +128,71 @@ def running_server(template, folder):
                 server.send(signal.SIGKILL)
 
 
+@dataclass
+class Fault:
+    """What a proxy does to one request. Without a status, it hangs up."""
+
+    status: int | None = None
+    retry_after: str | None = None
+    #: Whether the server gets the request all the same.
+    forwarded: bool = False
+
+
+class FaultyProxy(ThreadingHTTPServer):
+    """Stands before a server. `rule(path, body)` gives the `Fault` for a request, or None."""
+
+    def __init__(self, server):
+        super().__init__(("127.0.0.1", 0), _Forwarder)
+        self.upstream = server.uri.removeprefix("http://")
+        self.uri = f"http://127.0.0.1:{self.server_port}"
+        self.rule = lambda path, body: None
+        #: The time and the fault of each request.
+        self.requests = []
+
+    @property
+    def faults(self):
+        return [fault for _, fault in self.requests if fault]
+
+
+class _Forwarder(BaseHTTPRequestHandler):
+    def forward(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        fault = self.server.rule(self.path, body)
+        self.server.requests.append((time.monotonic(), fault))
+        if fault is None or fault.forwarded:
+            with closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
+                upstream.request(self.command, self.path, body, dict(self.headers))
+                response = upstream.getresponse()
+                content = response.read()
+        if fault is None:
+            self.reply(response.status, content)
+        elif fault.status:
+            self.reply(fault.status, b"a fault of the proxy", fault.retry_after)
+
+    do_GET = do_POST = do_PUT = forward
+
+    def reply(self, status, content, retry_after=None):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(content)))
+        if retry_after:
+            self.send_header("Retry-After", retry_after)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def running_proxy(server):
+    with FaultyProxy(server) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.02]).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
+
+
 def _accepts(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -146,7 +214,7 @@ def mlflow_sandbox(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")  # leaves no connection open
     import mlflow
 
-    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME"):
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_RUN_ID"):
         monkeypatch.setenv(name, "")  # so that it is restored even if MLflow sets it
         monkeypatch.delenv(name)
     monkeypatch.setattr(mlflow.tracking.fluent, "_active_experiment_id", None)
@@ -174,6 +242,33 @@ def count_ones(genomes):
 
 def small_toolbox(strategy="ga", seed=0, function=count_ones):
     return fs.make_toolbox(fs.Objective(function, fs.Bits(40)), strategy, seed)
+
+
+def small_study(logger, repeats):
+    """A parent run, with a child for each of two strategies in each repeat."""
+    from samples import classes
+    from sklearn.neighbors import KNeighborsClassifier
+
+    model = fs.EvolutionarySelector(KNeighborsClassifier(), budget=60)
+    strategies = {"ga": "ga", "pso": "pso"}
+    return fs.compare(model, strategies, *classes(), repeats, 0, baselines=False, tracking=logger)
+
+
+def assert_holds_study(store, experiment, study):
+    """Every run is there once and whole."""
+    runs = store.runs(experiment)
+    (parent,) = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
+    assert len(children) == len(runs) - 1 == len(study.table)
+    assert len({run.info.run_name for run in children}) == len(children)
+    assert {run.info.status for run in runs} == {"FINISHED"}
+    assert parent.data.metrics.keys() == study.headline().keys()
+    assert fs.load_study(parent.info.run_id, store.uri).table.equals(study.table)
+    for child in children:
+        assert store.artifacts(child.info.run_id) == ["best.json", "history.csv", "parameters.json"]
+        steps = [step for step, _ in store.series(child.info.run_id, "evaluations")]
+        assert steps == list(range(len(steps)))
+        assert child.data.metrics["evaluations"] == 60
 
 
 def failing_toolbox(error, after):

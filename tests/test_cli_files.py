@@ -12,7 +12,7 @@ import pytest
 
 import deap_fs as fs
 from deap_fs.cli.writing import Outputs
-from deap_fs.tracking.rescue import TrackingWarning
+from deap_fs.tracking.mlflow.backup import TrackingWarning
 
 SELECT = "select", "t.csv", "--budget", "30", "--folds", "2", "--no-tracking"
 

@@ -16,7 +16,8 @@ from deap import algorithms
 from mlflow_fixtures import free_port, small_toolbox, wait_until
 
 import deap_fs as fs
-from deap_fs.tracking.rescue import TrackingWarning
+from deap_fs.tracking.mlflow import endpoint
+from deap_fs.tracking.mlflow.backup import TrackingWarning
 
 pytest_plugins = ["mlflow_fixtures"]
 
@@ -59,6 +60,7 @@ def test_a_server_that_never_answers_does_not_hold_up_the_search(mlflow_sandbox,
 
 def test_a_real_server_that_works_then_pauses_then_dies(server, monkeypatch):
     """One test, because a server takes seconds to start."""
+    monkeypatch.setattr(endpoint, "SILENT_PATIENCE_SECONDS", 1)
 
     def search_with(*observers):
         logger = fs.MLflowLogger("served", server.uri)
@@ -128,15 +130,15 @@ def test_refused_artifacts_cost_neither_the_metrics_nor_the_end(store, tmp_path,
     store.client.create_experiment("blocked", artifact_location=str(blocker / "artifacts"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     logger = fs.MLflowLogger("blocked", store.uri, rescue_dir=blocker / "rescue")
-    with pytest.warns(TrackingWarning, match="artifacts were refused") as caught:
+    with pytest.warns(TrackingWarning, match="artifacts were not stored") as caught:
         result = fs.run(small_toolbox(), generations=2, observers=[logger])
 
-    assert assert_rescued(caught, result).parent == tmp_path
+    assert assert_rescued(caught, result).parent.parent == tmp_path
     (run,) = store.runs()
     assert (run.info.status, run.data.metrics["fitness_best_so_far"]) == ("FINISHED", result.fitness)
 
 
-@pytest.mark.filterwarnings("ignore::deap_fs.tracking.rescue.TrackingWarning")
+@pytest.mark.filterwarnings("ignore::deap_fs.tracking.mlflow.backup.TrackingWarning")
 @pytest.mark.parametrize("alive", [True, False])
 def test_logging_leaves_a_seeded_deap_run_and_the_process_as_they_were(store, closed_port, alive):
     def outcome(logger):

@@ -17,10 +17,11 @@ from deap_fs.cli.select import select
 from deap_fs.cli.sweep import sweep
 from deap_fs.cli.terminal import tidy_terminal
 from deap_fs.cli.train import train
+from deap_fs.cli.upload import upload
 
 
 @click.group(
-    commands=[demo, select, train, predict, compare, sweep, filter_columns, curve, report],
+    commands=[demo, select, train, predict, compare, sweep, filter_columns, curve, report, upload],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

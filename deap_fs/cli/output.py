@@ -58,9 +58,14 @@ def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogg
 
 
 def how_to_open(log: "MLflowLogger") -> str:
-    from deap_fs.tracking.destination import without_password
+    return how_to_open_run(log.run_id, log.tracking_uri)
 
-    uri = without_password(log.tracking_uri)
-    if uri.startswith(("http:", "https:")):
-        return f"MLflow run {log.run_id} is on {uri}"
-    return f"MLflow run {log.run_id}. Open it with:\n  mlflow ui --backend-store-uri {shlex.quote(uri)}"
+
+def how_to_open_run(run_id: str | None, tracking_uri: str) -> str:
+    """The command names the store, since `mlflow ui` alone prefers an old `mlruns`."""
+    from deap_fs.tracking.destination import is_databricks, without_password
+
+    uri = without_password(tracking_uri)
+    if uri.startswith(("http:", "https:")) or is_databricks(uri):
+        return f"MLflow run {run_id} is on {uri}"
+    return f"MLflow run {run_id}. Open it with:\n  mlflow ui --backend-store-uri {shlex.quote(uri)}"

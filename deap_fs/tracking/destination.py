@@ -1,9 +1,10 @@
 """Where a run goes: its store, its experiment and its parent run."""
 
+import multiprocessing
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,6 +20,24 @@ class Destination:
     experiment: str = DEFAULT_EXPERIMENT
     experiment_id: str | None = None
     parent_run_id: str | None = None
+    #: A run that exists already, and is logged to in place of a new one.
+    run_id: str | None = None
+    #: Whether the ids of runs come from another address, which may or may not be the same store.
+    is_redirected: bool = False
+
+
+def is_databricks(uri: str) -> bool:
+    return uri.partition(":")[0] == "databricks"
+
+
+def default_experiment(uri: str) -> str:
+    """On Databricks, an experiment's name is a path in the workspace."""
+    return f"/Shared/{DEFAULT_EXPERIMENT}" if is_databricks(uri) else DEFAULT_EXPERIMENT
+
+
+def has_file_store(folder: Path) -> bool:
+    """Whether `mlruns` in `folder` is a store of its own, as MLflow made them before it chose SQLite."""
+    return any(folder.glob("mlruns/[0-9]*/meta.yaml"))
 
 
 def sqlite_file(uri: str) -> Path | None:
@@ -38,7 +57,7 @@ def absolute_uri(location: str | os.PathLike[str]) -> str:
     uri = os.fspath(location)
     if file := sqlite_file(uri):
         return sqlite_uri(file) + "".join(uri.partition("?")[1:])
-    if uri == "databricks" or re.match(r"[A-Za-z][\w+.-]+:", uri):
+    if is_databricks(uri) or re.match(r"[A-Za-z][\w+.-]+:", uri):
         return uri
     path = Path(uri).expanduser()
     return sqlite_uri(path) if path.suffix in (".db", ".sqlite") else path.resolve().as_uri()
@@ -56,15 +75,29 @@ def configured_uri() -> str:
 
         if mlflow.is_tracking_uri_set():  # type: ignore[no-untyped-call]
             return absolute_uri(mlflow.get_tracking_uri())
-    return absolute_uri(os.environ.get("MLFLOW_TRACKING_URI") or "mlflow.db")
+    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
+        return absolute_uri(uri)
+    # MLflow prefers an old `mlruns` store, but opens it only with this permission.
+    allows_file_store = os.environ.get("MLFLOW_ALLOW_FILE_STORE", "").lower() in ("true", "1")
+    return absolute_uri("mlruns" if allows_file_store and has_file_store(Path()) else "mlflow.db")
 
 
 def configured_experiment(uri: str) -> Destination:
     """The experiment that the user has set, which `mlflow.set_experiment` does in the environment too."""
-    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or DEFAULT_EXPERIMENT
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or default_experiment(uri)
     # An id means nothing in another store.
     experiment_id = os.environ.get("MLFLOW_EXPERIMENT_ID") if uri == configured_uri() else None
     return Destination(uri, name, experiment_id or None)
+
+
+def in_assigned_run(destination: Destination) -> Destination:
+    """`destination`, within the run that `MLFLOW_RUN_ID` names, as it does under `mlflow run`."""
+    if destination.parent_run_id or "MLFLOW_RUN_ID" not in os.environ or destination.uri != configured_uri():
+        return destination
+    if multiprocessing.parent_process():  # every worker has inherited the variable
+        return replace(destination, parent_run_id=os.environ.get("MLFLOW_RUN_ID") or None)
+    # As in `mlflow.start_run`, the first run uses the variable up.
+    return replace(destination, run_id=os.environ.pop("MLFLOW_RUN_ID", None) or None)
 
 
 def under_active_run() -> Destination | None:

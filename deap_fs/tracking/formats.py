@@ -8,7 +8,6 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 KEY_LENGTH = 250
@@ -54,12 +53,6 @@ def as_csv(rows: Sequence[Mapping[str, float]]) -> bytes:
     writer.writerow(map(as_cell, columns))
     writer.writerows(zip(*columns.values(), strict=True))
     return _encoded(text.getvalue())
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
 
 
 def _plain(value: Any) -> Any:

@@ -14,19 +14,20 @@ from weakref import WeakSet
 
 from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.recorder import COUNTS, Recorder
-from deap_fs.tracking.courier import Courier
 from deap_fs.tracking.destination import (
     Destination,
     absolute_uri,
     configured_experiment,
     configured_uri,
+    in_assigned_run,
     under_active_run,
 )
-from deap_fs.tracking.entries import Start
 from deap_fs.tracking.formats import as_json
+from deap_fs.tracking.mlflow.backup import LocalBackup
+from deap_fs.tracking.mlflow.entries import Start, new_key
+from deap_fs.tracking.mlflow.sender import BackgroundSender
 from deap_fs.tracking.record import RunRecord
-from deap_fs.tracking.rescue import Rescue
-from deap_fs.tracking.transcript import Transcript, settings_of
+from deap_fs.tracking.transcript import Transcript, name_of_fit, name_of_search, settings_of
 
 #: The columns that DEAP's loops print. Their logbook gets every statistic.
 FIELDS = ("fitness_best_so_far", "fitness_best", "fitness_mean", "fitness_std", "diversity")
@@ -63,7 +64,7 @@ class MLflowLogger:
     plot : bool
         Whether to log the convergence plot.
     rescue_dir : str or path
-        Where a run is kept if the store fails.
+        Where a run is kept if the store fails. `deap-fs upload` sends it from there.
 
     Attributes
     ----------
@@ -95,7 +96,9 @@ class MLflowLogger:
 
     def _start_afresh(self) -> None:
         self._records: list[RunRecord] = []
-        self._following, self._courier, self._rescue = _Following(), Courier(), Rescue(self.rescue_dir)
+        self._following = _Following()
+        self._sender = BackgroundSender()
+        self._backup = LocalBackup(self.rescue_dir)
         self._open_blocks = 0
         _loggers.add(self)
 
@@ -104,7 +107,7 @@ class MLflowLogger:
 
     def __getstate__(self) -> dict[str, Any]:
         """The settings alone: a logger sent to a worker makes runs of its own."""
-        runtime = "_records", "_following", "_courier", "_rescue", "_open_blocks"
+        runtime = "_records", "_following", "_sender", "_backup", "_open_blocks"
         return {name: value for name, value in vars(self).items() if name not in runtime}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -113,7 +116,7 @@ class MLflowLogger:
 
     def __enter__(self) -> Self:
         self._open_blocks += 1
-        self._courier.open_store(self._destination().uri, self.plot)
+        self._sender.open_store(self._destination().uri, self.plot)
         return self
 
     def __exit__(
@@ -193,15 +196,15 @@ class MLflowLogger:
         self, transcript: Transcript, labels: Mapping[str, Any], key: str | None, error: str | None
     ) -> None:
         """Log a search that ran elsewhere. `labels` name it within its study."""
-        name = " ".join(f"{label}={value}" for label, value in labels.items())
-        record = self._begin(
-            name, transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}, key
-        )
+        settings = transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}
+        record = self._begin(name_of_fit(labels), settings, key)
         record.add_transcript(transcript)
         self._end(record, transcript.stop_reason, RuntimeError(error) if error else None)
+        if self._sender.has_had_trouble:
+            self._backup.keep(self._records)
 
     def id_of(self, record: RunRecord) -> str | None:
-        return self._courier.wait_for_id(record)
+        return self._sender.wait_for_id(record)
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         """Add metrics to the latest search's run, at its last step."""
@@ -227,12 +230,12 @@ class MLflowLogger:
     @property
     def run_id(self) -> str | None:
         """The latest search's run, once the store has made it. None before a search, or if that failed."""
-        return self._courier.wait_for_id(self._latest()) if self._records else None
+        return self._sender.wait_for_id(self._latest()) if self._records else None
 
     @property
     def run_ids(self) -> list[str]:
         """The runs that the store has made, in the order of their searches."""
-        return [run_id for record in self._records if (run_id := self._courier.wait_for_id(record))]
+        return [run_id for record in self._records if (run_id := self._sender.wait_for_id(record))]
 
     def _latest(self) -> RunRecord:
         if not self._records:
@@ -244,12 +247,11 @@ class MLflowLogger:
         if record is None or not record.goes_on_with(generation):
             self._end_followed_search()
             search, settings = generation.search, settings_of(generation)
-            record = self._begin(_name_of(settings), settings, search.key if search else None)
-            record.add_history(
-                search.earlier if search else ()
-            )  # the store takes only the steps that it lacks
+            record = self._begin(name_of_search(settings), settings, search.key if search else None)
+            # The store takes only the steps that it lacks.
+            record.add_history(search.earlier if search else ())
         record.add_generation(generation, statistics)
-        self._rescue.keep(record)
+        self._backup.keep([record])
 
     def _destination(self) -> Destination:
         place = under_active_run() if self.nested and not self.parent_run_id else None
@@ -260,18 +262,19 @@ class MLflowLogger:
 
     def _begin(self, name: str, settings: Mapping[str, Any], key: str | None = None) -> RunRecord:
         parent = self._following.parent
-        start = Start(
-            name if parent else self.run_name or name,
-            {"mlflow.source.name": "".join(sys.argv[:1])} | self.tags,
-            key,
-        )
-        destination = parent.destination if parent else self._destination()
+        if parent:
+            destination = replace(parent.destination, run_id=None)
+        else:
+            destination = in_assigned_run(self._destination())
+            name = self.run_name or name
+        source = {"mlflow.source.name": "".join(sys.argv[:1]) or "<console>"}
+        start = Start(name, self.tags, key or new_key(), source)
         self._following.record = record = RunRecord(
-            destination, start, settings, parent, plot=self.plot and not parent
+            destination, start, settings, parent, plot=self.plot and not parent, resumable=bool(key)
         )
         self._records.append(record)
         _unsettled.add(self)
-        self._courier.carry(record)
+        self._sender.send(record)
         return record
 
     def _end_followed_search(self, error: BaseException | None = None) -> None:
@@ -281,32 +284,24 @@ class MLflowLogger:
     def _end(self, record: RunRecord, reason: str | None, error: BaseException | None) -> None:
         self._following.recorder = None
         record.end(reason, error)
-        self._courier.carry(record)
+        self._sender.send(record)
 
     def _settle(self, record: RunRecord) -> None:
-        if record.unsent:
-            self._courier.carry(record)
+        if record.has_unsent:
+            self._sender.send(record)
         if record.status and not self._open_blocks:
             self._wait([each for each in self._records if each.status])
         else:
-            self._rescue_troubled(self._records)
+            self._backup.keep(self._records)
 
     def _wait(self, records: list[RunRecord]) -> None:
-        self._courier.wait(records)
+        self._sender.wait(records)
         if len(records) == len(self._records):
             _unsettled.discard(self)
-        self._rescue_troubled(records)
-
-    def _rescue_troubled(self, records: list[RunRecord]) -> None:
-        for record in records:
-            self._rescue.keep(record)
+        self._backup.keep(records)
 
 
 _loggers: WeakSet[MLflowLogger] = WeakSet()
-
-
-def _name_of(settings: Mapping[str, Any]) -> str:
-    return f"{settings['strategy']} seed {settings['seed']}" if "seed" in settings else "search"
 
 
 #: Loggers with runs that nobody has waited for. They are kept alive, so that those runs end at exit.

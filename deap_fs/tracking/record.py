@@ -2,7 +2,6 @@
 
 import platform
 import traceback
-from collections import deque
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
@@ -11,15 +10,16 @@ from typing import Any
 from deap_fs import __version__
 from deap_fs.evolution.generation import Generation
 from deap_fs.tracking.destination import Destination
-from deap_fs.tracking.entries import End, Entry, File, Metrics, Params, Plot, Start, Stored
 from deap_fs.tracking.formats import as_csv, as_json, short_text
+from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value
+from deap_fs.tracking.mlflow.outbox import Outbox
 from deap_fs.tracking.transcript import Transcript, best_of
 
 PARAMETERS, BEST, HISTORY = "parameters.json", "best.json", "history.csv"
 
 
-class RunRecord:
-    """One run. The search's thread appends to `unsent`, and the courier's takes from it."""
+class RunRecord(Outbox):
+    """One run, as the search's thread adds to it."""
 
     def __init__(
         self,
@@ -29,26 +29,21 @@ class RunRecord:
         parent: "RunRecord | None",
         *,
         plot: bool,
+        resumable: bool,
     ) -> None:
-        self.destination, self.start, self.parent, self._plot = destination, start, parent, plot
-        self.unsent: deque[Entry] = deque()
-        #: How many entries there have been.
+        super().__init__(destination, start, parent, may_exist=resumable)
+        self._wants_plot = plot
+        self._resumable = resumable
+        #: Every value and the plot, sent or not, for the local backup.
+        self.entries: list[Value | Plot] = []
+        #: How many entries and files there have been.
         self.length = 0
-        self.stored: Stored | None = None
-        #: Why the store missed something, if it ever did.
-        self.trouble: str | None = None
-        #: None while the search goes on.
-        self.status: str | None = None
         self.last: Generation | None = None
         self._history: list[dict[str, float]] = []
         self._parameters: dict[str, Any] = {}
-        self._metrics: dict[str, float] = {}
         self._files: dict[str, bytes] = {}
+        self.added_metrics: dict[str, float] = {}
         self.add_params({**settings, **_versions()})
-
-    @property
-    def run_id(self) -> str | None:
-        return self.stored.run_id if self.stored else None
 
     def goes_on_with(self, generation: Generation) -> bool:
         """Whether `generation` follows this run's last. One that a budget cut comes again, with more."""
@@ -63,7 +58,16 @@ class RunRecord:
 
     def add_generation(self, generation: Generation, statistics: dict[str, float]) -> None:
         self.last = generation
-        self.add_history([statistics])
+        if self._history and self._history[-1]["generation"] == generation.index:
+            self._history.pop()  # the generation was interrupted by the budget, and has now gone on
+        values = dict(statistics)
+        is_interrupted = generation.snapshot and generation.snapshot.state.pending
+        if is_interrupted and self._resumable and self._history:
+            # MLflow cannot replace a value. What has not moved yet is logged when the search is resumed.
+            before = self._history[-1]
+            values = {name: value for name, value in values.items() if value != before.get(name)}
+        self._history.append(dict(statistics))
+        self._append(Metrics(values, generation.index))
 
     def add_history(self, records: Iterable[dict[str, float]]) -> None:
         for statistics in map(dict, records):
@@ -77,7 +81,7 @@ class RunRecord:
 
     def add_metrics(self, metrics: Mapping[str, float]) -> None:
         values = {str(name): float(value) for name, value in metrics.items()}
-        self._metrics |= values
+        self.added_metrics |= values
         self._append(Metrics(values, int(self._history[-1]["generation"]) if self._history else 0))
 
     def add_params(self, params: Mapping[str, Any]) -> None:
@@ -104,7 +108,7 @@ class RunRecord:
         try:
             for name, content in self._outcome().items():
                 self.add_file(name, content)
-            if self.last and self._plot:
+            if self.last and self._wants_plot:
                 self._append(Plot(self.start.name, self._history, _front_of(self.last)))
         finally:  # the run ends even if the user's `describe` raises
             self._append(End(status, tags))
@@ -112,12 +116,13 @@ class RunRecord:
             self.last = None  # it holds the problem's data
 
     def files(self) -> dict[str, bytes]:
-        """The whole run as it stands, by file name."""
-        metrics = {"metrics.json": as_json(self._metrics)} if self._metrics else {}
-        return {PARAMETERS: as_json(self._parameters)} | metrics | self._outcome() | self._files
+        """The artifacts as they stand, by file name."""
+        return {PARAMETERS: as_json(self._parameters)} | self._outcome() | self._files
 
-    def _append(self, entry: Entry) -> None:
-        self.unsent.append(entry)
+    def _append(self, entry: Value | Artifact) -> None:
+        if not isinstance(entry, File):
+            self.entries.append(entry)
+        self.put(entry)
         self.length += 1
 
     def _outcome(self) -> dict[str, bytes]:

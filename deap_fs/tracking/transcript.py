@@ -1,5 +1,6 @@
 """A finished search as plain values, which a worker can return and a journal can hold."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +40,16 @@ def settings_of(generation: Generation) -> dict[str, Any]:
     if search := generation.search:
         return search.parameters | loop
     return loop | {"genes": generation.space.size}
+
+
+def name_of_search(settings: Mapping[str, Any]) -> str:
+    if "strategy" in settings and "seed" in settings:
+        return f"{settings['strategy']} seed {settings['seed']}"
+    return "search"
+
+
+def name_of_fit(labels: Mapping[str, Any]) -> str:
+    return " ".join(f"{label}={value}" for label, value in labels.items())
 
 
 def best_of(generation: Generation) -> dict[str, Any]:

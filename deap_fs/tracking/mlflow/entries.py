@@ -1,6 +1,7 @@
 """What is written to a run, as plain values that cross to the writer process."""
 
 import time
+import uuid
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -10,13 +11,21 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
 @dataclass(frozen=True)
 class Start:
     name: str
     tags: dict[str, str]
     #: If the store has a run with this key, that run goes on instead, and gets only what it lacks.
-    key: str | None = None
+    key: str
+    #: MLflow's own tags for the user and the source. A run that exists already keeps its own.
+    context: dict[str, str] = field(default_factory=dict)
     time: int = field(default_factory=now)
+    #: When the run was written to a local backup, if it comes from one.
+    saved_at: int | None = None
 
 
 @dataclass(frozen=True)
@@ -24,9 +33,14 @@ class Stored:
     """A run in the store, and what it held already when it was opened."""
 
     run_id: str
+    experiment_id: str
     params: frozenset[str] = frozenset()
-    metrics: frozenset[str] = frozenset()
-    last_step: int = -1
+    #: The last step and value of each metric.
+    metrics: dict[str, tuple[int, float]] = field(default_factory=dict)
+    #: Whether the run ended after the backup that is being sent was saved.
+    is_newer: bool = False
+    #: Whether an earlier request to create the run may have taken effect too.
+    may_have_twin: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,4 +78,5 @@ class End:
     time: int = field(default_factory=now)
 
 
-Entry: TypeAlias = Params | Metrics | File | Plot | End
+Value: TypeAlias = Params | Metrics | End
+Artifact: TypeAlias = File | Plot

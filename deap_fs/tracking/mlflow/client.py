@@ -1,0 +1,130 @@
+"""The calls to MLflow. They run in the writer process, whose working directory is theirs to change."""
+
+import math
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path, PurePath
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.tracking.context.registry import resolve_tags
+
+from deap_fs.tracking.destination import Destination
+from deap_fs.tracking.formats import as_columns, legal_key, short_text
+from deap_fs.tracking.mlflow import opening, sql_stores
+from deap_fs.tracking.mlflow.diagnosis import diagnose
+from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Stored, Value
+from deap_fs.tracking.mlflow.errors import RefusedError
+
+PLOT, FRONT = "convergence.png", "front.png"
+
+
+def context_tags(uri: str, script: str) -> dict[str, str]:
+    """The tags that `mlflow.start_run` would set in `script`: its user, source and Git commit."""
+    sys.argv = [script]
+    return {name: short_text(value) for name, value in resolve_tags().items()}
+
+
+def prepare(uri: str, plot: bool) -> None:
+    """Do all that is slow the first time."""
+    _client(uri)
+    if plot:
+        import matplotlib.figure  # noqa: F401
+
+
+def open_run(uri: str, destination: Destination, start: Start, may_exist: bool) -> Stored:
+    return opening.find_or_create(_client(uri), destination, start, may_exist)
+
+
+def read(uri: str, run_id: str, name: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        if sql_stores.is_database(uri):
+            artifacts = get_artifact_repository(sql_stores.artifact_uri(uri, run_id))
+            file = artifacts.download_artifacts(name, folder)  # type: ignore[no-untyped-call]
+        else:
+            file = _client(uri).download_artifacts(run_id, name, folder)
+        return Path(file).read_bytes()
+
+
+def write_values(uri: str, run: Stored, entries: list[Value]) -> None:
+    client = _client(uri)
+    metrics = [
+        # MLflow turns infinity into 1.8e308, which would flatten the rest of a chart.
+        Metric(legal_key(name), value if math.isfinite(value) else math.nan, entry.time, entry.step)
+        for entry in entries
+        if isinstance(entry, Metrics)
+        for name, value in entry.values.items()
+    ]
+    params = [
+        Param(legal_key(name), value)
+        for entry in entries
+        if isinstance(entry, Params)
+        for name, value in entry.values.items()
+        if legal_key(name) not in run.params
+    ]
+    ends = [entry for entry in entries if isinstance(entry, End) and not run.is_newer]
+    tags = {name: RunTag(name, short_text(value)) for end in ends for name, value in end.tags.items()}
+    lacking = [metric for metric in metrics if _lacks(run, metric)]
+    client.log_batch(run.run_id, lacking, params, list(tags.values()), synchronous=True)
+    if ends:
+        client.set_terminated(run.run_id, ends[-1].status, ends[-1].time)
+        if run.may_have_twin:
+            opening.delete_empty_twins(client, run)
+
+
+def write_artifacts(uri: str, run: Stored, entries: list[Artifact]) -> None:
+    """A file that is refused, perhaps for its size, does not keep the others back."""
+    client = _client(uri)
+    files = {entry.name: entry.content for entry in entries if isinstance(entry, File)}
+    if plots := [entry for entry in entries if isinstance(entry, Plot)]:
+        files |= _draw(plots[-1])
+    refusal = None
+    for name, content in files.items():
+        try:
+            _write_file(client, run, PurePath(name), content)
+        except Exception as error:
+            refusal = diagnose(error)
+            if not isinstance(refusal, RefusedError):
+                raise
+    if refusal:
+        raise refusal
+
+
+def _client(uri: str) -> MlflowClient:
+    if sql_stores.is_database(uri):
+        sql_stores.prepare_for_writing(uri)
+    return MlflowClient(uri)
+
+
+def _lacks(run: Stored, metric: Metric) -> bool:
+    """A new value for the last step counts too: the budget may have interrupted that generation."""
+    step, value = run.metrics.get(metric.key, (-1, math.nan))
+    if metric.step != step:
+        return bool(metric.step > step)
+    is_same = value == metric.value or (math.isnan(value) and math.isnan(metric.value))
+    return not is_same and not run.is_newer
+
+
+def _write_file(client: MlflowClient, run: Stored, name: PurePath, content: bytes) -> None:
+    subfolder = "/".join(name.parts[:-1]) or None
+    if run.is_newer:
+        present = [file.path for file in client.list_artifacts(run.run_id, subfolder)]
+        if name.as_posix() in present:
+            return
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, name.name)
+        file.write_bytes(content)
+        client.log_artifact(run.run_id, str(file), subfolder)
+
+
+def _draw(plot: Plot) -> dict[str, bytes]:
+    from deap_fs.report.convergence import plot_convergence
+    from deap_fs.report.picture import Picture
+    from deap_fs.report.subsets import plot_front
+
+    drawings = {PLOT: partial(plot_convergence, as_columns(plot.history))}
+    if plot.front:
+        drawings[FRONT] = partial(plot_front, plot.front)
+    return {name: Picture(plot.title, draw).png() for name, draw in drawings.items()}
