@@ -6,12 +6,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
+
+from deap_fs.kernels.disk_cache import DiskCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # numba checks only a function's own file for changes, but kernels call into each other's files.
 _SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+# Nor does it tell code with bounds checks from code without.
+_SOURCES.update(bytes(bool(config.BOUNDSCHECK)))
 
 
 def _internal(function: F, **options: bool) -> F:
@@ -40,5 +44,5 @@ def kernel(function: F) -> F:
     function.__qualname__ += "_" + _SOURCES.hexdigest()[:8]
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # nowhere is writable
-        compiled.enable_caching()
+        compiled._cache = DiskCache(function)
     return cast(F, compiled)

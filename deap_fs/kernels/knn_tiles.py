@@ -42,7 +42,7 @@ def lowest(builder: Any, tile: Any) -> Any:
     return vectors[0]
 
 
-@simd.instruction(Tile, Singles, types.intp)
+@simd.instruction(Tile, Singles, types.intp, span=LANES * LANES)
 def load(builder: Any, data: Any, offset: Any) -> Any:
     vectors = builder.bitcast(builder.gep(data, [offset]), ir.VectorType(ir.FloatType(), LANES).as_pointer())
     return [builder.load(builder.gep(vectors, [offset.type(row)]), align=4) for row in range(LANES)]

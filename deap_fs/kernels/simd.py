@@ -1,7 +1,8 @@
 """Vectors of single-precision numbers for numba, one machine register wide.
 
 LLVM vectorises plain loops, but will not keep a block of sums in registers, which is where the speed of a
-matrix product comes from. Offsets count elements of a C-contiguous array, and are not checked.
+matrix product comes from. Offsets count elements of a C-contiguous array. They are checked only under
+`NUMBA_BOUNDSCHECK=1`.
 """
 
 import math
@@ -41,17 +42,27 @@ Tile = types.UniTuple(Vector, LANES)
 Singles = types.float32[::1]
 
 
-def instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a numba function of `emit(builder, *values)`. An array arrives as a pointer to its data."""
+def emit_bounds_check(context: Any, builder: Any, first: Any, span: int, length: Any) -> None:
+    """If numba checks bounds, raise `IndexError` unless `span` elements from `first` lie within `length`."""
+    if config.BOUNDSCHECK:
+        for index in (first, builder.add(first, first.type(span - 1))):
+            cgutils.do_boundscheck(context, builder, index, length)
+
+
+def instruction(result: Any, *parameters: Any, span: int = LANES) -> Callable[[Callable[..., Any]], Any]:
+    """Make a numba function of `emit(builder, *values)`.
+
+    An array arrives as a pointer to its data. The next parameter is the offset of the `span` elements in use.
+    """
 
     def decorate(emit: Callable[..., Any]) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            values = [
-                context.make_array(kind)(context, builder, value).data
-                if isinstance(kind, types.Array)
-                else value
-                for kind, value in zip(signature.args, values, strict=True)
-            ]
+            values = list(values)
+            for place, kind in enumerate(signature.args):
+                if isinstance(kind, types.Array):
+                    array = context.make_array(kind)(context, builder, values[place])
+                    emit_bounds_check(context, builder, values[place + 1], span, array.nitems)
+                    values[place] = array.data
             emitted = emit(builder, *values)
             if result is Tile:
                 return context.make_tuple(builder, Tile, emitted)
@@ -181,7 +192,7 @@ def add_products(builder: Any, tile: Any, vector: Any, data: Any, offset: Any) -
     return [emit_call(builder, "fmuladd", number, vector, total) for total, number in rows]
 
 
-@instruction(types.void, Singles, types.intp, Tile)
+@instruction(types.void, Singles, types.intp, Tile, span=LANES * LANES)
 def store_tile(builder: Any, data: Any, offset: Any, tile: Any) -> None:
     for row in range(LANES):
         builder.store(builder.extract_value(tile, row), _address(builder, data, offset, row), align=4)

@@ -1,7 +1,7 @@
 """Vectors of eight double-precision numbers for numba, and the tile from which matrix products are made.
 
-The width is the same on every machine, so the order of every sum is too. Indices are not checked, and the
-last axis of whatever a vector is read from or written to must be contiguous.
+The width is the same on every machine, so the order of every sum is too. Indices are checked only under
+`NUMBA_BOUNDSCHECK=1`. The last axis of whatever a vector is read from or written to must be contiguous.
 """
 
 import math
@@ -75,13 +75,16 @@ def _emit_splat(builder: Any, number: Any) -> Any:
     return _emit_shuffle(builder, first, [0] * WIDTH)
 
 
-def _cell(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
+def _cell(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any, span: int = 1) -> Any:
     array = context.make_array(kind)(context, builder, matrix)
+    rows, columns = cgutils.unpack_tuple(builder, array.shape)
+    simd.emit_bounds_check(context, builder, row, 1, rows)
+    simd.emit_bounds_check(context, builder, column, span, columns)
     return cgutils.get_item_pointer(context, builder, kind, array, [row, column])
 
 
-def _vector_at(context: Any, builder: Any, *place: Any) -> Any:
-    return builder.bitcast(_cell(context, builder, *place), _DOUBLES.as_pointer())
+def _vector_at(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.bitcast(_cell(context, builder, kind, matrix, row, column, WIDTH), _DOUBLES.as_pointer())
 
 
 def _load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
