@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 from deap_fs.kernels import backprop
 
@@ -62,6 +62,8 @@ class FixedEpochMLP(BaseEstimator):
     def _fit(self, X: Array, Y: Array) -> Self:
         # Copies, since numba would compile again for arrays that are read-only or in another order.
         X, Y = np.array(X, order="C"), np.array(Y, dtype=float, order="C")
+        limits.check_magnitudes("X", X)
+        limits.check_magnitudes("y", Y)
         self.centre_, inputs, biases, outputs = backprop.fit(X, Y, training_of(self, Y.shape[1]))
         self.coefs_, self.intercepts_ = [inputs.T, outputs[:, :-1].T], [biases[0], outputs[:, -1]]
         return self

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
+from deap_fs import limits
 from deap_fs.arrays import Array
 
 
@@ -27,6 +28,8 @@ class OneHotText(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
+        if isinstance(X, pd.DataFrame):
+            limits.check_one_hot(len(X), self.widths(X.columns))
         return self
 
     def widths(self, names: Sequence[str]) -> Array:

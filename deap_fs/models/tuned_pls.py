@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 
 #: A component whose scores are this much shorter than the first's is rounding error, and ends the fit.
@@ -67,6 +67,8 @@ class TunedPLSRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self, X, y, dtype=np.float64, multi_output=True, y_numeric=True, ensure_min_samples=2
         )
         Y = np.asarray(y, dtype=float).reshape(len(X), -1)
+        limits.check_magnitudes("X", X)
+        limits.check_magnitudes("y", Y)
         self._is_flat, self._x_mean, self._y_mean = np.ndim(y) == 1, X.mean(axis=0), Y.mean(axis=0)
         self.coef_path_ = _path(X, Y, most, self.scale)
         self.n_components_, self.mse_path_ = len(self.coef_path_), None

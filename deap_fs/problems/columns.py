@@ -16,6 +16,8 @@ from deap_fs import limits
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.target import Target
 
+_BLOCK_CELLS = 2_000_000
+
 
 class Columns:
     """A private copy of X.
@@ -117,32 +119,78 @@ class Columns:
     def constant(self) -> Array:
         """Which columns tell no row from another. A cell's being missing can."""
         if sparse.issparse(self.numbers):
-            return np.asarray((self.numbers.max(axis=0) - self.numbers.min(axis=0)).toarray().ravel() == 0)
+            return np.ravel(self.numbers.max(axis=0).toarray() == self.numbers.min(axis=0).toarray())
         return np.asarray((self.numbers == self.numbers[0]).all(axis=0) | np.isnan(self.numbers).all(axis=0))
 
     def relevance(self, target: Target) -> Array | None:
-        """The share of each column's variance that the target explains: the order of the F test."""
-        if target.values is None:
-            return None
-        design = target.values if target.classes is None else np.eye(len(target.classes))[target.values, 1:]
-        basis = np.linalg.qr(design - design.mean(axis=0))[0]
-        X = self.numbers
-        if sparse.issparse(X):
-            variation = np.ravel(X.power(2).sum(axis=0)) - np.ravel(X.sum(axis=0)) ** 2 / self.rows
-        else:
-            known = ~np.isnan(X)
-            X = np.where(known, X - X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1), 0.0)
-            variation = np.einsum("ij,ij->j", X, X)
-        shares = np.nan_to_num(((X.T @ basis) ** 2).sum(axis=1) / np.where(variation > 0, variation, np.inf))
+        """The share of each column's variance that the target explains: the order of the F test.
+
+        With several labels a row, it is the mean over the labels.
+        """
+        bases = [_class_basis(labels) for labels in target.class_columns()]
+        if not bases:
+            if target.values is None:
+                return None
+            bases = [np.linalg.qr(_centred(target.values))[0].T]
+        shares = np.empty(self.count)
+        for block in self.blocks(max(basis.shape[0] for basis in bases)):
+            shares[block] = _explained_shares(self.numbers[:, block], bases)
         shares[self.is_text] = shares.mean()
         # Rounded so that equal columns tie, whatever the unit of the target and the threads of BLAS.
         return np.asarray(shares.round(9))
+
+    def blocks(self, cells_each: int) -> list[slice]:
+        """Runs of columns, short enough to hold as dense tables with `cells_each` more cells a column."""
+        step = max(_BLOCK_CELLS // (self.rows + cells_each), 1)
+        return [slice(start, start + step) for start in range(0, self.count, step)]
 
     def fingerprint(self, *more: Array | None) -> str:
         X = self.numbers
         return fingerprint(
             np.array(self.names), *((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)), *more
         )
+
+
+def in_unit_range(table: Data) -> Data:
+    """Each column times the power of two that brings it within ±1, so that its squares can be summed."""
+    if sparse.issparse(table):
+        exponents = np.frexp(abs(table).max(axis=0).toarray().ravel())[1]
+        scaled = table.copy()
+        scaled.data = np.ldexp(table.data, -exponents.repeat(np.diff(table.indptr)))
+        return scaled
+    return np.ldexp(table, -np.frexp(np.fmax.reduce(np.abs(table), axis=0))[1])
+
+
+def _centred(table: Array) -> Array:
+    """In the unit range, less each column's mean, and 0 where a cell is missing."""
+    table = in_unit_range(table)
+    known = ~np.isnan(table)
+    means = table.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, table - means, 0.0)
+
+
+def _class_basis(labels: Array) -> Any:
+    """A sparse row of length 1 for each class, which marks the rows of that class."""
+    rows = np.arange(len(labels))
+    return sparse.csr_array((1 / np.sqrt(np.bincount(labels)[labels]), (labels, rows)))
+
+
+def _explained_shares(X: Data, bases: list[Any]) -> Array:
+    """The share of each column's variance in the span of a basis's orthonormal rows, averaged over bases."""
+    rows = X.shape[0]
+    if sparse.issparse(X):
+        X = in_unit_range(X)
+        means = np.ravel(X.sum(axis=0)) / rows
+        variation = np.ravel(X.power(2).sum(axis=0)) - rows * means**2
+    else:
+        X = _centred(X)
+        means = np.zeros(X.shape[1])
+        variation = np.einsum("ij,ij->j", X, X)
+    # The means are taken off after the product, so that sparse columns stay sparse.
+    explained = sum(
+        np.square(np.asarray(basis @ X - np.outer(basis.sum(axis=1), means))).sum(axis=0) for basis in bases
+    )
+    return np.asarray(explained / len(bases) / np.where(variation > 0, variation, np.inf))
 
 
 def text_labelled(X: Data) -> Data:

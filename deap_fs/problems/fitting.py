@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import has_fit_parameter
 
+from deap_fs import limits
 from deap_fs.arrays import Array, Data
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
@@ -148,9 +149,11 @@ def check_input_suits(task: Task, usable: Array) -> None:
     if not doubts:
         return
     try:
-        with without_sklearn_autolog():
+        with without_sklearn_autolog(), np.errstate(all="ignore"):  # the fit's numbers are not used
             deepcopy(task.estimator).fit(columns.take(usable), task.target.y, **task.fit_params)
     except (TypeError, ValueError) as error:
+        if not sparse.issparse(columns.numbers):  # an overflow makes NaN too, which no imputer would cure
+            limits.check_magnitudes("X", columns.numbers[:, usable])
         reason = str(error).partition("\n")[0]
         for word, advice in doubts.items():
             if word in reason.lower():

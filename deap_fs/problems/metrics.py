@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from deap_fs import limits
 from deap_fs.arrays import Array
 
 
@@ -19,6 +20,13 @@ class Truth:
     weights: Array  # (rows,)
     sizes: Array  # (segments,)
     classes: Array | None
+
+    def __post_init__(self) -> None:
+        # Metrics multiply up to four sums of weights. A power of two keeps them in range, and rounds nothing.
+        exponent = np.frexp(self.weights.max(initial=0.0))[1]
+        object.__setattr__(self, "weights", np.ldexp(self.weights, 1 - exponent))
+        if self.classes is None:
+            limits.check_magnitudes("y", self.values)
 
     @cached_property
     def starts(self) -> Array:

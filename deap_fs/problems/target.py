@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d, get_tags
 
+from deap_fs import limits
 from deap_fs.arrays import Array
 
 
@@ -42,6 +43,14 @@ class Target:
             return cls(y, *_classes(y, weights), weights)
         return cls(y, None, None, weights)
 
+    def class_columns(self) -> list[Array]:
+        """The class numbers of each label, where a row may have several. Empty for any other target."""
+        if self.classes is not None and self.values is not None:
+            return [self.values]
+        if self.values is None and self.y.ndim == 2:
+            return [pd.factorize(column)[0] for column in self.y.T]
+        return []
+
 
 def per_row(name: str, values: Any, rows: int) -> Array:
     array = np.asarray(values)
@@ -56,6 +65,7 @@ def _weights(sample_weight: ArrayLike, rows: int) -> Array:
     weights = per_row("sample_weight", sample_weight, rows).astype(float)
     if weights.ndim != 1 or not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
         raise ValueError("sample_weight must be one finite, non-negative number a row, and not all zero.")
+    limits.check_magnitudes("sample_weight", weights[:, None])
     return weights
 
 
@@ -68,7 +78,7 @@ def _outputs(y: Array) -> Array:
         ) from None
     if not np.isfinite(outputs).all():
         raise ValueError("y contains infinity.")
-    if not np.ptp(outputs, axis=0).any():
+    if (outputs == outputs[0]).all():
         raise ValueError(f"y is {y.flat[0]} in all {len(y)} sample(s), so there is nothing to predict.")
     return outputs
 
@@ -83,6 +93,7 @@ def _classes(y: Array, weights: Array | None) -> tuple[Array, Array]:
     classes, numbers = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y has one class only ({classes[0]}); classification needs at least two.")
+    limits.check_classes(len(y), len(classes))
     if weights is not None and not np.ptp(numbers[weights > 0]):
         raise ValueError("sample_weight leaves one class only; classification needs at least two.")
     return classes, numbers

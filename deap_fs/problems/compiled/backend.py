@@ -14,7 +14,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
+from deap_fs import limits
 from deap_fs.arrays import Array
+from deap_fs.kernels.simd import LANES
 from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPRegressor
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighborsRegressor
@@ -49,7 +51,12 @@ _MOST_PREDICTIONS = 1_000_000
 
 class CompiledBackend:
     def __init__(self, task: Task, usable: Array, n_jobs: int | None) -> None:
+        self._arguments = task, usable, n_jobs
+        self._lanes = LANES
         *steps, model = _steps(task.estimator)
+        if steps and type(steps[0]) is OneHotText:
+            # scikit-learn would need the same table, so it is refused here and not fit by fit.
+            limits.check_one_hot(task.columns.rows, steps[0].widths(task.columns.names)[usable])
         if type(model) not in ENTRIES:
             raise NotCompiled(f"no kernel reproduces {type(model).__name__}")
         if task.scoring.method is None:
@@ -67,6 +74,13 @@ class CompiledBackend:
         self._shape = len(task.folds.rows), task.scoring.width
         self._variants: int = getattr(self._predict, "variants", 1)
         self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._variants * math.prod(self._shape)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Data that was laid out for a processor with another width of vector is laid out again."""
+        if state["_lanes"] == LANES:
+            vars(self).update(state)
+        else:
+            CompiledBackend.__init__(self, *state["_arguments"])
 
     def score(self, masks: Array) -> Array:
         """The score of each mask, or NaN for one that scikit-learn must decide."""

@@ -11,12 +11,12 @@ from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_o
 from deap_fs.problems.compiled.layout import Layout
 from deap_fs.problems.compiled.moments import moments
 from deap_fs.problems.compiled.preprocessing import (
-    MOST_CELLS,
     NotCompiled,
     Preprocessed,
     anything,
     is_size,
     require,
+    require_room,
 )
 from deap_fs.problems.task import Task
 
@@ -29,8 +29,9 @@ class Predictor:
         if task.scoring.method not in _ANSWERS:
             raise NotCompiled(f"no kernel reproduces {task.scoring.method}")
         counts, layout = class_counts(task), Layout(data, task.folds)
-        if data.has_missing and 2 * counts.size * data.X.shape[1] > MOST_CELLS:
-            raise NotCompiled("the data is too large to hold as dense tables")
+        # Each class has moments for each fold, but without missing cells the folds that agree share them.
+        samples = counts.size if data.has_missing else np.minimum(counts.max(axis=0), len(counts)).sum()
+        require_room(2 * samples * data.X.shape[1], data.X.size)
         self._design = layout.design(data.scales)
         self._model = bayes.Model(
             _ANSWERS[task.scoring.method],

@@ -29,6 +29,7 @@ from deap_fs.problems.compiled.preprocessing import (
     anything,
     is_size,
     require,
+    require_room,
 )
 from deap_fs.problems.task import Task
 
@@ -49,6 +50,7 @@ class Predictor:
         self._design = design = _with_whole_fold(design) if self._closed_form else design
 
         outputs, self._origin = outputs_of(task, discriminant)
+        require_room(2 * outputs.shape[1] ** 2, outputs.size)  # the products of the outputs
         targets = zeros(design.trains.shape[1], _whole_vectors(1 + outputs.shape[1]))
         targets[: design.rows, : 1 + outputs.shape[1]] = np.insert(outputs[layout.order], 0, 1.0, axis=1)
         sums = np.array([targets[train].sum(axis=0) for train in design.trains])

@@ -22,7 +22,7 @@ def outputs_of(task: Task, discriminant: bool) -> tuple[Array, Array]:
     if classes is None:
         origin = typical(values)
         return values - origin, origin
-    marks = np.eye(len(classes))[values]
+    marks = np.equal.outer(values, np.arange(len(classes))).astype(float)
     # A ridge classifier's targets are -1 and 1. Of two classes, the answer is the difference of the two.
     return (marks if discriminant or len(classes) == 2 else 2 * marks - 1), np.zeros(1)
 

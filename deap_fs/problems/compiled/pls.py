@@ -6,6 +6,7 @@ import numpy as np
 
 from deap_fs.arrays import Array
 from deap_fs.kernels import pls
+from deap_fs.kernels.tiles import WIDTH
 from deap_fs.models import tuned_pls
 from deap_fs.problems.compiled.layout import Layout, widest
 from deap_fs.problems.compiled.moments import moments
@@ -17,6 +18,7 @@ from deap_fs.problems.compiled.preprocessing import (
     is_count,
     is_size,
     require,
+    require_room,
 )
 from deap_fs.problems.task import Task
 
@@ -42,6 +44,7 @@ class Predictor:
 
         layout, targets = Layout(data, task.folds), task.target.values
         assert targets is not None
+        require_room(WIDTH * targets.shape[1] ** 2, targets.size)  # the products of the outputs
         # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.
         self._design = layout.design(1 / _spreads(layout.variances) if model.scale else data.scales)
         means, variances = moments(targets, data.trains)

@@ -14,14 +14,16 @@ from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from deap_fs import limits
 from deap_fs.arrays import Array
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.problems.columns import Columns
+from deap_fs.problems.compiled.magnitudes import LARGEST, SMALLEST, extreme_columns
 from deap_fs.problems.compiled.moments import moments, training_table
 from deap_fs.problems.task import Task
 
 _EPSILON = np.finfo(float).eps
-MOST_CELLS = 200_000_000
+_MOST_CELLS = 200_000_000
 EITHER = (True, False)
 
 
@@ -36,12 +38,25 @@ def require(estimator: Any, **allowed: Any) -> None:
     """
     defaults = type(estimator)().get_params(deep=False)
     for name, value in estimator.get_params(deep=False).items():
-        rule = allowed.get(name, ())
-        plain = not isinstance(value, np.ndarray)
-        if value is not defaults[name] and not (
-            rule(value) if callable(rule) else plain and value in (defaults[name], *rule)
-        ):
+        if not _is_allowed(value, defaults[name], allowed.get(name, ())):
             raise NotCompiled(f"no kernel reproduces {type(estimator).__name__}({name}={value!r})")
+
+
+def _is_allowed(value: Any, default: Any, allowance: Any) -> bool:
+    """Values are compared, never identities, which pickling does not keep."""
+    if type(value) is type(default) and value == default:
+        return True
+    if isinstance(value, float) and isinstance(default, float) and np.isnan([value, default]).all():
+        return True
+    if callable(allowance):
+        return bool(allowance(value))
+    return not isinstance(value, np.ndarray) and value is not pd.NA and value in (default, *allowance)
+
+
+def require_room(cells: int, given_cells: int) -> None:
+    """Raise `NotCompiled` if a dense table of `cells` is out of proportion to the data it is made from."""
+    if cells > min(limits.most_expanded(given_cells), _MOST_CELLS):
+        raise NotCompiled("the data is too large to hold as dense tables")
 
 
 def anything(value: Any) -> bool:
@@ -53,7 +68,7 @@ def is_count(value: Any) -> bool:
 
 
 def is_size(value: Any) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) < np.inf
+    return isinstance(value, Real) and (float(value) == 0 or SMALLEST <= float(value) <= LARGEST)
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,7 @@ class Preprocessed:
     scales: Array
     has_missing: bool
     is_scaled: bool
-    #: Columns that are left to scikit-learn, such as one that a fold's training rows lack entirely.
+    #: Columns that are left to scikit-learn, such as an extreme one, or one that a fold's training rows lack.
     awkward: Array
     #: Whether each fold trains on each row.
     trains: Array
@@ -86,8 +101,7 @@ def encoded(task: Task, encoder: OneHotText) -> tuple[Task, Array]:
     widths = encoder.widths(columns.data.columns)
     if not columns.data.columns[columns.is_text].isin(list(encoder.categories)).all():
         raise NotCompiled("X has text that OneHotText does not list")
-    if columns.rows * widths.sum() > MOST_CELLS:
-        raise NotCompiled("the data is too large to hold as dense tables")
+    require_room(columns.rows * widths.sum(), columns.rows * columns.count)
     return replace(task, columns=Columns(clone(encoder).fit_transform(columns.data))), widths
 
 
@@ -95,8 +109,11 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
     """`usable` marks the columns that a search may choose."""
     columns = task.columns
     imputers, scalers = _sorted_steps(steps)
-    if max(columns.rows, 3 * len(task.folds)) * columns.count > MOST_CELLS:
-        raise NotCompiled("the data is too large to hold as dense tables")
+    # The size of a sparse matrix is the number of its stored cells.
+    require_room(max(columns.rows, 3 * len(task.folds)) * columns.count, columns.numbers.size)
+    assert task.target.values is not None
+    if task.target.classes is None and extreme_columns(task.target.values, task.folds).any():
+        raise NotCompiled(f"y has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
     X = (
         columns.numbers.toarray()
         if sparse.issparse(columns.numbers)
@@ -107,6 +124,9 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
         awkward[columns.missing] |= np.isnan(X[np.ix_(train, columns.missing)]).all(axis=0) | (not imputers)
     if awkward[usable].all() or columns.is_text[usable].any():
         raise NotCompiled("X has text, or too many missing cells")
+    awkward |= extreme_columns(X, task.folds)
+    if awkward[usable].all():
+        raise NotCompiled(f"X has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
     X[:, awkward] = 0.0
     gaps = columns.missing[~awkward[columns.missing]]
 
@@ -139,7 +159,7 @@ def _sorted_steps(steps: list[Any]) -> tuple[list[Any], list[Any]]:
         SimpleImputer: {"strategy": ("median",), "copy": EITHER, "keep_empty_features": EITHER},
         StandardScaler: {"with_mean": EITHER, "with_std": EITHER, "copy": EITHER},
         MinMaxScaler: {
-            "feature_range": lambda ends: isinstance(ends, tuple) and ends[0] < ends[1],
+            "feature_range": _is_range,
             "copy": EITHER,
         },
     }
@@ -152,6 +172,10 @@ def _sorted_steps(steps: list[Any]) -> tuple[list[Any], list[Any]]:
     if len(imputers) > 1 or len(scalers) > 1:
         raise NotCompiled("the pipeline has more than one imputer or scaler")
     return imputers, scalers
+
+
+def _is_range(ends: Any) -> bool:
+    return isinstance(ends, tuple) and ends[0] < ends[1] and all(is_size(abs(end)) for end in ends)
 
 
 def is_constant(means: Array, variances: Array, roundings: Any) -> Array:
