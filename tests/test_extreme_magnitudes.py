@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from test_compiled import each_model, finest_metric, sample
+from test_compiled import MODELS, each_model, finest_metric, sample
 
 import deap_fs as fs
 from deap_fs.kernels import real_steps
@@ -89,6 +89,14 @@ def test_a_table_in_any_unit_scores_as_in_scikit_learn(model, unit):
     problem = fs.FeatureSubset(model, X / np.abs(X).max() * unit, y, FOLDS, finest_metric(model))
     scores, expected = scores_of(problem, np.ones((1, 4), bool))
     np.testing.assert_allclose(scores, np.nan_to_num(expected, nan=-np.inf, neginf=-np.inf), rtol=1e-7)
+
+
+@pytest.mark.parametrize("model", [model for model in MODELS if not is_classifier(model)], ids=repr)
+@pytest.mark.parametrize("unit", [1e-140, 1e-38, 1e-20, 1e-9, 1e38, 1e140])
+def test_a_target_in_any_unit_scores_as_in_scikit_learn(model, unit):
+    X, y = sample(model, rows=24, features=4)
+    scores, expected = scores_of(fs.FeatureSubset(model, X, y * unit, FOLDS), np.ones((1, 4), bool))
+    np.testing.assert_allclose(scores, np.nan_to_num(expected, nan=-np.inf), rtol=1e-7)
 
 
 @pytest.mark.parametrize("magnitude", BEYOND + WITHIN)

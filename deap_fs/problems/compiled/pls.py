@@ -22,6 +22,9 @@ from deap_fs.problems.compiled.preprocessing import (
 )
 from deap_fs.problems.task import Task
 
+#: scikit-learn drops an unscaled target once what is left of it is below 2e-15, whatever its unit.
+_LEAST_SPREAD = 1e-12
+
 
 class Predictor:
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
@@ -48,6 +51,8 @@ class Predictor:
         # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.
         self._design = layout.design(1 / _spreads(layout.variances) if model.scale else data.scales)
         means, variances = moments(targets, data.trains)
+        if strict and not model.scale and ((variances > 0) & (variances < _LEAST_SPREAD**2)).any():
+            raise NotCompiled("PLSRegression(scale=False) takes so small a target for rounding error")
         self._model = pls.Model(
             int(components),
             strict,
