@@ -16,10 +16,10 @@ def extreme_columns(table: Array, folds: Folds) -> Array:
     Tiny cells among ordinary ones, as in the tail of a peak, do no harm. Missing cells are ignored.
     """
     magnitudes = np.abs(table)
-    extreme = (magnitudes > LARGEST).any(axis=0)
+    extreme = np.asarray((magnitudes > LARGEST).any(axis=0))
     doubtful = np.flatnonzero(((magnitudes > 0) & (magnitudes < SMALLEST)).any(axis=0))
     if len(doubtful):
         is_ordinary = (magnitudes >= SMALLEST)[:, doubtful]
         for train in folds.trains:
             extreme[doubtful] |= ~is_ordinary[train].any(axis=0)
-    return np.asarray(extreme)
+    return extreme
