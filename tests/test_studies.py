@@ -174,7 +174,8 @@ def test_a_sweep_ranks_by_validation_and_never_shows_its_fits_the_winners_test_r
         == study.table.groupby("candidate")["validation_score"].mean().max()
     )
     assert len(seen[-1]) == study.facts["held_out_rows"] == 30
-    assert not any(rows & seen[-1] for rows in seen[:-1])
+    # Only the winner and its baseline, the required column alone, answer for those rows.
+    assert [rows for rows in seen if rows & seen[-1]] == [seen[-1]] * 2
     effects = study.effects.set_index(["parameter", "value"])["effect"]
     assert effects["max_features", "20"] == pytest.approx(-effects["max_features", "1"])
     assert effects["max_features", "20"] > 0

@@ -11,7 +11,7 @@ from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import how_to_open, print_json, printable, tracked
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import make_searcher
-from deap_fs.cli.studying import checked_report, records, study_arguments, study_options
+from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
 
 if TYPE_CHECKING:
     from deap_fs.studies.comparison import Comparison
@@ -81,6 +81,7 @@ def _named(files: tuple[Path, ...]) -> dict[str, Path]:
 
 def _facts(study: "Comparison") -> dict[str, Any]:
     return {name: study.facts[name] for name in ("scoring", "repeats", "budget")} | {
+        **appraised(study),
         "winner": study.winner,
         "means": study.means.to_dict("index"),
         "tests": records(study.tests),

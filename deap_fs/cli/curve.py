@@ -11,7 +11,8 @@ from deap_fs.cli.filter import FILTERS, make_filters, ordering
 from deap_fs.cli.models import MODELS, make_model
 from deap_fs.cli.output import Report, how_to_open, print_json, printable, tracked
 from deap_fs.cli.reading import read_table
-from deap_fs.cli.studying import records
+from deap_fs.cli.searcher import folds_of
+from deap_fs.cli.studying import appraised, records
 
 _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
 
@@ -71,6 +72,7 @@ def curve(file: Path, **given: Any) -> None:
         models = {name: make_model(name, dataset) for name in given["model"]}
         rankings = make_filters(names, dataset, given)
         settings = {"scoring": given["scoring"]} | ({"budget": given["budget"]} if given["budget"] else {})
+        settings["cv"] = folds_of(dataset, 5)
         for name in filter(_SEARCHES.__contains__, names):
             strategy = getattr(fs, _SEARCHES[name])()
             rankings[name] = fs.EvolutionarySelector(models[given["model"][0]], strategy, **settings)
@@ -80,7 +82,7 @@ def curve(file: Path, **given: Any) -> None:
             dataset.X,
             dataset.y,
             sizes=range(dataset.X.shape[1], 0, -given["every"]) if given["every"] else given["sizes"],
-            cv=given["folds"],
+            cv=folds_of(dataset, given["folds"]),
             groups=dataset.groups,
             random_state=given["seed"],
             n_jobs=given["jobs"],
@@ -89,7 +91,7 @@ def curve(file: Path, **given: Any) -> None:
         )
     if given["as_json"]:
         tables = {"best": records(study.best), "means": records(study.means)}
-        print_json({"scoring": study.scoring, "run_id": study.run_id} | tables)
+        print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study) | tables)
     else:
         click.echo(printable(*study.summary().splitlines()))
         if log and study.run_id:

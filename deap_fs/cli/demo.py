@@ -41,6 +41,7 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
     with tracked(tracking, "demo tecator") as log:
         import deap_fs as fs
         from deap_fs.report.picture import as_png
+        from deap_fs.studies.verdicts import verdict_lines
         from deap_fs.tables.tecator import FILE
 
         if output and output.suffix.lower() != ".png":
@@ -62,14 +63,18 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
             f"Held-out RMSE with chosen bands:  {errors['held_out']:.2f} ({interval})",
             f"With the whole spectrum:          {errors['all_features']:.2f}",
             f"With a tuned univariate filter:   {errors['filter']:.2f}",
+            f"By the lasso:                     {errors['lasso']:.2f}",
+            f"By chance:                        {errors['chance']:.2f}",
+            *verdict_lines(study.appraisal),
             f"Searches' own RMSE (optimistic):  {-study.search_score:.2f}",
             "Chosen most often: "
             + ", ".join(f"{X.columns[at]} to {X.columns[at + _BAND - 1]}" for at in favourites),
         ]
+        click.echo(printable(*lines))
         image, (path,) = as_png(study.plot("spectrum").figure), outputs.claim()  # type: ignore[arg-type]
         with replacing(path) as file:
             file.write(image)
-        click.echo(printable(*lines, f"Wrote the picture to {path}."))
+        click.echo(printable(f"Wrote the picture to {path}."))
     if log and study.run_id:
         click.echo(how_to_open(log))
 

@@ -27,15 +27,24 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     names = ["budget", "penalty", *options.names(options.network if is_network else options.subsets)]
     settings |= {name: given[name] for name in names if was_given(name)}
     if was_given("folds"):
-        settings["cv"] = given["folds"]
+        settings["readout_cv" if is_network else "cv"] = given["folds"]
+    if dataset.ordered and not is_network:
+        settings["cv"] = folds_of(dataset, settings.get("cv", 3 if given.get("committee") else 5))
     if is_network:
         kind = fs.EvolvedMLPClassifier if is_classifier else fs.EvolvedMLPRegressor
-        return prepared(kind(**settings), dataset, scaled=False)
+        return prepared(kind(shuffle=not dataset.ordered, **settings), dataset, scaled=False)
     settings |= _constraints(dataset, given)
     searcher: Any = fs.EvolutionarySelector
     if given.get("committee"):
         searcher = fs.SubsetCommitteeClassifier if is_classifier else fs.SubsetCommitteeRegressor
     return searcher(make_model(given["model"], dataset), scoring=given["scoring"], **settings)
+
+
+def folds_of(dataset: "Dataset", count: int) -> Any:
+    """The `cv` for so many folds of this table."""
+    import deap_fs as fs
+
+    return fs.OrderedFolds(count) if dataset.ordered else count
 
 
 def used_features(model: Any) -> list[str]:

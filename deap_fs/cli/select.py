@@ -85,40 +85,42 @@ def run_selection(
                 # A larger budget continues the search, but is another model to assess.
                 checkpoint=folder and folder / f"assessment-{selector.budget}",
             )
-        scores = {
-            "held_out_score": assessment.held_out_score,
-            "all_features_score": assessment.all_features_score,
-        }
+        assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
+        assessment.facts["selected"] = selected = used_features(selector)
+        scores = {"held_out_score": assessment.held_out_score} | assessment.baseline_scores()
         if log:
             log.log_metrics(scores)
             log.log_artifact(STORED, assessment.to_json())  # for `deap-fs report`
 
-    selected, written = used_features(selector), dict[str, str | None](table=None, model=None)
-    if outputs:
-        table, model = outputs.claim()
-        write_csv(table, reduced(dataset, selected))
-        save_model(model, selector, dataset)
-        written = {"table": str(table), "model": str(model)}
-    if given["as_json"]:
-        facts = {
-            "selected": selected,
-            "n_rows": len(X),
-            "n_features": X.shape[1],
-            "task": dataset.task,
-            "scoring": assessment.scoring,
-            "search_score": selector.search_score_,
-        }
-        print_json(facts | scores | written | {"pooled": assessment.pooled, "run_id": log and log.run_id})
-    else:
-        click.echo(printable(_choice(selector, selected)))
-        click.echo(printable(*assessment.summary().splitlines()))
+    if not given["as_json"]:
+        click.echo(printable(_choice(selector, selected), *assessment.summary().splitlines()))
         if log and log.run_id:
             click.echo(how_to_open(log))
-    if outputs:
-        click.echo(
-            printable(f"Wrote the reduced table to {table}, and the model for `deap-fs predict` to {model}."),
-            err=given["as_json"],
-        )
+    written: dict[str, str | None] = {"table": None, "model": None}
+    try:
+        if outputs:
+            table, model = outputs.claim()
+            write_csv(table, reduced(dataset, selected))
+            written["table"] = str(table)
+            save_model(model, selector, dataset)
+            written["model"] = str(model)
+            note = f"Wrote the reduced table to {table}, and the model for `deap-fs predict` to {model}."
+            click.echo(printable(note), err=given["as_json"])
+    finally:  # a file that cannot be written must not cost the result
+        if given["as_json"]:
+            facts = {
+                "selected": selected,
+                "n_rows": len(X),
+                "n_features": X.shape[1],
+                "task": dataset.task,
+                "model_name": given["model"],
+                "scoring": assessment.scoring,
+                "validation": assessment.validation,
+                "search_score": selector.search_score_,
+                "interval": assessment.interval,
+                "pooled": assessment.pooled,
+            }
+            print_json(facts | scores | written | {"run_id": log and log.run_id})
     report.write(assessment, f"Feature selection on {name}")
 
 

@@ -12,6 +12,7 @@ from deap_fs.cli.output import Report
 from deap_fs.cli.searcher import NETWORK
 
 if TYPE_CHECKING:
+    from deap_fs.studies.study import Study
     from deap_fs.tables.dataset import Dataset
 
 
@@ -22,14 +23,12 @@ def study_options(repeats: int, test_size: float) -> options.Decorator:
             type=click.IntRange(min=1),
             default=repeats,
             show_default=True,
-            help="Shuffled splits.",
+            help="Splits of the rows.",
         ),
         click.option(
             "--test-size",
             type=click.FloatRange(0, 1, min_open=True, max_open=True),
-            default=test_size,
-            show_default=True,
-            help="The share of the rows that a split holds out.",
+            help=f"The fraction of the rows that a split holds out.  [default: {test_size}; in time, 1/6]",
         ),
         config,
         options.columns,
@@ -61,6 +60,11 @@ def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]
         "n_jobs": given["jobs"],
         "client": given["scheduler"],
     }
+
+
+def appraised(study: "Study") -> dict[str, Any]:
+    """The keys of `--json` that go with any held-out score."""
+    return {"validation": study.validation} | study.baseline_scores()
 
 
 def records(table: Any) -> Any:

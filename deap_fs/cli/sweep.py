@@ -11,7 +11,7 @@ from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import how_to_open, print_json, printable, tracked
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import flag_of, make_searcher, was_given
-from deap_fs.cli.studying import checked_report, records, study_arguments, study_options
+from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
 
 
 @click.command(cls=Configurable)
@@ -46,9 +46,10 @@ def sweep(file: Path, **given: Any) -> None:
 
     if given["as_json"]:
         facts = {name: study.facts[name] for name in ("scoring", "best_params", "held_out_rows")}
+        facts["tied"] = study.tied
         tables = {"ranking": study.ranking.reset_index(), "effects": study.effects, "table": study.table}
         rows = {name: records(table) for name, table in tables.items()}
-        print_json(facts | study.headline() | rows | {"run_id": study.run_id})
+        print_json(facts | appraised(study) | study.headline() | rows | {"run_id": study.run_id})
     else:
         click.echo(printable(*study.summary().splitlines()))
         if log and study.run_id:
@@ -72,7 +73,7 @@ def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any]:
     for name, values in typed.items():
         if (full := _full_name(name, set(known))) in space:
             raise ValueError(f"--vary has {full!r} twice.")
-        option = {"cv": "folds"}.get(own := full.removeprefix(prefix), own)
+        option = {"cv": "folds", "readout_cv": "folds"}.get(own := full.removeprefix(prefix), own)
         if was_given(option):
             raise ValueError(f"{flag_of(option)} has no effect, since --vary has {name}.")
         is_distribution = len(values) == 1 and hasattr(values[0], "rvs")

@@ -12,6 +12,7 @@ from deap_fs.cli.reading import read_table
 from deap_fs.cli.writing import Outputs, save_model
 
 if TYPE_CHECKING:
+    from deap_fs.studies.assessment import Assessment
     from deap_fs.tables.dataset import Dataset
 
 
@@ -36,7 +37,9 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
         settings = {name: given[name] for name in ("strategy", "budget", *options.names(options.network))}
         penalty = "auto" if given["penalty"] is None else given["penalty"]
-        network = kind(random_state=seed, n_jobs=given["jobs"], penalty=penalty, **settings)
+        network = kind(
+            random_state=seed, n_jobs=given["jobs"], penalty=penalty, shuffle=not dataset.ordered, **settings
+        )
         model = prepared(network, dataset, scaled=False)
         with fs.ProgressBar(network.budget, 1 + folds) as bar:
             observers = (bar, log) if log else (bar,)
@@ -48,47 +51,64 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
                 model, X, y, folds, groups, seed, observers=[bar], progress=False, checkpoint=kept
             )
         scores = {"held_out": assessment.held_out_score} | assessment.baselines
-        found = {name: (score, assessment.errors[name]) for name, score in scores.items()}
-        figures = {"polished": int(network.polished_)} | {
-            f"{name}_{measure}": value
-            for name, pair in found.items()
-            for measure, value in zip(("score", "error"), pair, strict=True)
-        }
-        (output,) = outputs.claim()
-        save_model(output, model, dataset)
+        scores["chance"] = assessment.chance_score
+        figures: dict[str, float] = {"polished": int(network.polished_)}
+        for name, score in scores.items():
+            figures |= {f"{name}_score": score, f"{name}_error": assessment.errors[name]}
         if log:
             log.log_metrics(figures)
-            log.log_artifact("network.model", output)
+        if not given["as_json"]:
+            click.echo(printable(*_summary(network, dataset, assessment, scores)))
+        saved = None
+        try:
+            (output,) = outputs.claim()
+            save_model(output, model, dataset)
+            saved = str(output)
+            if log:
+                log.log_artifact("network.model", output)
+        finally:  # a file that cannot be written must not cost the result
+            if given["as_json"]:
+                facts = _facts(network, dataset, assessment) | {"model": saved, "run_id": log and log.run_id}
+                print_json(figures | facts)
+    if not given["as_json"]:
+        click.echo(printable(f"Saved the model as {saved}."))
+        if log and log.run_id:
+            click.echo(how_to_open(log))
 
-    if given["as_json"]:
-        facts = {
-            "model": str(output),
-            "n_rows": len(X),
-            "n_features": X.shape[1],
-            "task": dataset.task,
-            "scoring": "accuracy" if dataset.task == "classification" else "r2",
-            "search_score": network.search_score_,
-        }
-        print_json(facts | figures | {"polished": network.polished_, "run_id": log and log.run_id})
-        return
-    click.echo(printable(*_summary(network, dataset, found, folds), f"Saved the model as {output}."))
-    if log and log.run_id:
-        click.echo(how_to_open(log))
+
+def _facts(network: Any, dataset: "Dataset", assessment: "Assessment") -> dict[str, Any]:
+    return {
+        "n_rows": len(dataset.X),
+        "n_features": dataset.X.shape[1],
+        "task": dataset.task,
+        "scoring": assessment.scoring,
+        "validation": assessment.validation,
+        "search_score": network.search_score_,
+        "interval": assessment.interval,
+        "polished": network.polished_,
+    }
 
 
 def _summary(
-    network: Any, dataset: "Dataset", found: dict[str, tuple[float, float]], folds: int
+    network: Any, dataset: "Dataset", assessment: "Assessment", scores: dict[str, float]
 ) -> list[str]:
+    from deap_fs.studies.verdicts import interval_text, sample_lines, verdict_lines
+
     score, error = ("accuracy", "error") if dataset.task == "classification" else ("R2", "RMSE")
     labels = {
         "held_out": "evolved, gradient-polished" if network.polished_ else "evolved network",
         "backpropagation": "backpropagation (L-BFGS)",
         "linear": "linear model",
+        "lasso": "lasso",
+        "chance": "chance",
     }
     sizes = "-".join(map(str, [network.n_features_in_, *map(len, network.intercepts_)]))
     return [
         f"Evolved a {sizes} network in {network.n_evaluations_:,} evaluations.",
-        f"{f'Held-out, over {folds} folds':<28}{error:>10}{score:>10}",
-        *(f"  {labels[name]:<26}{pair[1]:>10.4g}{pair[0]:>10.4g}" for name, pair in found.items()),
+        f"{f'Held-out, over {len(assessment.table)} folds':<28}{error:>10}{score:>10}",
+        *(f"  {labels[name]:<26}{assessment.errors[name]:>10.4g}{scores[name]:>10.4g}" for name in scores),
+        f"The network's {score}: {interval_text(assessment.interval)}.",
+        *verdict_lines(assessment.appraisal),
+        *sample_lines(assessment.appraisal),
         f"Search score (optimistic): {network.search_score_:.4g}",
     ]

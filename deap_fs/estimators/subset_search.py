@@ -44,8 +44,11 @@ _PROBLEM_SETTINGS = (
 
 
 def stability(supports: Array) -> float:
-    """The index of Nogueira, Sechidis and Brown (2018): 1 for equal subsets, near 0 for random ones."""
-    if len(supports) < 2:
+    """The index of Nogueira, Sechidis and Brown (2018): 1 for equal subsets, near 0 for random ones.
+
+    `supports` has only the features that were free to choose. If none of them was chosen, the index is NaN.
+    """
+    if len(supports) < 2 or not supports.any():
         return np.nan
     by_chance = supports.mean() * (1 - supports.mean())
     return float(1 - supports.var(axis=0, ddof=1).mean() / by_chance) if by_chance else 1.0
@@ -130,7 +133,9 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self._saw_missing = bool(len(first.task.columns.missing))
         self.backend_, self.pooled_ = first.backend, first.pooled
         supports = first.support([result.best for result in results])
-        self.frequencies_, self.stability_ = supports.mean(axis=0), stability(supports)
+        self._is_free = np.isin(first.genes, first.space.free)
+        self.frequencies_ = supports.mean(axis=0)
+        self.stability_ = stability(supports[:, self._is_free])
         self.front_ = results[0].front if count == 1 else None
         self._records = [
             {"search": number} | row for number, result in enumerate(results) for row in result.records

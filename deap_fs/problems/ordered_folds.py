@@ -1,6 +1,6 @@
 """Folds for rows that stand in the order of time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class OrderedFolds(BaseCrossValidator):
     Parameters
     ----------
     n_splits : int
+    gap : int
+        The number of rows before each block that the fold does not train on.
 
     Examples
     --------
@@ -30,8 +32,9 @@ class OrderedFolds(BaseCrossValidator):
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012 - scikit-learn's convention
 
-    def __init__(self, n_splits: int = 5) -> None:
+    def __init__(self, n_splits: int = 5, gap: int = 0) -> None:
         self.n_splits = n_splits
+        self.gap = gap
 
     def get_n_splits(self, X: Data = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
@@ -42,15 +45,18 @@ class OrderedFolds(BaseCrossValidator):
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
         if rows <= count:
             raise ValueError(f"{count} ordered folds need more than the {rows} sample(s) that there are.")
-        yield from forward_splits(rows, count, rows // (count + 1), groups)
+        gap = checks.whole("gap", self.gap, least=0)
+        yield from forward_splits(rows, count, rows // (count + 1), groups, gap)
 
 
-def forward_splits(rows: int, count: int, length: int, groups: Any) -> Iterator[tuple[Array, Array]]:
+def forward_splits(
+    rows: int, count: int, length: int, groups: Any, gap: int
+) -> Iterator[tuple[Array, Array]]:
     """The splits whose tests are the last `count` blocks of about `length` rows."""
     numbers = np.arange(rows) if groups is None else pd.factorize(np.ravel(groups))[0]
     edges = _between_groups(rows - length * np.arange(count, -1, -1), numbers, length)
     for fold in range(count):
-        train = np.arange(edges[fold])
+        train = np.arange(edges[fold] - gap)
         test = np.arange(edges[fold], edges[fold + 1])
         on_both_sides = np.intersect1d(numbers[train], numbers[test])
         turn = max(min(count, len(on_both_sides)), 2)
@@ -72,3 +78,8 @@ def _between_groups(edges: Array, numbers: Array, length: int) -> Array:
 def is_ordered(cv: Any) -> bool:
     """Whether `cv` is a splitter for rows in the order of time."""
     return isinstance(cv, OrderedFolds | TimeSeriesSplit)
+
+
+def are_forward(splits: Iterable[tuple[Array, Array]]) -> bool:
+    """Whether each split trains only on rows before those that it tests."""
+    return all(np.max(train) < np.min(test) for train, test in splits)

@@ -1,6 +1,8 @@
 """From out-of-fold predictions to one score: the mean over folds, unless a fold cannot carry the metric."""
 
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,14 @@ from sklearn.utils import _safe_indexing
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.folds import Folds
 from deap_fs.problems.metrics import CLASS_METRICS, METRICS, Truth
+from deap_fs.problems.resampling import jackknife_error, jackknife_parts, variance_between
 from deap_fs.problems.scorers import Replay, Scorer
 from deap_fs.problems.target import Target
 
 #: Means over rows, which a fold of any size and any classes can carry.
 _ROW_MEANS = {"accuracy", "f1_micro", "neg_mean_squared_error", "neg_mean_absolute_error"}
+#: The target's variance among fewer groups is too uncertain to divide by.
+_FEWEST_GROUPS = 5
 
 
 class Scoring:
@@ -35,6 +40,7 @@ class Scoring:
         """Without `folds` it can only `respond`. `pooled` is a checkpoint's decision, in place of ours."""
         self.scorer = Scorer.of(estimator, scoring)
         self.name, self.target = self.scorer.name, target
+        self.folds = folds
         self.method = None if target.values is None else self.scorer.method
         self.pooled, self.scale, self.width = False, 1.0, 1
         self._kept = np.ones(len(folds or ()), dtype=bool)
@@ -53,7 +59,7 @@ class Scoring:
         if pooled is not None:
             self.pooled = pooled
         self._positions = slice(None) if self._kept.all() else np.repeat(self._kept, folds.sizes)
-        rows = folds.rows[self._positions]
+        self._rows = rows = folds.rows[self._positions]
         self._truth = self._truth_of(rows, np.array([len(rows)]) if self.pooled else folds.sizes[self._kept])
         if not np.add.reduceat(self._truth.weights, self._truth.starts).all():
             raise ValueError("sample_weight is zero on all the test rows of a fold.")
@@ -71,6 +77,7 @@ class Scoring:
             self.pooled = bool(folds.sizes.max() == 1)
         elif classes is None:
             flat = any(not np.ptp(values[test], axis=0).any() for test in folds.tests)
+            flat = flat or _has_few_targets(values, folds)
             self.pooled = bool(folds.sizes.min() == 1 or (flat and not self.scorer.is_loss))
         else:
             complete = (self._truth_of(folds.rows, folds.sizes).actual[0] > 0).all(axis=1)
@@ -178,18 +185,31 @@ class Scoring:
             scores[self._kept] = self.segments(np.concatenate(responses, dtype=float)[None])[0]
         return scores
 
+    def pooled_without(self, responses: Sequence[Array], left_out: Array) -> Array:
+        """The score of all the folds together, without the rows of each mask; NaN where there is none."""
+        predictions = np.concatenate(responses, dtype=float)[None][:, self._positions]
+        scores = np.full(len(left_out), np.nan)
+        for number, mask in enumerate(left_out):
+            rest = ~mask[self._rows]
+            truth = self._truth_of(self._rows[rest], np.array([rest.sum()]))
+            # The rest may lack a class, of which scorers warn or complain.
+            with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+                scores[number] = self._measure(truth, predictions[:, rest])[0, 0] if rest.any() else np.nan
+        return scores
+
     def standard_error(self, responses: Sequence[Array]) -> float:
-        """Of `of_responses`: over the folds, or if pooled by a jackknife over ten shares of the rows."""
-        predictions = np.concatenate(responses, dtype=float)[None]
-        if not self.pooled:
-            scores = self.segments(predictions)[0]
-            return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
-        whole, shares = self._truth, np.arange(predictions.shape[1]) % 10
+        """Of `of_responses`: over the folds, or if pooled by a jackknife over ten parts of the rows."""
+        if self.pooled:
+            assert self.folds is not None
+            return jackknife_error(self.pooled_without(responses, jackknife_parts(self.folds, 10)))
+        scores = self.segments(np.concatenate(responses, dtype=float)[None])[0]
+        return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
 
-        def without(share: int) -> float:
-            rest = shares != share
-            truth = Truth(whole.values[rest], whole.weights[rest], np.array([rest.sum()]), whole.classes)
-            return float(self._measure(truth, predictions[:, rest])[0, 0])
 
-        scores = np.array([without(share) for share in np.unique(shares)])
-        return float(scores.std() * np.sqrt(len(scores) - 1))
+def _has_few_targets(values: Array, folds: Folds) -> bool:
+    """Whether the target belongs to groups more than to rows, and some test fold has only a few of those."""
+    groups = folds.groups
+    if groups is None or folds.ordered:
+        return False
+    fewest = min(len(np.unique(groups[test])) for test in folds.tests)
+    return fewest < _FEWEST_GROUPS and variance_between(groups, values) > 0.5

@@ -1,33 +1,33 @@
 """The held-out score of a model that searches, and what to hold it against."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from numbers import Integral
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.folds import Folds
-from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
-from deap_fs.studies.baselines import baselines_of
-from deap_fs.studies.choices import spectrum_of, supports_of
-from deap_fs.studies.design import described, overlap_of, searching
-from deap_fs.studies.fits import Fit, Material, Outcome, responses_of, scores_of
+from deap_fs.studies.appraisal import Tested, appraise, baseline_fits, tested_baselines
+from deap_fs.studies.baselines import relatives_of, standard_baselines
+from deap_fs.studies.chance import chance_score
+from deap_fs.studies.choices import free_among, spectrum_of, supports_of
+from deap_fs.studies.design import described, name_of_model, searching
+from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
+from deap_fs.studies.permutations import permutation
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.statistics import corrected_error, margin
+from deap_fs.studies.splits import Splitting
 from deap_fs.studies.study import Study, tabulate
-
-BASELINES = {
-    "all_features": "With all features",
-    "filter": "With a tuned univariate filter",
-    "backpropagation": "By backpropagation",
-    "linear": "By a linear model",
-}
+from deap_fs.studies.verdicts import interval_text
 
 
 class Assessment(Study):
@@ -47,10 +47,9 @@ class Assessment(Study):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Its 95% interval, allowing for the overlap of the folds."""
-        ceiling = 0.0 if self.scoring.startswith("neg_") else 1.0 if self.scoring in METRICS else np.inf
-        low, high = self.held_out_score - self.facts["margin"], self.held_out_score + self.facts["margin"]
-        return low, float(np.minimum(high, ceiling))
+        """Its 95% interval, which allows for the overlap of the folds and for groups."""
+        low, high = self.appraisal["interval"]
+        return low, high
 
     @property
     def search_score(self) -> float:
@@ -59,17 +58,10 @@ class Assessment(Study):
 
     @property
     def gap(self) -> float:
-        """By how much; NaN if the search goes by another score than the assessment."""
-        return (
-            self.search_score - self.held_out_score
-            if self.facts["search_scoring"] == self.scoring
-            else np.nan
-        )
-
-    @property
-    def baselines(self) -> dict[str, float]:
-        """The held-out scores of the baselines, on the same folds."""
-        return dict(self.facts["baselines"])
+        """The search score minus the held-out score; NaN if the two are different metrics."""
+        if self.facts["search_scoring"] != self.scoring:
+            return np.nan
+        return self.search_score - self.held_out_score
 
     @property
     def all_features_score(self) -> float:
@@ -77,7 +69,7 @@ class Assessment(Study):
 
     @property
     def errors(self) -> dict[str, float]:
-        """The RMSE, or the share of misses, of "held_out" and each baseline, if predictions were scored."""
+        """The RMSE or error rate of "held_out", "chance" and each baseline, if predictions were scored."""
         return dict(self.facts["errors"])
 
     @property
@@ -87,33 +79,33 @@ class Assessment(Study):
 
     @property
     def stability(self) -> float:
-        """Nogueira's index of those subsets: 1 if they are equal, near 0 if they are random."""
+        """Nogueira's index over the free features: 1 if the subsets agree, near 0 if they are random."""
         return float(self.facts["stability"])
 
     @property
     def p_value(self) -> float:
         """The chance of so good a score from shuffled targets; NaN without `permutations`."""
         shuffled = np.array(self.facts["permutation_scores"])
-        # A permutation that failed counts against the model.
-        return (
-            float((1 + (~(shuffled < self.held_out_score)).sum()) / (1 + len(shuffled)))
-            if len(shuffled)
-            else np.nan
-        )
+        if not len(shuffled):
+            return np.nan
+        # A permutation that failed, or that ties but for rounding, counts against the model.
+        beaten = (shuffled < self.held_out_score - 1e-12 * abs(self.held_out_score)).sum()
+        return float((1 + len(shuffled) - beaten) / (1 + len(shuffled)))
 
     def headline(self) -> dict[str, float]:
-        scores = {"held_out_score": self.held_out_score, "search_score": self.search_score}
-        return scores | {f"{name}_score": score for name, score in self.baselines.items()}
+        return {
+            "held_out_score": self.held_out_score,
+            "search_score": self.search_score,
+        } | self.baseline_scores()
 
     def summary(self) -> str:
         folds = f"{'pooled over' if self.pooled else 'mean of'} {len(self.table)} outer folds"
-        low, high = self.interval
-        interval = f"95% interval {low:.3g} to {high:.3g}; " if np.isfinite(low) else ""
-        lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({interval}{folds})"]
-        lines += [f"{BASELINES[name]}: {score:.4g}" for name, score in self.baselines.items()]
-        lines += [
-            f"The baseline {name} failed: {error}" for name, error in self.facts["baseline_errors"].items()
+        lines = [
+            f"Held-out {self.scoring}: {self.held_out_score:.4g} ({interval_text(self.interval)}; {folds})"
         ]
+        lines += self._beside("The result")
+        if model := self.facts.get("model"):
+            lines.append(f"The model is {model}.")
         gap = f", which is {self.gap:+.2g} from the held-out one" if np.isfinite(self.gap) else ""
         note = gap or f" in {self.facts['search_scoring']}"
         lines.append(f"Search score (optimistic): {self.search_score:.4g}{note}")
@@ -146,7 +138,8 @@ def assess(
     model : estimator
         One of ours, or a pipeline with one as a step.
     cv : int or splitter
-        The outer folds, made as for `FeatureSubset`. Pass a repeated splitter to repeat them.
+        The outer folds, made as for `FeatureSubset`. Pass a repeated splitter to repeat them. If the model's
+        own folds follow the order of time, so does a number of outer folds, and shuffling is refused.
     groups : array-like of shape (rows,), optional
         Kept whole in the outer folds and in the searches' own.
     scoring : str or callable, optional
@@ -159,64 +152,71 @@ def assess(
         n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs if `autolog` is on.
     """
     searching(model)
-    seed, material = study_seed(random_state, options), Material(model, X, y, groups, scoring)
-    folds = material.folds(cv, seed)
+    seed = study_seed(random_state, options)
+    material = Material(model, X, y, groups, scoring)
+    cv = list(cv) if isinstance(cv, Iterator) else cv
+    splitting = Splitting.of(material, [model], options)
+    folds = splitting.folds(cv, seed)
     judge = material.judge(folds)
+    baselines = relatives_of(model) | standard_baselines(material, folds.ordered, model)
+    shuffles = _shuffles(splitting, cv, folds, checks.whole("permutations", permutations, 0), seed)
 
-    def fits_of(variant: Any, labels: dict[str, Any], **rest: Any) -> list[Fit]:
-        return [
-            Fit(labels | {"fold": fold}, variant, *split, fit_seed(seed, fold), **rest)
-            for fold, split in enumerate(folds)
-        ]
-
-    own = fits_of(model, {}, observers=tuple(observers))
-    others = {
-        name: fits_of(baseline, {"baseline": name}, is_baseline=True)
-        for name, baseline in baselines_of(model).items()
-    }
-    orders = [
-        _permutation(material, fit_seed(seed, number, 2))
-        for number in range(checks.whole("permutations", permutations, 0))
-    ]
+    own = _fits(model, folds, seed, {}, observers=tuple(observers))
+    others = baseline_fits(baselines, folds, seed)
     shuffled = [
-        fits_of(model, {"permutation": number}, order=order, is_baseline=True)
-        for number, order in enumerate(orders)
+        fit
+        for number, (order, each) in enumerate(shuffles)
+        for fit in _fits(model, each, seed, {"shuffle": number}, order=order, is_baseline=True)
     ]
-    batches = [own, *others.values(), *shuffled]
-
-    settings = described(model) | {
-        "scoring": plain(judge.name),
-        "folds_fingerprint": folds.fingerprint,
-        "random_state": seed,
-    }
-    with running("assess", material, settings, len(batches) * len(folds), options) as runner:
-        flat = runner.run([fit for batch in batches for fit in batch])
-        outcomes, *rest = (flat[start : start + len(folds)] for start in range(0, len(flat), len(folds)))
-        named = {"held_out": outcomes} | dict(zip(others, rest, strict=False))
-        scores = {name: scores_of(judge, each) for name, each in named.items()}
-        by_fold = {f"{name}_score": each for name, (_, each) in scores.items()}
+    settings = described(model) | splitting.settings()
+    settings |= {"scoring": plain(judge.name), "folds_fingerprint": folds.fingerprint, "random_state": seed}
+    with running("assess", material, settings, len(own + others + shuffled), options) as runner:
+        done = iter(runner.run(own + others + shuffled))
+        outcomes = list(islice(done, len(own)))
+        tested = {"held_out": Tested.of(material, model, folds, outcomes)}
+        rivals = tested_baselines(material, baselines, folds, list(islice(done, len(others))))
+        tested |= rivals
+        by_fold = {f"{name}_score": each.estimate.by_fold for name, each in tested.items()}
         table, curves = tabulate(own, outcomes, by_fold)
         if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
             table["held_out_score"] = [material.score(*pair) for pair in zip(own, outcomes, strict=True)]
         facts = {
+            "model": name_of_model(model),
             "scoring": plain(judge.name),
             "pooled": judge.pooled,
             "search_scoring": next(_searched_by(outcomes), plain(judge.name)),
-            "held_out_score": scores["held_out"][0],
-            "margin": _margin(
-                judge, outcomes, table["held_out_score"].dropna().to_numpy(), overlap_of(list(folds))
-            ),
-            "baselines": {name: scores[name][0] for name in others},
-            "baseline_errors": {
-                name: error for name in others if (error := max(each.error for each in named[name]))
-            },
-            "errors": _errors(material, folds, named) if judge.method == "predict" else {},
+            "held_out_score": tested["held_out"].estimate.score,
+            "appraisal": appraise(material, tested["held_out"], rivals),
+            "errors": _errors(material, folds, tested) if judge.method == "predict" else {},
             "permutation_scores": [
-                scores_of(material.judge(folds, order), each)[0]
-                for order, each in zip(orders, rest[len(others) :], strict=True)
+                _shuffled_score(material, order, each, list(islice(done, len(each))))
+                for order, each in shuffles
             ],
         }
         return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes, material)))
+
+
+def _fits(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[Fit]:
+    return [
+        Fit(labels | {"fold": fold}, model, *split, fit_seed(seed, fold), **rest)
+        for fold, split in enumerate(folds)
+    ]
+
+
+def _shuffles(
+    splitting: Splitting, cv: Any, folds: Folds, count: int, seed: int
+) -> list[tuple[Array, Folds]]:
+    """Each permutation with folds of its own, since those of the true target are stratified by it."""
+    is_fixed = isinstance(cv, PredefinedSplit) or not (isinstance(cv, Integral) or hasattr(cv, "split"))
+    target = splitting.material.target
+    orders = [permutation(target, folds, is_fixed, fit_seed(seed, number, 2)) for number in range(count)]
+    return [(order, splitting.folds(cv, seed, order)) for order in orders]
+
+
+def _shuffled_score(material: Material, order: Array, folds: Folds, outcomes: list[Outcome]) -> float:
+    with suppress(ValueError):  # no fold of this shuffle can carry the metric
+        return scores_of(material.judge(folds, order), outcomes)[0]
+    return np.nan
 
 
 def _searched_by(outcomes: Sequence[Outcome]) -> Iterator[str]:
@@ -228,18 +228,14 @@ def _searched_by(outcomes: Sequence[Outcome]) -> Iterator[str]:
             )
 
 
-def _errors(material: Material, folds: Folds, named: dict[str, list[Outcome]]) -> dict[str, float]:
-    perfect, scoring = (
-        (0, "neg_root_mean_squared_error") if material.target.classes is None else (1, "accuracy")
-    )
+def _errors(material: Material, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
+    is_regression = material.target.classes is None
+    perfect = 0 if is_regression else 1
+    scoring = "neg_root_mean_squared_error" if is_regression else "accuracy"
     judge = Scoring(material.model, scoring, material.target, folds)
-    return {name: perfect - scores_of(judge, outcomes)[0] for name, outcomes in named.items()}
-
-
-def _margin(judge: Scoring, outcomes: Sequence[Outcome], by_fold: Array, overlap: float) -> float:
-    if judge.pooled and (responses := responses_of(outcomes)):
-        return margin(judge.standard_error(responses), min(10, sum(map(len, responses))))
-    return margin(corrected_error(by_fold, overlap), len(by_fold))
+    scores = {name: scores_of(judge, each.outcomes)[0] for name, each in tested.items()}
+    scores["chance"] = chance_score(material, judge, None)
+    return {name: perfect - score for name, score in scores.items()}
 
 
 def _agreement(outcomes: Sequence[Outcome], material: Material) -> dict[str, Any]:
@@ -249,19 +245,6 @@ def _agreement(outcomes: Sequence[Outcome], material: Material) -> dict[str, Any
     return {
         "features": names,
         "frequencies": supports.mean(axis=0).tolist(),
-        "stability": stability(supports),
+        "stability": stability(supports[:, free_among(outcomes, names)]),
         "spectrum": spectrum_of(material.columns) if names == material.columns.names else None,
     }
-
-
-def _permutation(material: Material, seed: int) -> Array:
-    """Shuffles targets among the rows; among the groups if each has one target; else within each group."""
-    rng, groups, y = np.random.default_rng(seed), material.groups, material.target.y
-    if groups is None:
-        return rng.permutation(len(y))
-    firsts = np.unique(groups, return_index=True)[1]
-    if (y == y[firsts][groups]).all():
-        return np.asarray(rng.permutation(firsts)[groups])
-    order = np.empty(len(y), dtype=np.intp)
-    order[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(len(y)), groups))
-    return order

@@ -35,6 +35,20 @@ def chosen_by(model: Any, names: Sequence[str]) -> tuple[list[str], list[list[in
     return list(map(str, shown)), [np.flatnonzero(support).tolist() for support in supports]
 
 
+def fixed_in(model: Any) -> list[int]:
+    """The positions, among the features of `chosen_by`, of those that were required or excluded."""
+    selecting = [step for step in _steps(model) if _selects(step)]
+    is_free = getattr(selecting[-1], "_is_free", None) if selecting else None
+    return [] if is_free is None else np.flatnonzero(~is_free).tolist()
+
+
+def free_among(outcomes: Sequence[Any], features: list[str]) -> Array:
+    """Which of the `features` some search was free to choose or to leave out."""
+    fixed = [{each.features[column] for column in each.fixed} for each in outcomes if each.subsets]
+    always = set.intersection(*fixed)
+    return np.array([name not in always for name in features])
+
+
 def _selects(step: Any) -> bool:
     return hasattr(step, "supports_") or hasattr(step, "get_support")
 

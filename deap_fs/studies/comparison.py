@@ -15,11 +15,13 @@ from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import as_strategy
 from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.plain import plain
-from deap_fs.studies.baselines import baselines_of
-from deap_fs.studies.design import described, overlap_of, repeated, searching, unseeded
+from deap_fs.studies.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.baselines import backpropagation_of, standard_baselines
+from deap_fs.studies.design import described, name_of_model, searching, unseeded
 from deap_fs.studies.fits import Fit, Material, search_in
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.statistics import ALPHA, paired_tests
+from deap_fs.studies.splits import Splitting
+from deap_fs.studies.statistics import ALPHA, paired_tests_of_repeats
 from deap_fs.studies.study import Study, tabulate
 
 MEASURES = ["held_out_score", "search_fitness", "size", "seconds"]
@@ -54,7 +56,7 @@ class Comparison(Study):
         """For each measure and pair: the mean difference, its 95% interval, Cohen's d of the differences,
         and the corrected resampled t-test's p-value, before and after Holm's correction within the measure.
         """
-        tests = {measure: paired_tests(self.paired(measure), self.facts["overlap"]) for measure in self.means}
+        tests = {measure: paired_tests_of_repeats(self.paired(measure), self.facts) for measure in self.means}
         return pd.concat(tests, names=["measure"]).reset_index(0).reset_index(drop=True)
 
     @property
@@ -79,7 +81,7 @@ class Comparison(Study):
             f"{measure}.{name}": value
             for measure in self.means
             for name, value in self.means[measure].items()
-        }
+        } | self.baseline_scores()
 
     def summary(self) -> str:
         lines = [
@@ -100,6 +102,9 @@ class Comparison(Study):
                     f"by {abs(test.difference):.2g}, d = {abs(test.effect_size):.1f}, p = {test.p_holm:.2g}"
                 )
                 lines.append(f"{first} {words} {second}: {figures}.")
+        lines += self._beside(f"The highest score, that of {self.means.index[0]},")
+        if model := self.facts.get("model"):
+            lines.append(f"The model is {model}.")
         return lines + self._trouble()
 
 
@@ -108,17 +113,18 @@ def compare(
     strategies: Mapping[str, Strategy | str | Mapping[str, Any]],
     X: Data,
     y: Any,
-    repeats: int = 30,
+    repeats: int | None = None,
     random_state: Any = None,
     *,
     groups: Any = None,
-    test_size: float = 0.3,
+    cv: Any = None,
+    test_size: float | None = None,
     scoring: Any = None,
     baselines: bool = True,
     paired_seeds: bool = True,
     **options: Unpack[Options],
 ) -> Comparison:
-    """Fit `model` with each strategy on the same shuffled splits, and test the differences.
+    """Fit `model` with each strategy on the same splits, and test the differences.
 
     Parameters
     ----------
@@ -127,13 +133,20 @@ def compare(
         has its own seed, drawn from `random_state` or else from the model's.
     strategies : mapping of name to strategy
         Or to settings of the estimator that searches, as `{"strategy": "ga", "encoding": "gray"}`.
+    repeats : int, optional
+        The number of shuffled splits; 30 by default. If the model's own folds follow the order of time, the
+        repeats take turns on consecutive blocks of rows. With `cv`, it is how often those folds are run with
+        new seeds; once by default.
     groups : array-like of shape (rows,), optional
         Kept whole in the splits and in the searches' folds.
-    test_size : float
+    cv : int or splitter, optional
+        Folds to use as the splits, as in `assess`.
+    test_size : float, optional
+        The fraction of the rows that a split tests: 0.3 by default, or a sixth in the order of time.
     scoring : str or callable, optional
         By default that of the search.
     baselines : bool
-        Add "random" search, and for a network "backpropagation".
+        Add "random" search, and for a network "backpropagation"; and score the lasso on the same splits.
     paired_seeds : bool
         Whether all strategies have the same seed in a repeat, and so the same inner folds.
     **options
@@ -158,11 +171,15 @@ def compare(
             raise ValueError(f"{name!r} sets {min(fixed)}, which a comparison keeps equal for all.")
         search_in(variants[name])[1].set_params(**change)
     if baselines and not isinstance(search, SubsetSearch):
-        variants.setdefault("backpropagation", baselines_of(model)["backpropagation"])
+        variants.setdefault("backpropagation", backpropagation_of(model))
 
     material = Material(model, X, y, groups, scoring)
-    splits = repeated(material, np.arange(len(material.target.y)), repeats, test_size, seed)
-    scoring_name = plain(material.judge(material.folds(splits, seed)).name)
+    if cv is not None and test_size is not None:
+        raise ValueError("test_size has no effect with cv, whose folds are the splits.")
+    splitting = Splitting.of(material, variants.values(), options)
+    plan = splitting.plan(np.arange(material.columns.rows), cv, repeats, test_size, seed, usual=(30, 0.3))
+    scoring_name = plain(material.judge(plan.folds).name)
+    plain_models = standard_baselines(material, plan.folds.ordered, model) if baselines else {}
     fits = [
         Fit(
             {"strategy": name, "repeat": repeat},
@@ -171,12 +188,12 @@ def compare(
             fit_seed(seed, repeat, 0 if paired_seeds else int(fingerprint(np.array([name]))[:7], 16)),
             is_timed=True,
         )
-        for repeat, split in enumerate(splits)
+        for repeat, split in enumerate(plan.splits)
         for name, variant in variants.items()
     ]
-    settings = described(model) | {
+    settings = described(model) | plan.settings
+    settings |= {
         "scoring": scoring_name,
-        "test_size": test_size,
         "paired_seeds": paired_seeds,
         "random_state": seed,
     }
@@ -184,15 +201,21 @@ def compare(
         settings |= described(strategy, f"strategies.{name}")
         settings[f"strategies.{name}.model"] = plain(dict(sorted(changes.get(name, {}).items())), whole=True)
 
-    with running("compare", material, settings, len(fits), Options(tracking=True) | options) as runner:
+    count = len(fits) + len(plain_models) * len(plan.folds)
+    with running("compare", material, settings, count, Options(tracking=True) | options) as runner:
         outcomes = runner.run(fits)
         table, curves = tabulate(
             fits, outcomes, {"held_out_score": list(map(material.score, fits, outcomes))}
         )
-        facts = {
+        facts = plan.facts() | {
+            "model": name_of_model(model),
             "scoring": scoring_name,
-            "repeats": len(splits),
+            "repeats": len(plan.splits),
             "budget": int(table["evaluations"].max() / getattr(search, "n_searches", 1)),
-            "overlap": overlap_of(splits),
         }
-        return runner.conclude(Comparison(table, curves, facts))
+        study = Comparison(table, curves, facts)
+        leader = study.means.index[0]
+        best = [each for fit, each in zip(fits, outcomes, strict=True) if fit.labels["strategy"] == leader]
+        tested = Tested.of(material, variants[leader], plan.folds, best[: len(plan.folds)])
+        facts["appraisal"] = appraise(material, tested, run_baselines(runner, plain_models, plan.folds, seed))
+        return runner.conclude(study)

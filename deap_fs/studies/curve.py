@@ -37,6 +37,9 @@ class SubsetCurve(Study):
             margin=("held_out_score", half_width),
             repeats=("repeat", "nunique"),
         )
+        if intervals := self.facts.get("intervals"):  # format 1 had only the folds' scores
+            low, high = np.transpose(intervals)
+            means["margin"] = np.maximum(means["held_out_score"] - low, high - means["held_out_score"])
         costs = self.table[COSTS].where(self.table["status"] == "finished", axis=0)
         medians = self.table[KEYS].join(costs).groupby(KEYS, sort=False, dropna=False).median()
         return means.join(medians).reset_index()
@@ -75,7 +78,7 @@ class SubsetCurve(Study):
             f"{measure}.{row['ranking']}.{row['model']}": row[column]
             for _, row in self.best.iterrows()
             for measure, column in (("best_score", "held_out_score"), ("best_size", "size"))
-        }
+        } | self.baseline_scores()
 
     def summary(self) -> str:
         first, *rest = self.findings()
@@ -91,4 +94,4 @@ class SubsetCurve(Study):
         if self.facts["frozen"]:
             lines[0] = f"Each model's best length by held-out {self.scoring}."
             lines.append(FROZEN.format("; ".join(self.facts["frozen"])))
-        return lines + self._trouble()
+        return lines + self._beside("The highest score") + self._trouble()

@@ -1,7 +1,7 @@
 """Models on nested subsets of growing size, with the ranking fitted inside each fold."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Unpack
 
 import numpy as np
@@ -16,11 +16,14 @@ from deap_fs.problems.plain import plain
 from deap_fs.problems.scorers import final_step
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies import lineup
+from deap_fs.studies.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.baselines import standard_baselines
 from deap_fs.studies.curve import SubsetCurve
 from deap_fs.studies.curve_fits import GivenOrder, RankingFit, SubsetFit
-from deap_fs.studies.design import overlap_of
 from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
 from deap_fs.studies.runner import Options, Runner, fit_seed, running, study_seed
+from deap_fs.studies.splits import Splitting
+from deap_fs.studies.statistics import overlap_of
 from deap_fs.studies.study import tabulate
 
 _SIZES = 12
@@ -72,7 +75,9 @@ def subset_curve(
     rankings = _rankings(ranking, material.columns)
     steps = _steps(sizes, thresholds, rankings, material.columns.count)
     counts = _repeats(repeats, fewer_repeats or {}, [*rankings, *named])
-    shuffles = _shuffles(material, cv, repeats, seed)
+    splitting = Splitting.of(material, [*rankings.values(), *named.values()], options)
+    shuffles = _shuffles(splitting, cv, repeats, seed)
+    baselines = standard_baselines(material, shuffles[0].ordered)
     judges = {
         (name, repeat): Scoring(model, material.scoring, material.target, folds)
         for name, model in named.items()
@@ -94,7 +99,7 @@ def subset_curve(
     ]
     along = "size" if thresholds is None else "threshold"
     settings = lineup.settings_of(rankings, "rankings") | lineup.settings_of(named, "models")
-    settings |= {
+    settings |= splitting.settings() | {
         f"{along}s": list(steps),
         "scoring": plain(judge.name),
         "folds_fingerprint": first.fingerprint,
@@ -102,13 +107,14 @@ def subset_curve(
     }
     most = len(steps) * sum(fit.labels["repeat"] < counts[name] for fit in ranked for name in named)
 
-    with running("curve", material, settings, len(ranked) + most, Options(tracking=True) | options) as runner:
+    count = len(ranked) + most + len(baselines) * sum(map(len, shuffles))
+    with running("curve", material, settings, count, Options(tracking=True) | options) as runner:
         families = runner.run(ranked)
         _, curves = tabulate(ranked, families, {})
         subsets = _subsets(ranked, families, steps)
         fits, outcomes = _run_models(runner, named, counts, subsets)
         runner.bar.advance(most - sum(bool(fit.columns) for fit in fits))
-        facts = {
+        facts: dict[str, Any] = {
             "scoring": settings["scoring"],
             "along": along,
             "overlap": overlap_of(list(first)),
@@ -121,8 +127,26 @@ def subset_curve(
             "used": _used(subsets, material.columns.count),
             "rows": _rows(material, fits, outcomes) if lineup.predicts_one_value(judge) else None,
         }
+        points = _points(material, fits, outcomes)
+        facts["intervals"] = [point.estimate.interval() for point in points]
         # The searches of the rankings are in MLflow. They are no rows of this table.
-        return runner.conclude(SubsetCurve(_table(fits, outcomes, judges), curves[:0], facts))
+        study = SubsetCurve(_table(fits, outcomes, judges), curves[:0], facts)
+        if (scores := study.means["held_out_score"]).notna().any():
+            best = points[scores.idxmax()]
+            facts["appraisal"] = appraise(material, best, run_baselines(runner, baselines, best.folds, seed))
+        return runner.conclude(study)
+
+
+def _points(material: Material, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> list[Tested]:
+    """Each ranking, model and step over all its repeats, in the order of `SubsetCurve.means`."""
+    points = []
+    folds: dict[int, Folds] = {}
+    starts = [place for place, fit in enumerate(fits) if not (fit.labels["repeat"] or fit.labels["fold"])]
+    for start, end in pairwise([*starts, len(fits)]):
+        if end - start not in folds:  # points with equally many repeats have the same folds
+            folds[end - start] = material.folds([(fit.train, fit.test) for fit in fits[start:end]], 0)
+        points.append(Tested.of(material, fits[start].model, folds[end - start], outcomes[start:end]))
+    return points
 
 
 def _rankings(ranking: Any, columns: Columns) -> dict[str, Any]:
@@ -171,10 +195,11 @@ def _repeats(repeats: int, fewer: Mapping[str, int], names: list[str]) -> dict[s
     return counts
 
 
-def _shuffles(material: Material, cv: Any, repeats: int, seed: int) -> list[Folds]:
-    shuffles = [material.folds(cv, fit_seed(seed, repeat, 1)) for repeat in range(repeats)]
+def _shuffles(splitting: Splitting, cv: Any, repeats: int, seed: int) -> list[Folds]:
+    shuffles = [splitting.folds(cv, fit_seed(seed, repeat, 1)) for repeat in range(repeats)]
     if repeats > 1 and len({folds.fingerprint for folds in shuffles}) == 1:
-        raise ValueError(f"cv={cv!r} gives the same folds in every repeat. Use a number, or repeats=1.")
+        remedy = "Rows in the order of time cannot be shuffled." if shuffles[0].ordered else "Use a number."
+        raise ValueError(f"cv={cv!r} gives the same folds in every repeat. {remedy}")
     return shuffles
 
 

@@ -20,10 +20,11 @@ from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.columns import Columns, fingerprint
 from deap_fs.problems.fitting import take_rows
 from deap_fs.problems.folds import Folds, group_numbers
+from deap_fs.problems.ordered_folds import are_forward
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import seeded
 from deap_fs.problems.target import Target
-from deap_fs.studies.choices import chosen_by
+from deap_fs.studies.choices import chosen_by, fixed_in
 from deap_fs.studies.replicates import fit_with_groups
 from deap_fs.tracking.automatic import autolog_suspended
 from deap_fs.tracking.transcript import Transcriber, Transcript
@@ -53,10 +54,12 @@ class Material:
         own = getattr(search_in(model)[1], "scoring", None)
         self.scoring = scoring or own or ("accuracy" if is_classifier(model) else "r2")
 
-    def folds(self, cv: Any, seed: int) -> Folds:
+    def folds(self, cv: Any, seed: int, order: Array | None = None) -> Folds:
         if cv is None:
             raise ValueError("cv=None holds no rows out.")
-        return Folds(cv, self.X, self.target, self.groups, seed)
+        folds = Folds(cv, self.X, self.shuffled(order), self.groups, seed)
+        folds.ordered = are_forward(folds)
+        return folds
 
     def judge(self, folds: Folds | None, order: Array | None = None) -> Scoring:
         return Scoring(self.model, self.scoring, self.shuffled(order), folds)
@@ -112,6 +115,7 @@ class Fit:
         response = self.respondent(material).respond(model, self.inputs(material, self.test), self.test)
         outcome.response = response.astype(float).tolist()
         outcome.features, outcome.subsets = chosen_by(model, material.columns.names)
+        outcome.fixed = fixed_in(model)
 
 
 @dataclass
@@ -127,6 +131,8 @@ class Outcome:
     subsets: list[list[int]] = field(default_factory=list)
     transcripts: list[Transcript] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
+    #: The positions in `features` of those that were required or excluded.
+    fixed: list[int] = field(default_factory=list)
     #: Whatever else a kind of fit notes.
     measures: dict[str, float] = field(default_factory=dict)
 

@@ -10,11 +10,14 @@ from deap_fs.arrays import Data
 from deap_fs.problems.plain import plain
 from deap_fs.problems.scoring import Scoring
 from deap_fs.studies import lineup
+from deap_fs.studies.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.baselines import standard_baselines
 from deap_fs.studies.choices import spectrum_of, supports_of
-from deap_fs.studies.design import overlap_of
 from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
+from deap_fs.studies.intervals import count_units
 from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.statistics import paired_tests
+from deap_fs.studies.splits import Splitting
+from deap_fs.studies.statistics import overlap_of, paired_tests_of_repeats
 from deap_fs.studies.study import Study, tabulate
 
 
@@ -42,7 +45,7 @@ class ModelComparison(Study):
     @property
     def tests(self) -> pd.DataFrame:
         """The corrected resampled t-test for each pair of models, as in `Comparison.tests`."""
-        return paired_tests(self.paired().dropna(axis=1, how="all"), self.facts["overlap"])
+        return paired_tests_of_repeats(self.paired().dropna(axis=1, how="all"), self.facts)
 
     @property
     def measured(self) -> pd.Series:
@@ -89,7 +92,9 @@ class ModelComparison(Study):
         return pd.DataFrame(self.facts["frequencies"], self.facts["features"], dtype=float)
 
     def headline(self) -> dict[str, float]:
-        return {f"held_out_score.{name}": score for name, score in self.scores.items()}
+        return {
+            f"held_out_score.{name}": score for name, score in self.scores.items()
+        } | self.baseline_scores()
 
     def summary(self) -> str:
         means = self.means.rename_axis(None).to_string(float_format="{:.4g}".format, na_rep="")
@@ -99,6 +104,8 @@ class ModelComparison(Study):
     def findings(self) -> list[str]:
         folds = self.table["fold"].nunique()
         lines = [f"Held-out {self.scoring}, with every model on the same {folds} folds."]
+        if self.appraisal:
+            lines += self._beside(f"The highest score, that of {self.scores.idxmax()},")
         if self.facts["frozen"]:
             lines.append(lineup.FROZEN.format("; ".join(self.facts["frozen"])))
         return lines + self._trouble()
@@ -132,7 +139,9 @@ def compare_models(
     """
     named, seed = lineup.named_models(models), study_seed(random_state, options)
     material = lineup.material_of(named, X, y, groups, scoring)
-    folds = material.folds(cv, seed)
+    splitting = Splitting.of(material, named.values(), options)
+    folds = splitting.folds(cv, seed)
+    baselines = standard_baselines(material, folds.ordered)
     judges = {name: Scoring(model, material.scoring, material.target, folds) for name, model in named.items()}
     fits = [
         Fit({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
@@ -140,21 +149,24 @@ def compare_models(
         for fold, split in enumerate(folds)
     ]
     judge = next(iter(judges.values()))
-    settings = lineup.settings_of(named, "models") | {
+    settings = lineup.settings_of(named, "models") | splitting.settings()
+    settings |= {
         "scoring": plain(judge.name),
         "folds_fingerprint": folds.fingerprint,
         "random_state": seed,
     }
-    with running("models", material, settings, len(fits), Options(tracking=True) | options) as runner:
+    count = len(fits) + len(baselines) * len(folds)
+    with running("models", material, settings, count, Options(tracking=True) | options) as runner:
         flat = runner.run(fits)
         outcomes = {name: flat[n * len(folds) :][: len(folds)] for n, name in enumerate(named)}
         scores = {name: scores_of(judges[name], each) for name, each in outcomes.items()}
         by_fold = np.concatenate([each for _, each in scores.values()])
         labels = lineup.row_labels(material)
-        facts = {
+        facts: dict[str, Any] = {
             "scoring": settings["scoring"],
             "scores": {name: whole for name, (whole, _) in scores.items()},
             "overlap": overlap_of(list(folds)),
+            "units": count_units(folds),
             "frozen": [name for name, model in named.items() if lineup.frozen_in(model)],
             "has_classes": material.target.classes is not None,
             "rows": [labels[row] for row in folds.rows],
@@ -168,7 +180,12 @@ def compare_models(
             "frequencies": _frequencies(outcomes, material.columns.names),
             "spectrum": spectrum_of(material.columns),
         }
-        return runner.conclude(ModelComparison(*tabulate(fits, flat, {"held_out_score": by_fold}), facts))
+        study = ModelComparison(*tabulate(fits, flat, {"held_out_score": by_fold}), facts)
+        if study.scores.notna().any():
+            leader = study.scores.idxmax()
+            tested = Tested.of(material, named[leader], folds, outcomes[leader])
+            facts["appraisal"] = appraise(material, tested, run_baselines(runner, baselines, folds, seed))
+        return runner.conclude(study)
 
 
 def _predicted(material: Material, outcomes: list[Outcome], sizes: list[int]) -> list[Any]:

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deap_fs.problems.metrics import METRICS
 from deap_fs.studies.fits import Fit, Outcome
 from deap_fs.studies.presenting import Presentable
+from deap_fs.studies.verdicts import baseline_lines, sample_lines, verdict_lines
 
-FORMAT = 1
+FORMAT = 2
 STORED = "study.json"
 CURVES = ("evaluations", "elapsed_seconds", "fitness_best_so_far", "search_score", "diversity")
 
@@ -41,6 +43,36 @@ class Study(Presentable):
     @property
     def scoring(self) -> str:
         return str(self.facts["scoring"])
+
+    @property
+    def appraisal(self) -> dict[str, Any]:
+        """The facts that set the main score against chance and the baselines."""
+        return dict(self.facts.get("appraisal", {}))
+
+    @property
+    def validation(self) -> str | None:
+        """How the rows were split: "shuffled", "grouped" or "ordered"."""
+        return self.appraisal.get("validation")
+
+    @property
+    def chance_score(self) -> float:
+        """The best score on the same folds that needs no knowledge of the features."""
+        return float(self.appraisal.get("chance_score", np.nan))
+
+    @property
+    def baselines(self) -> dict[str, float]:
+        """The held-out scores of the baselines, on the same folds."""
+        return dict(self.appraisal.get("baselines", {}))
+
+    def baseline_scores(self) -> dict[str, float]:
+        """Those and chance, under the names that they have in MLflow and in JSON."""
+        scores = {"chance": self.chance_score} | self.baselines
+        return {f"{name}_score": score for name, score in scores.items()}
+
+    def _beside(self, subject: str) -> list[str]:
+        """The lines that go with the main score, which is that of `subject`."""
+        facts = self.appraisal
+        return baseline_lines(facts) + verdict_lines(facts, subject) + sample_lines(facts)
 
     @abstractmethod
     def headline(self) -> dict[str, float]:
@@ -77,6 +109,8 @@ def from_json(text: str | bytes, kinds: Sequence[type[Study]]) -> Study:
     stored = json.loads(text)
     if stored["format"] > FORMAT:
         raise ValueError(f"The study has format {stored['format']}, and needs a later deap_fs.")
+    if stored["format"] == 1 and stored["kind"] == "assess":
+        stored["facts"]["appraisal"] = _appraisal_of_format_1(stored["facts"])
     table, curves = (
         pd.DataFrame(
             {name: pd.Series(column["values"], dtype=column["type"]) for name, column in stored[part].items()}
@@ -84,6 +118,19 @@ def from_json(text: str | bytes, kinds: Sequence[type[Study]]) -> Study:
         for part in ("table", "curves")
     )
     return {kind.kind: kind for kind in kinds}[stored["kind"]](table, curves, stored["facts"])
+
+
+def _appraisal_of_format_1(facts: dict[str, Any]) -> dict[str, Any]:
+    """It had a margin for an interval, and neither chance nor verdicts."""
+    score = facts["held_out_score"]
+    name = facts["scoring"]
+    ceiling = 0.0 if name.startswith("neg_") else 1.0 if name in METRICS else np.inf
+    interval = [score - facts["margin"], float(np.minimum(score + facts["margin"], ceiling))]
+    return {
+        "interval": interval,
+        "baselines": facts["baselines"],
+        "baseline_errors": facts["baseline_errors"],
+    }
 
 
 def tabulate(

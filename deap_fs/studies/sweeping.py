@@ -1,6 +1,6 @@
 """Sweeps over settings: ranked on validation rows, with the winner assessed on rows kept from them all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from numbers import Real
 from typing import Any, Unpack
@@ -14,10 +14,17 @@ from deap_fs import checks
 from deap_fs.arrays import Data
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.plain import plain
-from deap_fs.studies.design import Split, described, holdout, repeated, searching, unseeded
+from deap_fs.studies.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.baselines import standard_baselines
+from deap_fs.studies.design import described, name_of_model, searching, unseeded
 from deap_fs.studies.fits import Fit, Material, Outcome
 from deap_fs.studies.runner import Options, Runner, fit_seed, running, study_seed
+from deap_fs.studies.splits import Split, Splitting
+from deap_fs.studies.statistics import ALPHA, paired_tests_of_repeats
 from deap_fs.studies.study import Study, tabulate
+from deap_fs.studies.verdicts import interval_text
+
+_TEST_SIZE = 0.25
 
 
 class Sweep(Study):
@@ -43,6 +50,18 @@ class Sweep(Study):
     def held_out_score(self) -> float:
         """The winner's score on the rows that were kept from the whole sweep."""
         return float(self.facts["held_out_score"])
+
+    @property
+    def tied(self) -> list[int]:
+        """The candidates that the data cannot tell from the winner, by their numbers in `ranking`."""
+        ranked = self.ranking.index
+        scores = self.table.pivot(index="repeat", columns="candidate", values="validation_score")[ranked]
+        # A study of format 1 did not keep its overlap.
+        share = self.facts.get("settings", {}).get("test_size") or 0.25
+        tests = paired_tests_of_repeats(
+            scores, {"overlap": share / (1 - share)} | self.facts, first=ranked[0]
+        )
+        return [int(number) for number in tests.loc[~(tests["p_holm"] < ALPHA), "second"]]
 
     @property
     def levels(self) -> pd.DataFrame:
@@ -72,7 +91,7 @@ class Sweep(Study):
         return {
             "held_out_score": self.held_out_score,
             "validation_score": self.ranking["validation_score"].iloc[0],
-        }
+        } | self.baseline_scores()
 
     def summary(self) -> str:
         spans = (
@@ -82,14 +101,26 @@ class Sweep(Study):
         count = f"{self.table['candidate'].nunique()} candidates" + (f" ({pruned} pruned)" if pruned else "")
         best = ", ".join(f"{name}={value!r}" for name, value in self.facts["best_params"].items())
         unseen = f"{self.facts['held_out_rows']} rows that the sweep never saw"
+        interval = f" ({interval_text(self.appraisal['interval'])})" if self.appraisal else ""
         lines = [
-            f"Best of {count}: {best}",
-            f"Held-out {self.scoring}: {self.held_out_score:.4g} on {unseen}",
+            *self._choice(count, best),
+            f"Held-out {self.scoring}: {self.held_out_score:.4g} on {unseen}{interval}",
+            *self._beside("The result"),
             f"Validation score (optimistic: it chose the winner): {self.headline()['validation_score']:.4g}",
             "Each parameter moves the mean validation score by: "
             + ", ".join(f"{name} {span:.2g}" for name, span in spans.items()),
         ]
+        if model := self.facts.get("model"):
+            lines.append(f"The model is {model}.")
         return "\n".join(lines + self._trouble())
+
+    def _choice(self, count: str, best: str) -> list[str]:
+        if not (tied := self.tied):
+            return [f"Best of {count}: {best}"]
+        return [
+            f"The data cannot tell which of {count} is best.",
+            f"Ahead, but not clearly ahead of {len(tied)} of the others: {best}",
+        ]
 
 
 def _ranking(table: pd.DataFrame, parameters: list[str]) -> pd.DataFrame:
@@ -158,17 +189,18 @@ def sweep(
     space: Mapping[str, Any],
     X: Data,
     y: Any,
-    repeats: int = 5,
+    repeats: int | None = None,
     random_state: Any = None,
     *,
     samples: int | None = None,
     adaptive: bool = False,
     groups: Any = None,
-    test_size: float = 0.25,
+    cv: Any = None,
+    test_size: float | None = None,
     scoring: Any = None,
     **options: Unpack[Options],
 ) -> Sweep:
-    """Try settings of `model`, each on the same shuffled splits, and rank them by validation score.
+    """Try settings of `model`, each on the same splits, and rank them by validation score.
 
     Fitness is no basis for a ranking, since it is not comparable across penalties.
 
@@ -178,13 +210,20 @@ def sweep(
         One of ours, or a pipeline with one as a step.
     space : mapping
         For each nested parameter a list of values; with `samples`, a SciPy distribution too.
+    repeats : int, optional
+        The number of validation splits; 5 by default. With `cv`, it is how often those folds are run with new
+        seeds; once by default.
     samples : int, optional
         Draw this many candidates, instead of taking the whole grid.
     adaptive : bool
         Let Optuna propose the `samples`, and prune those whose search score lags.
     groups : array-like of shape (rows,), optional
-    test_size : float
-        The share of the rows that is kept back for the winner, and of the rest that validates a repeat.
+    cv : int or splitter, optional
+        Folds of the rows that are not kept back, to use as the validation splits.
+    test_size : float, optional
+        The fraction of the rows that is kept back for the winner, and of the rest that validates a repeat;
+        0.25 by default. If `cv` or the model's own folds follow the order of time, the last rows are kept
+        back, and a repeat validates on a block, by default a sixth.
     scoring : str or callable, optional
         By default that of the search.
     **options
@@ -209,15 +248,15 @@ def sweep(
         clone(model).set_params(**clone(params, safe=False))  # an unknown name is refused before any work
 
     material = Material(model, X, y, groups, scoring)
-    open_rows, kept_rows = holdout(material, np.arange(len(material.target.y)), test_size, seed)
-    splits = repeated(material, open_rows, repeats, test_size, seed)
-    scoring_name = plain(material.judge(material.folds(splits, seed)).name)
-    settings = described(model) | {
-        "scoring": scoring_name,
-        "test_size": test_size,
-        "adaptive": adaptive,
-        "random_state": seed,
-    }
+    cv = list(cv) if isinstance(cv, Iterator) else cv
+    varied = [value for values in space.values() if isinstance(values, list) for value in values]
+    splitting = Splitting.of(material, [model, cv, *varied], options)
+    open_rows, kept_rows = splitting.set_aside(_TEST_SIZE if test_size is None else test_size, seed)
+    plan = splitting.plan(open_rows, cv, repeats, test_size, seed, usual=(5, _TEST_SIZE))
+    last = material.folds([(open_rows, kept_rows)], seed)
+    scoring_name = plain(material.judge(plan.folds).name)
+    settings = described(model) | plan.settings
+    settings |= {"scoring": scoring_name, "adaptive": adaptive, "random_state": seed}
     settings |= {f"space.{name}": plain(values, whole=True) for name, values in space.items()}
     as_text = {
         name
@@ -225,9 +264,13 @@ def sweep(
         if isinstance(values, list) and not all(isinstance(value, Real) for value in values)
     }
 
-    count = (len(candidates) or samples or 0) * len(splits) + 1
+    count = (
+        (len(candidates) or samples or 0) * len(plan.splits)
+        + 1
+        + len(standard_baselines(material, last.ordered, model))
+    )
     with running("sweep", material, settings, count, Options(tracking=True) | options) as runner:
-        trials = Trials(runner, model, splits, seed, as_text)
+        trials = Trials(runner, model, plan.splits, seed, as_text)
         if adaptive:
             from deap_fs.studies.adaptive import optimise
 
@@ -247,13 +290,20 @@ def sweep(
             kept_rows,
             seed,
         )
-        facts = {
+        (outcome,) = runner.run([final])
+        facts = plan.facts() | {
+            "model": name_of_model(final.model),
             "scoring": scoring_name,
             "parameters": list(space),
             "best_params": {name: plain(value, whole=True) for name, value in best.items()},
-            "held_out_score": material.score(final, runner.run([final])[0]),
+            "held_out_score": material.score(final, outcome),
             "held_out_rows": len(kept_rows),
         }
+        if np.isfinite(facts["held_out_score"]):
+            baselines = run_baselines(runner, standard_baselines(material, last.ordered, model), last, seed)
+            facts["appraisal"] = appraise(
+                material, Tested.of(material, final.model, last, [outcome]), baselines
+            )
         study = Sweep(table, curves, facts)
         vars(study)["_best_params"] = best
         return runner.conclude(study)

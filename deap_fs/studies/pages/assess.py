@@ -8,12 +8,14 @@ from deap_fs.report.comparisons import plot_paired
 from deap_fs.report.page import Page, Table
 from deap_fs.report.picture import Picture
 from deap_fs.report.subsets import NAMED, plot_frequencies, plot_frequency_profile
-from deap_fs.studies.assessment import BASELINES, Assessment
+from deap_fs.studies.assessment import Assessment
 from deap_fs.studies.pages.courses import course_pictures
-from deap_fs.studies.pages.shared import appendix
+from deap_fs.studies.pages.shared import appendix, appraisal_method
 from deap_fs.studies.pages.spectra import spectrum_pictures
+from deap_fs.studies.verdicts import BASELINES
 
 _MOST_FEATURES = 500
+_MOST_NAMED = 30
 
 
 def page_of(study: Assessment) -> Page:
@@ -21,7 +23,7 @@ def page_of(study: Assessment) -> Page:
     chosen = frequencies[frequencies > 0].sort_values(ascending=False, kind="stable")
     cut = f" The first {_MOST_FEATURES} are listed." if len(chosen) > _MOST_FEATURES else ""
     features = Table(
-        "Selected features",
+        "Features chosen in the outer folds",
         chosen.head(_MOST_FEATURES).rename_axis("feature").reset_index(),
         f"{len(chosen):,} of {len(frequencies):,} features were chosen at least once.{cut}",
         folded=True,
@@ -30,21 +32,37 @@ def page_of(study: Assessment) -> Page:
     method = [
         f"Nested cross-validation: the whole search was repeated on the training rows of each of "
         f"{len(study.table)} outer folds. The predictions for the rows left out were {scored} by "
-        f"{study.scoring}. The baselines had the same folds."
-        + ("" if study.pooled else " The interval allows for their overlap (Nadeau and Bengio 2003)."),
+        f"{study.scoring}. The baselines had the same folds.",
+        *appraisal_method(study),
         "The search score is optimistic, since the search chose its result for it. Report the held-out one.",
     ]
     if len(frequencies):
         method.append(
-            "Stability is the index of Nogueira, Sechidis and Brown (2018) over the folds' subsets."
+            "Stability is the index of Nogueira, Sechidis and Brown (2018) over the folds' subsets. "
+            "It counts only the features that were free to choose."
         )
     findings = study.summary().splitlines()
-    return Page("Held-out assessment", findings, [features, *appendix(study)], _pictures(study), method)
+    tables = [features, *appendix(study)]
+    if selected := study.facts.get("selected"):
+        findings.insert(0, _answer(selected, len(frequencies)))
+        tables.insert(0, _chosen(selected, frequencies))
+    return Page("Held-out assessment", findings, tables, _pictures(study), method)
+
+
+def _answer(selected: list[str], total: int) -> str:
+    rest = f", and {len(selected) - _MOST_NAMED:,} more" if len(selected) > _MOST_NAMED else ""
+    return f"Selected {len(selected):,} of {total:,} features: {', '.join(selected[:_MOST_NAMED])}{rest}"
+
+
+def _chosen(selected: list[str], frequencies: pd.Series) -> Table:
+    frame = frequencies.reindex(selected).sort_values(ascending=False, kind="stable")
+    note = "These were chosen on all the rows. The frequency is how often the outer folds chose each."
+    return Table("The chosen features", frame.rename_axis("feature").reset_index(), note)
 
 
 def _pictures(study: Assessment) -> dict[str, Picture]:
     pictures, frequencies = {}, study.frequencies
-    names = {"held_out": "With the search"} | {name: BASELINES[name] for name in study.baselines}
+    names = {"held_out": "With the search"} | {name: BASELINES[name][0] for name in study.baselines}
     scores = pd.DataFrame({label: study.table[f"{name}_score"] for name, label in names.items()})
     if scores.notna().any(axis=None):  # a fold of one row may have no score of its own
         overall = pd.Series([study.held_out_score, *study.baselines.values()], scores.columns)

@@ -8,7 +8,7 @@ from deap_fs.report.picture import Picture
 from deap_fs.report.subsets import plot_score_size
 from deap_fs.studies.comparison import Comparison
 from deap_fs.studies.pages.courses import course_pictures
-from deap_fs.studies.pages.shared import appendix, worded
+from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 from deap_fs.studies.statistics import ALPHA
 
 
@@ -26,7 +26,7 @@ def page_of(study: Comparison) -> Page:
         Table("Paired tests of the other measures", worded(others), folded=True),
     ]
     method = [
-        "Each strategy was fitted on the same {repeats} shuffled splits of the rows, with a budget of "
+        "Each strategy was fitted on the same {repeats} splits of the rows, with a budget of "
         "{budget:,} evaluations a search, and scored by {scoring} on the rows that its search never "
         "saw.".format(**study.facts),
         "The splits share training rows, so their scores are not independent. Pairs are compared by the "
@@ -36,6 +36,7 @@ def page_of(study: Comparison) -> Page:
         "the data cannot tell, the strategies need not be equal: the interval shows how far they may differ.",
         "Search fitness is optimistic, because the search chose its result for it. It shows which strategy "
         "optimises better, and not which predicts better.",
+        *appraisal_method(study),
     ]
     return Page(
         "Comparison of strategies", study.findings(), tables + appendix(study), _pictures(study), method

@@ -6,7 +6,7 @@ from deap_fs.report.curves import plot_subset_curve
 from deap_fs.report.page import Page, Table
 from deap_fs.report.picture import Picture
 from deap_fs.studies.curve import SubsetCurve
-from deap_fs.studies.pages.shared import appendix, worded
+from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 
 _HARDEST = 20
 #: The title, the column of `means`, and its label.
@@ -21,7 +21,11 @@ def page_of(study: SubsetCurve) -> Page:
     means, along, score = study.means, study.facts["along"], f"held-out {study.scoring}"
     step = {"step": "threshold" if along == "threshold" else "features asked for"}
     tables = [
-        Table("Best lengths", worded(study.best).rename(columns=step), "The margin is half the 95% interval.")
+        Table(
+            "Best lengths",
+            worded(study.best).rename(columns=step),
+            "The 95% interval reaches at most the margin from the score.",
+        )
     ]
     if study.facts["rows"]:
         note = "The share of misses, or the mean absolute error, over all the models and subsets."
@@ -48,6 +52,6 @@ def page_of(study: SubsetCurve) -> Page:
         "Each ranking was fitted on the training rows of each fold. Each model was fitted on those rows "
         f"for each subset, and scored by {study.scoring} on the rows left out. All had the same folds, but "
         "a slow one may have had fewer repeats of them.",
-        "The intervals allow for the overlap of the folds (Nadeau and Bengio 2003).",
+        *appraisal_method(study),
     ]
     return Page("Subset curve", study.findings(), tables + appendix(study), pictures, method)

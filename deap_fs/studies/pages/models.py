@@ -11,7 +11,7 @@ from deap_fs.report.curves import plot_predicted
 from deap_fs.report.page import Page, Table
 from deap_fs.report.picture import Picture
 from deap_fs.studies.model_comparison import ModelComparison
-from deap_fs.studies.pages.shared import appendix, worded
+from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 from deap_fs.studies.pages.spectra import spectrum_pictures
 
 _LEADERS = 4
@@ -40,6 +40,7 @@ def page_of(study: ModelComparison) -> Page:
         "Each model was fitted on the training rows of the same folds, with its filters and searches, and "
         f"scored by {study.scoring} on the rows left out. Errors are over all those predictions together.",
         "Pairs are compared by the corrected resampled t-test (Nadeau and Bengio 2003) and Holm's method.",
+        *appraisal_method(study),
     ]
     pictures |= spectrum_pictures(study.facts["spectrum"], study.frequencies)
     return Page("Comparison of models", study.findings(), tables + appendix(study), pictures, method)

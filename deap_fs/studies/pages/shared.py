@@ -22,6 +22,18 @@ def worded(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns=_HEADINGS)
 
 
+def appraisal_method(study: Study) -> list[str]:
+    if not study.validation:
+        return []
+    return [
+        "Chance is the best score of one answer for all rows, or of the answers in random order. The lasso, "
+        "which for classes is L1 logistic regression, had its penalty tuned on the training rows.",
+        "An interval is the wider of two: one from the spread of the folds, corrected for their overlap "
+        "(Nadeau and Bengio 2003), and one from a jackknife over independent rows or groups. A score counts "
+        "as better than a baseline only if the 95% interval of their paired difference lies above 0.",
+    ]
+
+
 def appendix(study: Study) -> list[Table]:
     fits = study.table.dropna(axis=1, how="all")
     if not fits["error"].str.len().any():

@@ -12,7 +12,7 @@ from deap_fs.report.page import Page, Table
 from deap_fs.report.parameters import plot_effects, plot_heat_map
 from deap_fs.report.picture import Picture
 from deap_fs.studies.pages.courses import course_pictures
-from deap_fs.studies.pages.shared import appendix, worded
+from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 from deap_fs.studies.sweeping import Sweep
 
 _LEADERS, _MOST_CANDIDATES = 5, 200
@@ -37,13 +37,14 @@ def page_of(study: Sweep) -> Page:
     ]
     method = [
         f"{study.facts['held_out_rows']} rows were set aside first. Each candidate was fitted on the same "
-        f"{study.table['repeat'].nunique()} shuffled splits of the others, and ranked by its mean "
+        f"{study.table['repeat'].nunique()} splits of the others, and ranked by its mean "
         f"{study.scoring} on their validation rows. Fitness plays no part, since it is not comparable across "
         "penalties.",
         "The winner's validation score is optimistic, because it was chosen for it. So the winner was fitted "
         "again, and scored once on the rows set aside. That is the score to report.",
         "A value's effect is the mean validation score of the candidates that have it, less the mean of all. "
         "Outside a full grid, it also carries the effects of the values that it happened to be drawn with.",
+        *appraisal_method(study),
     ]
     findings = study.summary().splitlines()
     for name in sorted(short, key=len, reverse=True):
