@@ -77,7 +77,7 @@ def _times(stack: Array, matrix: Data) -> Array:
 
 def _working_set(coefficients: Array, gradient: Array, penalty: float) -> Array:
     """The columns in use, and up to as many of those that would lower the loss most."""
-    in_use = coefficients.any(axis=(0, 1))
+    in_use = np.asarray(coefficients.any(axis=(0, 1)))
     in_use[0] = True
     gains = np.where(in_use, np.inf, np.abs(gradient).max(axis=(0, 1)))
     size = min(max(2 * in_use.sum(), _SMALLEST_WORKING_SET), (gains > penalty * _DECAY).sum())

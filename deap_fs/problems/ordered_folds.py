@@ -50,7 +50,7 @@ class OrderedFolds(BaseCrossValidator):
 
 
 def forward_splits(
-    rows: int, count: int, length: int, groups: Any, gap: int
+    rows: int, count: int, length: int, groups: Any, gap: int = 0
 ) -> Iterator[tuple[Array, Array]]:
     """The splits whose tests are the last `count` blocks of about `length` rows."""
     numbers = np.arange(rows) if groups is None else pd.factorize(np.ravel(groups))[0]

@@ -74,8 +74,9 @@ def appraise(material: Material, own: Tested, baselines: Mapping[str, Tested]) -
         "chance_score": chance_score(material, estimate.scoring, responses_of(own.outcomes)),
         "baselines": {name: each.estimate.score for name, each in baselines.items()},
         "baseline_errors": {name: each.error for name, each in baselines.items() if each.error},
-        "not_beaten": [name for name, other in scored.items() if not estimate.is_clearly_above(other)],
-        "beaten_by": [name for name, other in scored.items() if other.is_clearly_above(estimate)],
+        "not_clearly_beaten": [
+            name for name, other in scored.items() if not estimate.is_clearly_above(other)
+        ],
     }
 
 

@@ -55,4 +55,4 @@ def _strata(folds: Folds, rows: int) -> Array:
 def _as_numbers(target: Target) -> Array:
     if target.values is not None:
         return target.values.reshape(len(target.y), -1).astype(float)
-    return pd.factorize(target.y.ravel())[0].reshape(len(target.y), -1).astype(float)
+    return np.asarray(pd.factorize(target.y.ravel())[0].reshape(len(target.y), -1), dtype=float)

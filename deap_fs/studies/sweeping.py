@@ -291,7 +291,7 @@ def sweep(
             seed,
         )
         (outcome,) = runner.run([final])
-        facts = plan.facts() | {
+        facts: dict[str, Any] = plan.facts() | {
             "model": name_of_model(final.model),
             "scoring": scoring_name,
             "parameters": list(space),

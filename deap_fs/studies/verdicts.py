@@ -50,10 +50,11 @@ def verdict_lines(appraisal: Mapping[str, Any], subject: str = "The result") -> 
     lines = []
     if not beats_chance(appraisal):
         lines.append(f"{subject} is no better than chance: nothing was found that luck cannot explain.")
-    if better := appraisal["beaten_by"]:
-        lines.append(f"{subject} is no better than {_either(better)}, and is in fact clearly worse.")
-    if alike := [name for name in appraisal["not_beaten"] if name not in better]:
-        lines.append(f"{subject} is no better than {_either(alike)}, within its uncertainty.")
+    rivals = appraisal["not_clearly_beaten"]
+    if as_good := [name for name in rivals if appraisal["baselines"][name] >= appraisal["score"] - 1e-12]:
+        lines.append(f"{subject} is no better than {_either(as_good)}.")
+    if close := [name for name in rivals if name not in as_good]:
+        lines.append(f"{subject} is not clearly better than {_either(close)}: its lead may be luck.")
     return lines
 
 
