@@ -143,8 +143,7 @@ def test_a_sweep_names_a_winner_only_if_the_data_shows_one():
         return fs.sweep(model, space, X, X[:, :5].sum(axis=1) > 0, random_state=seed, tracking=False)
 
     alike = [sweep({"strategy__mutation_rate": [0.5, 0.6, 0.7]}, seed) for seed in range(6)]
-    assert all("cannot tell which of 3 candidates" in study.summary() for study in alike)
-    assert not any("Best of" in study.summary() for study in alike)
+    assert all("but the data cannot tell it from" in study.summary() for study in alike)
     clear = sweep({"max_features": [1, 8]}, 0)
     assert clear.tied == []
     assert clear.summary().startswith("Best of 2 candidates: max_features=8")

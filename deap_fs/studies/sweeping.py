@@ -102,8 +102,10 @@ class Sweep(Study):
         best = ", ".join(f"{name}={value!r}" for name, value in self.facts["best_params"].items())
         unseen = f"{self.facts['held_out_rows']} rows that the sweep never saw"
         interval = f" ({interval_text(self.appraisal['interval'])})" if self.appraisal else ""
+        tied = self.tied
+        doubt = f", but the data cannot tell it from {len(tied)} of the others" if tied else ""
         lines = [
-            *self._choice(count, best),
+            f"Best of {count}{doubt}: {best}",
             f"Held-out {self.scoring}: {self.held_out_score:.4g} on {unseen}{interval}",
             *self._beside("The result"),
             f"Validation score (optimistic: it chose the winner): {self.headline()['validation_score']:.4g}",
@@ -113,14 +115,6 @@ class Sweep(Study):
         if model := self.facts.get("model"):
             lines.append(f"The model is {model}.")
         return "\n".join(lines + self._trouble())
-
-    def _choice(self, count: str, best: str) -> list[str]:
-        if not (tied := self.tied):
-            return [f"Best of {count}: {best}"]
-        return [
-            f"The data cannot tell which of {count} is best.",
-            f"Ahead, but not clearly ahead of {len(tied)} of the others: {best}",
-        ]
 
 
 def _ranking(table: pd.DataFrame, parameters: list[str]) -> pd.DataFrame:
