@@ -3,6 +3,10 @@
 import json
 import os
 import pickle
+import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -16,6 +20,7 @@ from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from stored import RELEASE
 
 import deap_fs as fs
 from deap_fs.cli.models import MODELS, make_model
@@ -121,3 +126,46 @@ def test_cut_later_and_unfitted_models_are_refused(network):
         fs.load("cut.model")
     with pytest.raises(NotFittedError):
         fs.save(fs.EvolvedMLPRegressor(), "unfitted.model")
+
+
+def test_a_splitter_of_ours_is_saved_and_no_file_names_a_module_of_ours():
+    X, y = quantities(30, 3)
+    model = fs.EvolutionarySelector(Ridge(), fs.NSGA2(4), budget=4, cv=fs.OrderedFolds(2)).fit(X, y)
+    assert repr(reloaded(model)) == repr(model)
+    with ZipFile("saved.model") as archive:
+        assert set(re.findall(r'"(deap_fs[\w.]*)"', archive.read("schema.json").decode())) == {"deap_fs"}
+
+
+def test_models_load_after_their_classes_have_moved_and_been_renamed():
+    old = RELEASE / "commands" / "select-text.model"
+    model = fs.load(old)
+    fs.save(model, "new.model")
+    table = RELEASE / "commands" / "mixed.csv"
+    encoder = type(model.estimator_[0])
+
+    package = Path(shutil.copytree(Path(fs.__file__).parent, "deap_fs", ignore=lambda *_: ["__pycache__"]))
+    replacements = {rf'(?<!"){encoder.__name__}\b': "RenamedEncoder"}
+    for kind in (fs.EvolutionarySelector, fs.Front, encoder):
+        path = Path(*kind.__module__.split(".")).with_suffix(".py")
+        path.rename(path.with_stem(f"moved_{path.stem}"))
+        replacements[rf"\.{path.parent.name}\.{path.stem}\b"] = f".{path.parent.name}.moved_{path.stem}"
+    for path in package.rglob("*.py*"):
+        source = path.read_text()
+        for pattern, replacement in replacements.items():
+            source = re.sub(pattern, replacement, source)
+        path.write_text(source)
+
+    code = f"""
+import json, pandas, deap_fs
+X = pandas.read_csv({str(table)!r}).drop(columns="label")
+for model in map(deap_fs.load, [{str(old)!r}, "new.model"]):
+    parts = model, model.front_, model.estimator_[0]
+    kinds = [f"{{type(part).__module__}}.{{type(part).__name__}}" for part in parts]
+    print(json.dumps([kinds, model.predict(X).tolist()]))
+"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert len(printed.stdout.splitlines()) == 2, printed.stderr
+    for kinds, predicted in map(json.loads, printed.stdout.splitlines()):
+        assert all(".moved_" in kind for kind in kinds)
+        assert kinds[2].endswith(".RenamedEncoder")
+        assert predicted == model.predict(pd.read_csv(table).drop(columns="label")).tolist()

@@ -8,23 +8,20 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import skops.io
 from sklearn import feature_selection, metrics, model_selection
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import deap_fs
-from deap_fs.evolution.strategy import Strategy
+from deap_fs.estimators.stable_names import storable_classes, with_present_paths, with_stable_names
 from deap_fs.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "deap_fs.json"
 #: Beyond skops' own list, which has scikit-learn's estimators: the parts that ordinary ones are made of.
 _PARTS = (
-    "deap_fs.models.one_hot.OneHotText",
-    "deap_fs.evolution.front.Front",
     "numpy.dtype",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -44,23 +41,22 @@ def _name(item: Any) -> str:
 
 @cache
 def _trusted() -> frozenset[str]:
-    """The parts, our estimators and strategies, and scikit-learn's splitters and scores."""
+    """The parts, and scikit-learn's splitters and scores."""
 
     def public(module: Any, *endings: str) -> list[Any]:
         return [getattr(module, name) for name in module.__all__ if name.endswith(endings)]
 
-    kinds = (item for item in public(deap_fs, "") if isinstance(item, type))
-    ours = [kind for kind in kinds if issubclass(kind, BaseEstimator | Strategy)]
     splitters = public(model_selection, "Fold", "Split", "Out")
     scores = public(metrics, "_score", "_error", "_loss", "_corrcoef")
     filters = public(feature_selection, "_classif", "_regression", "chi2")
-    return frozenset(map(_name, (*_PARTS, *ours, *splitters, *scores, *filters)))
+    return frozenset(map(_name, (*_PARTS, *splitters, *scores, *filters)))
 
 
 def _vetted(archive: bytes, trusted: Iterable[Any], subject: str) -> list[str]:
     """The types in `archive` that skops does not trust by itself, if we or the user do."""
     needed: list[str] = skops.io.get_untrusted_types(data=archive)
-    if strangers := sorted(set(needed) - _trusted() - set(map(_name, trusted))):
+    allowed = _trusted().union(map(_name, (*storable_classes().values(), *trusted)))
+    if strangers := sorted(set(needed) - allowed):
         raise _Untrusted(
             f"{subject} holds types or functions that could run any code: {', '.join(strangers)}. "
             "If they are yours, list them in `trusted` of both deap_fs.save and deap_fs.load."
@@ -92,10 +88,11 @@ def save(
     """
     check_is_fitted(model)
     try:
-        archive = io.BytesIO(skops.io.dumps(model, compression=ZIP_DEFLATED))
+        dumped = skops.io.dumps(model)
     except TypeError as error:
         raise ValueError(f"The model holds something that cannot be saved as data: {error}") from error
-    _vetted(archive.getvalue(), trusted, "The model")
+    _vetted(dumped, trusted, "The model")
+    archive = io.BytesIO(with_stable_names(dumped))
     header = {"format": FORMAT, "deap_fs": deap_fs.__version__, "notes": dict(notes or {})}
     with ZipFile(archive, "a") as members:
         members.writestr(_HEADER, json.dumps(header))
@@ -114,6 +111,7 @@ def load_with_notes(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -
         with ZipFile(io.BytesIO(archive)) as members:
             header = json.loads(members.read(_HEADER))
         if header["format"] <= FORMAT:
+            archive = with_present_paths(archive)
             return skops.io.loads(archive, _vetted(archive, trusted, str(path))), dict(header["notes"])
     except _Untrusted:
         raise

@@ -1,0 +1,75 @@
+"""The names of our classes in a saved model, which stay the same wherever the classes move."""
+
+import io
+import json
+from collections.abc import Callable
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from sklearn.base import BaseEstimator
+
+import deap_fs
+from deap_fs.evolution.front import Front
+from deap_fs.evolution.strategy import Strategy
+from deap_fs.models.one_hot import OneHotText
+
+_PACKAGE = "deap_fs"
+_SCHEMA = "schema.json"
+#: What models hold besides our public estimators, strategies and splitters. A key never changes.
+_OTHER_CLASSES: dict[str, type] = {"Front": Front, "OneHotText": OneHotText}
+
+#: The module and the name of a class.
+_Place = tuple[str, str]
+
+
+def storable_classes() -> dict[str, type]:
+    """By their stable names. That of a public class is its name in `deap_fs`."""
+    public = {name: getattr(deap_fs, name) for name in dir(deap_fs)}
+    return _OTHER_CLASSES | {name: kind for name, kind in public.items() if _is_storable(kind)}
+
+
+def _is_storable(kind: Any) -> bool:
+    if not isinstance(kind, type):
+        return False
+    return issubclass(kind, BaseEstimator | Strategy) or hasattr(kind, "get_n_splits")
+
+
+def with_stable_names(archive: bytes) -> bytes:
+    """An archive of skops, compressed, in which each of our classes is named `deap_fs.StableName`."""
+    stable = {_place_of(kind): (_PACKAGE, name) for name, kind in storable_classes().items()}
+    return _renamed(archive, lambda place: stable.get(place, place), ZIP_DEFLATED)
+
+
+def with_present_paths(archive: bytes) -> bytes:
+    """The reverse. Format 1 has the same names, behind the path of a module that need no longer exist."""
+    classes = storable_classes()
+
+    def present(place: _Place) -> _Place:
+        module, name = place
+        if module.partition(".")[0] == _PACKAGE and name in classes:
+            return _place_of(classes[name])
+        return place
+
+    return _renamed(archive, present, ZIP_STORED)
+
+
+def _place_of(kind: type) -> _Place:
+    return kind.__module__, kind.__name__
+
+
+def _renamed(archive: bytes, rename: Callable[[_Place], _Place], compression: int) -> bytes:
+    def rename_node(node: dict[str, Any]) -> dict[str, Any]:
+        module = node.get("__module__")
+        name = node.get("__class__")
+        if isinstance(module, str) and isinstance(name, str):
+            node["__module__"], node["__class__"] = rename((module, name))
+        return node
+
+    result = io.BytesIO()
+    with ZipFile(io.BytesIO(archive)) as old, ZipFile(result, "w", compression) as new:
+        for member in old.namelist():
+            content = old.read(member)
+            if member == _SCHEMA:
+                content = json.dumps(json.loads(content, object_hook=rename_node)).encode()
+            new.writestr(member, content)
+    return result.getvalue()
