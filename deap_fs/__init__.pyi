@@ -60,6 +60,7 @@ from .studies.sweeping import Sweep as Sweep
 from .studies.sweeping import sweep as sweep
 from .tables.tecator import load_tecator as load_tecator
 from .tracking.automatic import autolog as autolog
+from .tracking.checkpoint import CheckpointPath as CheckpointPath
 from .tracking.logger import MLflowLogger as MLflowLogger
 from .tracking.progress import ProgressBar as ProgressBar
 

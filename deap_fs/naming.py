@@ -1,42 +1,30 @@
-"""Names for users' functions that change when the functions do, so that a checkpoint can tell."""
+"""Names for users' functions that are the same in every process, under every version of Python."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+import re
 from functools import partial
-from types import CodeType, FunctionType
 from typing import Any
+
+#: A function's name in a file of format 1, where a checksum of its bytecode follows it.
+NAME_WITH_CHECKSUM = re.compile(r"([\w.<>]+)(#[0-9a-f]{8})\b")
 
 
 def name_of(function: Any) -> str:
-    """Its name; for a plain function, with a checksum of its code and the numbers and text that it holds."""
-    if isinstance(function, partial):
-        settings = [
-            *map(_held, function.args),
-            *(f"{key}={_held(value)}" for key, value in function.keywords.items()),
-        ]
-        return name_of(function.func) + (f"({', '.join(settings)})" if settings else "")
-    if not isinstance(function, FunctionType):
+    """Its name, and for a partial the arguments that it fixes."""
+    if not isinstance(function, partial):
         return str(getattr(function, "__qualname__", type(function).__qualname__))
-    values = [*(function.__defaults__ or ()), *_enclosed(function)]
-    checksum = zlib.crc32(repr([_code(function.__code__), *map(_held, values)]).encode())
-    return f"{function.__qualname__}#{checksum:08x}"
+    arguments = [_shown(value) for value in function.args]
+    arguments += [f"{key}={_shown(value)}" for key, value in function.keywords.items()]
+    if not arguments:
+        return name_of(function.func)
+    return f"{name_of(function.func)}({', '.join(arguments)})"
 
 
-def _enclosed(function: FunctionType) -> Iterator[Any]:
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # not yet assigned
-            if not isinstance(cell.cell_contents, int):  # it may be a counter of calls
-                yield cell.cell_contents
+def without_checksums(text: str) -> str:
+    return NAME_WITH_CHECKSUM.sub(r"\1", text)
 
 
-def _code(code: CodeType) -> list[Any]:
-    constants = [_code(value) if isinstance(value, CodeType) else _held(value) for value in code.co_consts]
-    return [code.co_code, code.co_names, constants]
-
-
-def _held(value: Any) -> str:
+def _shown(value: Any) -> str:
     """Only what is the same in every process, and cannot change during a search."""
     if isinstance(value, tuple):
-        return f"({', '.join(map(_held, value))})"
+        return f"({', '.join(map(_shown, value))})"
     return repr(value) if isinstance(value, int | float | str | None) else type(value).__name__

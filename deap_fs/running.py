@@ -13,6 +13,7 @@ from deap.base import Toolbox
 
 from deap_fs import checks
 from deap_fs.arrays import Array
+from deap_fs.evolution.adoption import Preparer
 from deap_fs.evolution.front import Front
 from deap_fs.evolution.ga import NSGA2
 from deap_fs.evolution.generation import Observer
@@ -137,7 +138,8 @@ def run(
         Each is called with every `Generation`.
     checkpoint : path, optional
         A file in which to keep the search. If it exists, the search goes on from it, exactly as if it had
-        never stopped; the budget and the generations count from the very start.
+        never stopped; the budget and the generations count from the very start. A file of other settings
+        or of another objective is refused: see `CheckpointPath`.
     """
     search = Search.of(toolbox)
     rules = _StoppingRules(generations, target, patience, max_seconds)
@@ -145,6 +147,9 @@ def run(
         budget = DEFAULT_BUDGET
     observers, records = with_automatic_logger(list(observers)), Records()
     search.restart()
+    for observer in observers:
+        if isinstance(observer, Preparer):
+            observer.prepare(search)
     if checkpoint is not None:
         keeper = Checkpoint(checkpoint, search, records)
         keeper.resume()

@@ -205,7 +205,7 @@ def test_deaps_loop_gets_the_statistics_and_the_run_counts_its_evaluations(store
     assert store.series(logger.run_id, "fitness_mean") == list(enumerate(logbook.select("fitness_mean")))
     run = store.run(logger.run_id)
     assert run.data.metrics["evaluations"] == sum(logbook.select("nevals"))
-    assert run.data.params["replaced_slots"].startswith("{'mutate': 'mutFlipBit#")
+    assert run.data.params["replaced_slots"].startswith("{'mutate': 'mutFlipBit(")
     assert run.data.params["loop"] == "external"
 
 

@@ -69,13 +69,14 @@ def test_a_checkpoint_notices_another_function_operator_or_fit():
     }
     for name, (first, second) in pairs.items():
         search(first, fs.GA(4), 4, checkpoint=name)
-        with pytest.raises(ValueError, match=f"{name} was"):
+        is_function = name in ("penalty", "function")
+        with pytest.raises(ValueError, match="another objective" if is_function else f"{name} was"):
             search(second, fs.GA(4), 8, checkpoint=name)
     assert search(priced(0.001), fs.GA(4), 8, checkpoint="penalty").evaluations == 8
 
     toolbox = fs.make_toolbox(priced(0.001), fs.GA(4), seed=0)
     toolbox.register("mutate", fs.Mutation("swap", toolbox))
-    assert fs.run(toolbox, 8).parameters["replaced_slots"]["mutate"].startswith("swap#")
+    assert fs.run(toolbox, 8).parameters["replaced_slots"]["mutate"] == "swap(strength=2.0)"
     with pytest.raises(ValueError, match="replaced_slots was"):
         fs.run(toolbox, 12, checkpoint="penalty")
 

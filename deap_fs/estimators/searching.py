@@ -1,5 +1,6 @@
 """What every estimator that runs a search shares."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterable
@@ -10,13 +11,17 @@ from typing import Any, Self, TypeAlias
 from sklearn.base import BaseEstimator
 
 from deap_fs import checks
+from deap_fs.evolution.adoption import EarlierDefaults, same
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import as_strategy, make_toolbox
 from deap_fs.files import replacing
+from deap_fs.problems.plain import plain
 from deap_fs.problems.seeding import as_seed
 from deap_fs.running import Result, run
 from deap_fs.spaces import Problem
+from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in, tolerance_of
+from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 
@@ -40,11 +45,42 @@ class SearchingEstimator(BaseEstimator):
         super().__setstate__({p.name: p.default for p in parameters if p.default is not p.empty} | state)
 
     def _seed(self, checkpoint: Folder) -> int:
-        """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew."""
+        """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew.
+
+        A fit calls this first, so it is also here that the parameters go back to a checkpoint's defaults.
+        """
+        if checkpoint is not None:
+            self._adopt_defaults(Path(checkpoint))
         seed = as_seed(self.random_state)
         if checkpoint is None or self.random_state is not None:
             return seed
         return int(_kept(Path(checkpoint, "seed"), str(seed)))
+
+    def _adopt_defaults(self, folder: Path) -> None:
+        """Give each parameter that was left to its default, then and now, the default that it had then."""
+        defaults = defaults_of(type(self))
+        params = self.get_params(deep=False)
+        left_open = {
+            name: defaults.get(name)
+            for name, value in params.items()
+            if same(plain(value), defaults.get(name))
+        }
+        record = folder / "defaults.json"
+        first_search = folder / "search-0.npz"
+        kind = type(self).__name__
+        earlier = left_open
+        if first_search.exists() and not record.exists() and kind in DEFAULTS_OF_FORMAT_1:
+            searched = settings_in(first_search)
+            earlier = {
+                name: value
+                for name, value in DEFAULTS_OF_FORMAT_1[kind].items()
+                if name in left_open and not same(searched.get(name), left_open[name])
+            }
+        if not first_search.exists():
+            record.unlink(missing_ok=True)  # a fit that stored nothing has settled nothing
+        for name, value in json.loads(_kept(record, json.dumps(earlier))).items():
+            if name in left_open and not same(value, left_open[name]):
+                setattr(self, name, as_argument(value))
 
     @staticmethod
     def _family_key(checkpoint: Folder) -> str | None:
@@ -62,7 +98,11 @@ class SearchingEstimator(BaseEstimator):
         budget: int | None = None,
     ) -> Result:
         """`strategy` and `budget` take the place of the estimator's own."""
-        file = None if checkpoint is None else Path(checkpoint, f"search-{number}.npz")
+        file = None
+        if checkpoint is not None:
+            file = CheckpointPath(Path(checkpoint, f"search-{number}.npz"), tolerance_of(checkpoint))
+            if number and not Path(file).exists():
+                observers = [EarlierDefaults(adopted_by(Path(checkpoint, "search-0.npz"))), *observers]
         return run(
             make_toolbox(problem, strategy or self.strategy, seed),
             checks.whole("budget", budget or self.budget),

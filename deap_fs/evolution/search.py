@@ -32,6 +32,8 @@ class Search:
     def __init__(self, toolbox: Toolbox, problem: Problem, strategy: Strategy, seed: int | None) -> None:
         self.toolbox, self.problem, self.space = toolbox, problem, problem.space
         self.strategy = strategy.resolved(self.space)
+        #: The names, as in `parameters`, of the strategy's settings that were left to their defaults.
+        self.unset = {f"strategy.{name}" for name, value in strategy.get_params().items() if value is None}
         self.is_seeded = seed is not None
         self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, least=0)
         self.rng = np.random.default_rng(self.seed)

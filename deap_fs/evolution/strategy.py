@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -61,6 +62,12 @@ class Strategy(ABC):
         """A checked copy with the defaults for `space` filled in."""
         strategy = replace(self)
         strategy._fill({"population_size": 50} | self._defaults(space))
+        strategy._complete(space)
+        return strategy
+
+    def changed(self, settings: dict[str, Any], space: Space) -> Self:
+        """A checked copy of a resolved strategy, with other values for some settings."""
+        strategy = copy(self).set_params(**settings)
         strategy._complete(space)
         return strategy
 

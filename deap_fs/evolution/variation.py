@@ -44,6 +44,12 @@ class Operator(SearchSlot):
             checks.choice(f"A setting of {operator!r}", name, named.defaults)
         self.function, self.trait, self.settings = named.function, named.trait, named.defaults | settings
 
+    def become(self, other: "Operator") -> None:
+        """Do from now on what `other` does."""
+        self.function = other.function
+        self.trait = other.trait
+        self.settings = other.settings
+
     def _apply(self, *arguments: Any, **overrides: Any) -> Any:
         settings = {name: self.search.now(value) for name, value in (self.settings | overrides).items()}
         return self.function(*arguments, self.search.rng, **settings)

@@ -1,12 +1,16 @@
 """The penalised cross-validation fitness of a subset of features."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from deap_fs import checks
 from deap_fs.arrays import Array, Data
@@ -21,6 +25,7 @@ from deap_fs.problems.folds import Folds
 from deap_fs.problems.genes import genes_of
 from deap_fs.problems.information import information_of_genes
 from deap_fs.problems.metrics import METRICS
+from deap_fs.problems.ordered_folds import OrderedFolds
 from deap_fs.problems.plain import plain, plain_settings
 from deap_fs.problems.scoring import Scoring
 from deap_fs.problems.seeding import as_seed, seeded
@@ -84,6 +89,7 @@ class FeatureSubset(Problem):
     """
 
     caches = True
+    decisions = frozenset({"backend", "pooled"})
     space: Masks
 
     def __init__(
@@ -113,6 +119,8 @@ class FeatureSubset(Problem):
         self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), plain(cv)
         self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
         self.subsets_scored = 0
+        self._scoring = scoring
+        self._makes_folds = isinstance(cv, Integral | OrderedFolds)
 
         estimator = seeded(estimator, self.random_state)
         columns = Columns(X, keep_frame=callable(scoring) or fitting.may_read_names(estimator))
@@ -136,15 +144,22 @@ class FeatureSubset(Problem):
         self.penalty = penalty if callable(penalty) else checks.number("penalty", penalty)
         self._costs = None if costs is None else self._checked_costs(costs)
 
-        usable = ~np.isin(self.genes, self.space.excluded)
-        fitting.check_input_suits(self.task, usable)
+        self._usable = ~np.isin(self.genes, self.space.excluded)
+        fitting.check_input_suits(self.task, self._usable)
         self._workers = Workers(self.task, n_jobs, client)
+        self._choose_backend(may_compile=True)
+
+    def _choose_backend(self, may_compile: bool) -> None:
         self._compiled: CompiledBackend | None = None
-        self.backend, self.backend_reason = "compiled", None
-        try:
-            self._compiled = CompiledBackend(self.task, usable, n_jobs)
-        except NotCompiled as reason:
-            self.backend, self.backend_reason = "sklearn", str(reason)
+        self.backend_reason: str | None = None
+        if may_compile:
+            try:
+                self._compiled = CompiledBackend(self.task, self._usable, self.n_jobs)
+            except NotCompiled as reason:
+                self.backend_reason = str(reason)
+        else:
+            self.backend_reason = "the search was stored with this backend"
+        self.backend = "compiled" if self._compiled else "sklearn"
 
     def _make_space(self, least: int, most: int | None, required: Any, excluded: Any) -> Masks:
         columns, genes = self.task.columns, self.genes
@@ -260,6 +275,49 @@ class FeatureSubset(Problem):
         selected = [self.feature_names[column] for column in np.flatnonzero(mask)]
         return {"selected": selected, "features": self.feature_names, "mask": mask.astype(int).tolist()}
 
+    def genome_of(self, description: Mapping[str, Any]) -> Array:
+        return np.bincount(self.genes, description["mask"]) > 0
+
+    def arrays(self) -> dict[str, Array]:
+        """The folds, if we made them: a later release may make others from the same settings."""
+        return self.task.folds.packed() if self._makes_folds else {}
+
+    def adopt(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        task = self.task
+        folds = task.folds
+        self._cv = settings.get("cv", self._cv)
+        if arrays:
+            folds = folds.unpacked(arrays)
+        elif "cv" in settings:
+            folds = Folds(self._cv, task.columns.data, task.target, folds.groups, self.random_state)
+        params = {
+            name.removeprefix("estimator."): value
+            for name, value in settings.items()
+            if name.startswith("estimator.")
+        }
+        estimator = clone(task.estimator).set_params(**params) if params else task.estimator
+        self.pooled = settings.get("pooled", self.pooled)
+        self.penalty = settings.get("penalty", self.penalty)
+        scoring = Scoring(estimator, self._scoring, task.target, folds, self.pooled)
+
+        self.task = replace(task, estimator=estimator, folds=folds, scoring=scoring)
+        self._workers.share(self.task)
+        if "backend" in settings or self._compiled:
+            self._choose_backend(may_compile=settings.get("backend") != "sklearn")
+        self._cache = ScoreCache(self._cache.capacity)
+        vars(self).pop("_parameters", None)
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        cache = self._cache
+        scored = self.subsets_scored
+        self._cache = ScoreCache(cache.capacity)
+        try:
+            yield
+        finally:
+            self._cache = cache
+            self.subsets_scored = scored
+
     def parameters(self) -> dict[str, Any]:
         return super().parameters() | self._parameters
 
@@ -280,5 +338,6 @@ class FeatureSubset(Problem):
             "features": task.columns.count,
             "data_fingerprint": task.columns.fingerprint(task.target.y, task.target.weights),
             "folds_fingerprint": task.folds.fingerprint,
+            "groups_fingerprint": fingerprint(task.folds.groups),
             "genes_fingerprint": fingerprint(self.genes, self._costs),
         }

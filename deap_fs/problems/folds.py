@@ -1,11 +1,11 @@
 """Frozen cross-validation folds."""
 
 import warnings
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Iterator, Mapping
+from copy import copy, deepcopy
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,24 @@ class Folds:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.rows, self.sizes, *self.trains)
+
+    def packed(self) -> dict[str, Array]:
+        """The "trains" and the "tests", as a row of bits for each fold. The order of their rows is lost."""
+        rows = 1 + max(part.max() for part in self.trains + self.tests)
+        return {
+            name: np.array([np.packbits(np.bincount(part, minlength=rows) > 0) for part in parts])
+            for name, parts in (("trains", self.trains), ("tests", self.tests))
+        }
+
+    def unpacked(self, packed: Mapping[str, Array]) -> Self:
+        """A copy with the rows that `packed` gave."""
+        folds = copy(self)
+        vars(folds).pop("fingerprint", None)
+        folds.trains = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["trains"]]
+        folds.tests = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["tests"]]
+        folds.rows = np.concatenate(folds.tests)
+        folds.sizes = np.array([len(test) for test in folds.tests])
+        return folds
 
     def __len__(self) -> int:
         return len(self.tests)

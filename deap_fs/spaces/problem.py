@@ -1,6 +1,8 @@
 """What a search needs of a problem."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ class Problem(ABC):
     caches = False
     #: The score above which a front's hypervolume is measured.
     floor = 0.0
+    #: Those of its `parameters` that it worked out by itself, for which a checkpoint's values hold.
+    decisions: frozenset[str] = frozenset()
 
     @abstractmethod
     def fitness(self, genomes: ArrayLike) -> Array:
@@ -50,3 +54,19 @@ class Problem(ABC):
     def describe(self, genome: Array) -> dict[str, Any]:
         """`genome` in the user's terms, as plain values."""
         return {"genome": genome.astype(int if genome.dtype == bool else float).tolist()}
+
+    def genome_of(self, description: Mapping[str, Any]) -> Array:
+        """The genome that `describe` described."""
+        return np.asarray(self.space.matrix(description["genome"])[0])
+
+    def arrays(self) -> dict[str, Array]:
+        """What a checkpoint keeps for `adopt`."""
+        return {}
+
+    def adopt(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:  # noqa: B027
+        """Take a checkpoint's values for these `parameters`. If one stays as it is, resuming is refused."""
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within this, no cache answers for the fitness, and no evaluation is counted."""
+        yield

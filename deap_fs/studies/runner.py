@@ -11,8 +11,9 @@ import numpy as np
 from deap_fs.problems.plain import plain
 from deap_fs.problems.seeding import as_seed
 from deap_fs.problems.workers import Workers
-from deap_fs.studies.fits import Fit, Material, Outcome, execute
-from deap_fs.studies.journal import Journal
+from deap_fs.studies.fits import Fit, Material, Outcome
+from deap_fs.studies.journal import Entry, Journal
+from deap_fs.studies.resuming import Job, Resumption, run_job
 from deap_fs.studies.study import Study
 from deap_fs.tracking.automatic import automatic_logger
 from deap_fs.tracking.logger import MLflowLogger
@@ -32,7 +33,8 @@ class Options(TypedDict, total=False):
     client : distributed.Client or str
         A Dask client, or a scheduler's address, instead.
     checkpoint : path
-        A folder for the finished fits. Started again, the study runs only the others.
+        A folder for the finished fits. Started again, the study runs only the others, and those that
+        failed. It refuses other settings or another objective: see `CheckpointPath`.
     tracking : bool or MLflowLogger
         Log a parent run, and a child for each search.
     progress : bool
@@ -70,6 +72,9 @@ class Runner:
     parent: RunRecord | None
     settings: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        self.resumption = Resumption(self.journal, self.workers) if self.journal else None
+
     def run(self, fits: Sequence[Fit]) -> list[Outcome]:
         """The outcome of each fit. One that fails is recorded, and the rest go on."""
         outcomes: dict[int, Outcome] = {}
@@ -80,28 +85,42 @@ class Runner:
         return [outcomes[position] for position in range(len(fits))]
 
     def _outcomes(self, fits: Sequence[Fit]) -> Iterator[tuple[int, Outcome]]:
+        stored, retries = self._stored(fits)
         spread = []
         for position, fit in enumerate(fits):
-            if stored := self.journal and self.journal.read(fit):
-                yield position, stored
+            if position in stored:
+                yield position, stored[position].outcome
             elif fit.observers:
-                yield position, self._kept(fit, execute(self.material, fit))
+                yield position, self._kept(fit, run_job(self.material, self._job(fit)))
             else:
                 spread.append(position)
-        for number, outcome in self.workers.each(execute, [fits[position] for position in spread]):
-            if isinstance(outcome, Exception):
-                outcome = Outcome("failed", f"{type(outcome).__name__}: {outcome}")
-            yield spread[number], self._kept(fits[spread[number]], outcome)
+        jobs = [self._job(fits[position]) for position in spread]
+        for number, entry in self.workers.each(run_job, jobs, may_kill=retries):
+            if isinstance(entry, Exception):
+                entry = Entry(Outcome("failed", f"{type(entry).__name__}: {entry}"))
+            yield spread[number], self._kept(fits[spread[number]], entry)
 
-    def _kept(self, fit: Fit, outcome: Outcome) -> Outcome:
+    def _stored(self, fits: Sequence[Fit]) -> tuple[dict[int, Entry], bool]:
+        """The checked entries of the fits that need not run again, and whether others had failed."""
+        if not (self.journal and self.resumption):
+            return {}, False
+        entries = {position: entry for position, fit in enumerate(fits) if (entry := self.journal.read(fit))}
+        done = {position: entry for position, entry in entries.items() if entry.outcome.status != "failed"}
+        self.resumption.check((fits[position], entry) for position, entry in done.items())
+        return done, len(done) < len(entries)
+
+    def _job(self, fit: Fit) -> Job:
+        return self.resumption.job_for(fit) if self.resumption else Job(fit)
+
+    def _kept(self, fit: Fit, entry: Entry) -> Outcome:
         if self.journal:
-            self.journal.write(fit, outcome)
-        return outcome
+            self.journal.write(fit, entry)
+        return entry.outcome
 
     def _track(self, fit: Fit, outcome: Outcome) -> None:
         for number, transcript in enumerate(outcome.transcripts if self.log else ()):
             assert self.log
-            key = f"{self.journal.key}-{fit.key}-{number}" if self.journal else None
+            key = f"{self.journal.key}-{self.journal.key_of(fit)}-{number}" if self.journal else None
             self.log.log_transcript(
                 transcript, fit.labels, key=key, error=outcome.error if outcome.status == "failed" else None
             )
@@ -129,6 +148,8 @@ def running(
     } | settings
     folder, tracking = options.get("checkpoint"), options.get("tracking")
     journal = None if folder is None else Journal(folder, settings)
+    if journal:
+        settings = journal.settings
     log = (
         tracking if isinstance(tracking, MLflowLogger) else None if tracking is False else automatic_logger()
     )

@@ -1,0 +1,89 @@
+"""Puts the settings with which a search was stored in the place of today's defaults."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from deap.base import Toolbox
+
+from deap_fs.arrays import Array
+from deap_fs.evolution.generation import Generation
+from deap_fs.evolution.search import Search
+from deap_fs.evolution.variation import Operator
+from deap_fs.naming import without_checksums
+
+STRATEGY = "strategy."
+
+
+class Change(NamedTuple):
+    """A setting whose value today is not the stored one."""
+
+    name: str
+    stored: Any
+    present: Any
+
+
+def same(first: Any, second: Any) -> bool:
+    """Whether two plain values are equal once they have been written to a file."""
+    return without_checksums(json.dumps(first)) == without_checksums(json.dumps(second))
+
+
+def changes_between(stored: Mapping[str, Any], present: Mapping[str, Any]) -> list[Change]:
+    # Only what both know: a later release may have more settings.
+    return [
+        Change(name, stored[name], value)
+        for name, value in present.items()
+        if name in stored and not same(stored[name], value)
+    ]
+
+
+def adopt(search: Search, changes: Iterable[Change], arrays: Mapping[str, Array]) -> None:
+    """Go back to the stored value of each setting. `arrays` are those of `Problem.arrays`."""
+    of_strategy, of_problem = {}, {}
+    for name, stored, _ in changes:
+        if name.startswith(STRATEGY):
+            of_strategy[name.removeprefix(STRATEGY)] = stored
+        else:
+            of_problem[name] = stored
+    if of_problem:
+        search.problem.adopt(of_problem, arrays)
+    if of_strategy:
+        search.strategy = search.strategy.changed(of_strategy, search.space)
+        _renew_operators(search)
+
+
+def operators_of(search: Search) -> dict[str, Operator]:
+    """The strategy's own operators, by slot. The user's decorators, if any, call these same objects."""
+    return {alias: slot.func for alias, slot in search.installed.items() if isinstance(slot.func, Operator)}
+
+
+def _renew_operators(search: Search) -> None:
+    staged = Toolbox()
+    staged.search = search
+    search.strategy.register(staged)
+    for alias, operator in operators_of(search).items():
+        operator.become(getattr(staged, alias).func)
+
+
+class Preparer(ABC):
+    """An observer that `run` also shows the search itself, before its first generation."""
+
+    @abstractmethod
+    def prepare(self, search: Search) -> None: ...
+
+    def __call__(self, generation: Generation) -> None:  # noqa: B027 - most have nothing to observe
+        pass
+
+
+@dataclass
+class EarlierDefaults(Preparer):
+    """Has a new search follow the stored searches that it belongs with, where a default has since changed."""
+
+    changes: list[Change]
+
+    def prepare(self, search: Search) -> None:
+        present = search.parameters
+        changes = [each for each in self.changes if each.name in present]
+        adopt(search, [each for each in changes if same(present[each.name], each.present)], {})
