@@ -233,7 +233,7 @@ def test_the_task_of_whole_numbers_is_said_and_can_be_changed(name, values, task
 
 
 def test_rows_without_a_target_are_left_out_and_counted():
-    dataset = read(table(c=["p", "q", "r"] * 20).assign(y=["u", "v", "NA"] * 20))
+    dataset = read(table(c=["p", "q", "r"] * 20).assign(y=["u", "v", "NA", "v", "u", "NA"] * 10))
     assert dataset.X["c"].tolist() == ["p", "q"] * 20
     assert "Left out 20 rows without a target." in dataset.notes
 
@@ -253,10 +253,10 @@ def test_equal_inputs_and_equal_subjects_share_a_group():
         )
 
 
-def test_inputs_with_too_few_patterns_for_folds_are_not_grouped():
+def test_inputs_with_few_patterns_are_not_grouped():
     dataset = read(table().assign(a=[0, 1] * 30, b=[0, 1, 1] * 20))
     assert dataset.groups is None
-    assert "too few groups" in dataset.notes[-1]
+    assert "no replicates" in dataset.notes[-1]
 
 
 def test_new_rows_without_a_header_may_lack_the_target_wherever_it_stood():

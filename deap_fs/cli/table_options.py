@@ -1,14 +1,16 @@
 """The options that say how to read a table. Their values are the fields of `Form` and `Roles`."""
 
+import re
 from typing import Any
 
 import click
 
 from deap_fs.tables.settings import NO_HEADER
+from deap_fs.tables.wording import listed
 
 
 def _spelled(name: str, help: str, **meanings: str) -> Any:
-    return click.option(
+    return _once(
         name,
         type=click.Choice(list(meanings)),
         callback=lambda context, parameter, word: meanings.get(word),
@@ -36,18 +38,54 @@ def _columns(name: str, help: str) -> Any:
     return click.option(name, multiple=True, metavar="COLUMNS", help=help)
 
 
+def _only_value(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(set(values)) > 1:
+        advice = " Run the command once for each, and give the others to --drop." * (
+            parameter.name == "target"
+        )
+        raise click.UsageError(f"{parameter.opts[0]} takes one value, but got {listed(values)}.{advice}")
+    return values[0] if values else None
+
+
+def _once(name: str, callback: Any = None, **settings: Any) -> Any:
+    """An option that refuses a second value, where click would silently keep the last."""
+
+    def checked(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> Any:
+        value = _only_value(context, parameter, values)
+        return callback(context, parameter, value) if callback else value
+
+    return click.option(name, multiple=True, callback=checked, **settings)
+
+
+def _pattern(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    try:
+        re.compile(text or "")
+    except re.error as error:
+        raise click.BadParameter(f"{text!r} is no regular expression: {error}.") from error
+    return text
+
+
 ROLES = (
-    click.option("--target", metavar="COLUMN", help="To predict, by name or position.  [default: the last]"),
-    click.option(
+    _once("--target", metavar="COLUMN", help="To predict, by name or position.  [default: the last]"),
+    _once(
         "--task", type=click.Choice(["classification", "regression"]), help="By default told from the target."
     ),
-    click.option(
-        "--group", metavar="COLUMN", help="Its equal values mark replicates, which no fold may split."
+    _once("--group", metavar="COLUMN", help="Its equal values mark replicates, which no fold may split."),
+    _once(
+        "--group-pattern",
+        _pattern,
+        metavar="REGEX",
+        help="The part of each --group cell that counts, as '^[^_]+' takes 309 of 309_1.",
     ),
     click.option(
         "--find-groups/--no-find-groups",
         default=True,
-        help="Keep rows with equal inputs, or an equal identifier, in one fold.",
+        help="Keep the replicates and subjects that the cells show in one fold.",
+    ),
+    _once(
+        "--order",
+        metavar="COLUMN|rows|none",
+        help="Train on earlier rows and test on later ones.  [default: by the dates, if neighbours are alike]",
     ),
     _columns("--drop", "Leave these out: A,B or FIRST:LAST. Repeatable."),
     _columns("--numeric", "Features that are numbers, whatever they look like."),
@@ -55,8 +93,8 @@ ROLES = (
 )
 
 FORM = (
-    click.option("--sheet", help="Of a workbook, by name or position."),
-    click.option("--header", metavar="ROW|none", callback=_header, help="The row that has the names."),
+    _once("--sheet", help="Of a workbook, by name or position."),
+    _once("--header", metavar="ROW|none", callback=_header, help="The row that has the names."),
     click.option("--transpose", is_flag=True, help="Each sample is a column, as spectra often are."),
     click.option(
         "--missing", multiple=True, metavar="VALUE", help="Means no value, as -999 may. Repeatable."
@@ -65,5 +103,5 @@ FORM = (
         "--delimiter", "What divides the cells.", comma=",", semicolon=";", tab="\t", space=" ", pipe="|"
     ),
     _spelled("--decimal", "The decimal mark.", point=".", comma=","),
-    click.option("--charset", callback=_charset, help="The text's encoding, if not Unicode or Windows-1252."),
+    _once("--charset", callback=_charset, help="The text's encoding, if not Unicode or Windows-1252."),
 )

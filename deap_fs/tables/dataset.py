@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from deap_fs.arrays import Array
-from deap_fs.tables.groups import find_groups
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import Form, Roles
+from deap_fs.tables.structure.find import find_structure
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
-from deap_fs.tables.uses import Use, names_subjects, run_together, uses_of
+from deap_fs.tables.uses import Use, run_together, uses_of
 from deap_fs.tables.wording import counted, listed, quoted
 
 #: Each takes a column in the model, so the rarer ones of a column count as one.
@@ -35,7 +36,8 @@ class Dataset:
     has_header: bool = True
     #: As in `Form`.
     missing: tuple[str, ...] = ()
-    #: Whether the rows stand in the order of time, so that folds must follow it.
+    #: Whether the rows stand in the order of time, so that folds must follow it. The index of `X`, `y`,
+    #: `groups` and `labels` then gives each row's place in the file.
     ordered: bool = False
 
     def feature(self, text: str) -> str:
@@ -53,7 +55,8 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
     table = Table(path, form or Form(), [roles.target] if roles.target else [])
     names, notes = table.names, table.notes
     group = None if roles.group is None else table.find(roles.group)
-    uses = _uses(table, roles, group)
+    file_uses = uses_of(table)
+    uses = _uses(table, roles, file_uses, group)
     target = _target(table, roles, uses)
     y, task = read_target(table, target, uses.pop(target), roles.task)
     rows = y.notna().to_numpy()
@@ -75,20 +78,30 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
             notes.append(f"Left out as {use.value}: {listed(unused)}.{advice}")
     X = _features(table, uses, rows)
 
+    found = find_structure(
+        table, roles, file_uses | uses, target, rows, X, Outcome(y, task == CLASSIFICATION)
+    )
+
     labelling = [
-        column for column in names if column == group or uses.get(column) in (Use.IDENTIFIER, Use.DATE)
+        column
+        for column, name in names.items()
+        if column == group or name in found.labels or uses.get(column) in (Use.IDENTIFIER, Use.DATE)
     ]
     labels = _frame({names[column]: table.text(column) for column in labelling}, rows)
-    subjects = [labels[name] for name in labels if names_subjects(name)]
-    groups = find_groups(
-        X, None if group is None else labels[names[group]], subjects, roles.find_groups, notes
-    )
-    return Dataset(
-        X, y, task, groups, tuple(notes), labels, names, table.has_header, tuple(table.form.missing)
-    )
+    if found.labels:
+        X = X.drop(columns=found.labels, errors="ignore")
+    groups = None if found.groups is None else pd.Series(found.groups, name="group")
+    if found.order is not None:
+        X = X.iloc[found.order]
+        y = y.iloc[found.order]
+        labels = labels.iloc[found.order]
+        groups = None if groups is None else groups.iloc[found.order]
+    missing = tuple(table.form.missing)
+    is_ordered = found.order is not None
+    return Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing, is_ordered)
 
 
-def _uses(table: Table, roles: Roles, group: int | None) -> dict[int, Use]:
+def _uses(table: Table, roles: Roles, file_uses: dict[int, Use], group: int | None) -> dict[int, Use]:
     """Of each column that is neither dropped nor the group."""
     given = {name: table.find_all(getattr(roles, name)) for name in ("drop", "numeric", "categorical")}
     seen = {} if group is None else {group: "group"}
@@ -96,7 +109,7 @@ def _uses(table: Table, roles: Roles, group: int | None) -> dict[int, Use]:
         for column in columns:
             if (other := seen.setdefault(column, option)) != option and (other, option) != ("group", "drop"):
                 raise ValueError(f"{quoted(table.names[column])} is given to both --{other} and --{option}.")
-    uses = uses_of(table) | dict.fromkeys(given["numeric"], Use.NUMBERS)
+    uses = file_uses | dict.fromkeys(given["numeric"], Use.NUMBERS)
     uses |= dict.fromkeys(given["categorical"], Use.CATEGORIES)
     return {column: use for column, use in uses.items() if seen.get(column) not in ("drop", "group")}
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 #: As `Form.header`.
 NO_HEADER = 0
+#: As `Roles.order`.
+ROW_ORDER, NO_ORDER = "rows", "none"
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,15 @@ class Roles:
     target: str | None = None
     task: str | None = None
     group: str | None = None
-    #: Whether rows that repeat their inputs or their identifier stay in one fold.
+    #: Whether the replicates that the cells show stay in one fold.
     find_groups: bool = True
     drop: Sequence[str] = ()
     numeric: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    #: A regular expression for the part of each cell of `group` that counts.
+    group_pattern: str | None = None
+    #: The column of times, `ROW_ORDER` or `NO_ORDER`. None leaves it to the cells.
+    order: str | None = None
+    #: The features that a search always or never takes. `required` is None if the command has no such option.
+    required: Sequence[str] | None = None
+    excluded: Sequence[str] = ()

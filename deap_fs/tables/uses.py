@@ -8,6 +8,7 @@ import pandas as pd
 
 from deap_fs.arrays import Array
 from deap_fs.tables.cells import NUMBER, WORD
+from deap_fs.tables.structure.partitions import FEWEST_GROUPS
 from deap_fs.tables.table import Table
 from deap_fs.tables.wording import words_of
 
@@ -43,13 +44,18 @@ _QUANTITY = re.compile(
     r"NO|(?i:age|(reynolds|mach|prandtl|nusselt|rayleigh|froude|weber|wave|atomic|mass|octane|cetane|iodine"
     r"|acid|copy)[ _.-]?(number|no\.?))"
 )
-_DATE_WORDS = {"date", "datetime", "timestamp"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha"}
+_TIME_WORDS = {"time", "year", "month", "week", "day", "hour"}
+_COUNT_WORDS = {"rep", "replicate", "replication", "repeat", "repetition", "trial", "run"}
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
+_WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
 _DAY = (
     rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(\d\d){{1,2}}|(19|20)\d\d-\d\d"
-    rf"|(\d\d?\.?[- /]?)?{_MONTH}[- /]?(\d\d?,? )?(\d\d){{1,2}}"
+    rf"|({_WEEKDAY},? )?(\d\d?(\.|st|nd|rd|th)?[- /]?)?{_MONTH}[- /]?(\d\d?(st|nd|rd|th)?,?[- ])?(\d\d){{1,2}}"
+    rf"|\d{{4}}[- ]{_MONTH}([- ]\d\d?)?|\d\d?\. \d\d?\. \d{{4}}"
+    r"|(19|20)\d\d([- ]?q[1-4]|-?w\d\d|/\d\d)|(q[1-4][- /]|\d\d/)(19|20)\d\d"
 )
 _DATE = re.compile(rf"(?:{_DAY})([ t,]+({_TIME}))?|{_TIME}", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(r"[-+\d.,]+([\s;|]+([-+\d.,]+|\?|NA|NaN))+")
@@ -77,6 +83,8 @@ def uses_of(table: Table) -> dict[int, Use]:
             uses[column] = _use_of_text(table, column)
         elif _DATE_WORDS.intersection(words_of(name)) and np.nanmin(table.body.values[:, column]) > 10_000:
             uses[column] = Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
+        elif _are_compact_dates(table.body.values[:, column]):
+            uses[column] = Use.DATE
         elif counters[column] or (column == first and _is_serial(table, column)):
             uses[column] = Use.IDENTIFIER
         else:
@@ -87,6 +95,28 @@ def uses_of(table: Table) -> dict[int, Use]:
 def names_subjects(name: str) -> bool:
     """Whether equal values in a column of this name are rows of one subject."""
     return _names_people_or_samples(name) or (words_of(name) or [""])[-1] in _SUBJECTS
+
+
+def names_a_quantity(name: str) -> bool:
+    return bool(_QUANTITY.fullmatch(name))
+
+
+def names_a_count(name: str) -> bool:
+    return bool(_COUNT_WORDS.intersection(words_of(name))) and _LABELS.union(
+        _COUNT_WORDS, _SUBJECTS
+    ).issuperset(words_of(name))
+
+
+def names_a_time(name: str) -> bool:
+    return name.lower() in _TIME_WORDS or name.lower().startswith(("time ", "time_", "time("))
+
+
+def _are_compact_dates(values: Array) -> bool:
+    """Whether they are all such as 20240131."""
+    if not 19_000_101 <= values[0] <= 20_991_231:
+        return False
+    days = pd.Series(np.unique(values[~np.isnan(values)])).map("{:.10g}".format)
+    return len(days) > 2 and bool(pd.to_datetime(days, format="%Y%m%d", errors="coerce").notna().all())
 
 
 def _names_people_or_samples(name: str) -> bool:
@@ -106,9 +136,9 @@ def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
     texts = table.text(column).dropna()
     if _names_people_or_samples(name):
         return bool(texts.nunique() > 2)
-    return bool(
-        texts.nunique() > (min(_FEW, _MOSTLY * len(texts)) if names_subjects(name) else _MOSTLY * len(texts))
-    )
+    if names_subjects(name) and texts.nunique() >= FEWEST_GROUPS:
+        return True
+    return bool(texts.nunique() > _MOSTLY * len(texts))
 
 
 def _row_numbers(values: Array) -> Array:

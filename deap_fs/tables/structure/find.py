@@ -1,0 +1,129 @@
+"""From a table and the user's options to the groups and the order that validation must respect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Array
+from deap_fs.tables.settings import NO_ORDER, ROW_ORDER, Roles
+from deap_fs.tables.structure.clocks import clocks_of, named_clock
+from deap_fs.tables.structure.groups import GroupFinder, given_groups
+from deap_fs.tables.structure.inputs import Inputs
+from deap_fs.tables.structure.leaks import copies_of_target
+from deap_fs.tables.structure.outcome import Outcome
+from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count
+from deap_fs.tables.structure.time_order import dependent_clock, times_of, with_equal_times
+from deap_fs.tables.table import Table
+from deap_fs.tables.uses import Use
+from deap_fs.tables.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True)
+class Structure:
+    groups: Array | None
+    #: The rows from the earliest to the latest, if folds must follow that order.
+    order: Array | None
+    #: The further columns that tell the rows apart, and are no features.
+    labels: list[str]
+
+
+def find_structure(
+    table: Table,
+    roles: Roles,
+    uses: dict[int, Use],
+    target: int,
+    rows: Array,
+    X: pd.DataFrame,
+    outcome: Outcome,
+) -> Structure:
+    """`X` and the `outcome` hold the `rows` of the table that have a target.
+
+    `uses` include the dropped columns: without its date or its subject, a row is as dependent as before.
+    """
+    uses = {column: use for column, use in uses.items() if column != target}
+    inputs = Inputs.of(X)
+    typed = [table.names[column] for column in table.find_all([*roles.numeric, *roles.categorical])]
+    required = _names(table, roles.required or ())
+    excluded = _names(table, roles.excluded)
+    _refuse_copies(inputs, outcome, roles, typed if roles.required is None else required + excluded)
+    times = _times(table, roles, uses, rows, inputs, outcome)
+
+    given = _given_groups(table, roles, rows)
+    groups = np.arange(len(X)) if given is None else given
+    labels = []
+    if roles.find_groups:
+        finder = GroupFinder(X, inputs, outcome, typed + required, excluded, table.notes)
+        identifiers = [_text(table, column, rows) for column, use in uses.items() if use is Use.IDENTIFIER]
+        days = [
+            _text(table, column, rows)
+            for column, use in uses.items()
+            if use is Use.DATE and times is None and roles.order is None
+        ]
+        finder.find(given, identifiers, days)
+        groups = finder.groups
+        labels = finder.identifiers
+    if times is not None:
+        groups = with_equal_times(groups, times)
+    is_grouped = given is not None or group_count(groups) < len(X)
+    order = None if times is None else np.argsort(times, kind="stable")
+    return Structure(groups if is_grouped else None, order, labels)
+
+
+def _names(table: Table, texts: Sequence[str]) -> list[str]:
+    """A text that is no column is left for the command to refuse."""
+    columns = map(table.names.located, texts)
+    return [table.names[column] for column in columns if column is not None]
+
+
+def _text(table: Table, column: int, rows: Array) -> pd.Series:
+    return table.text(column)[rows].reset_index(drop=True)
+
+
+def _refuse_copies(inputs: Inputs, outcome: Outcome, roles: Roles, settled: list[str]) -> None:
+    if copies := [name for name in copies_of_target(inputs, outcome) if name not in settled]:
+        keep = "--numeric or --categorical" if roles.required is None else "--require"
+        raise ValueError(
+            f"The target {quoted(str(outcome.y.name))} is repeated in {listed(copies)}, but for labels, units or "
+            f"rounding, so any score would flatter. Give each such column to --drop; or to {keep} if it is "
+            "really known before the target is."
+        )
+
+
+def _given_groups(table: Table, roles: Roles, rows: Array) -> Array | None:
+    if roles.group is not None:
+        return given_groups(_text(table, table.find(roles.group), rows), roles.group_pattern, table.notes)
+    if roles.group_pattern is not None:
+        raise ValueError("--group-pattern has no effect without --group.")
+    return None
+
+
+def _times(
+    table: Table, roles: Roles, uses: dict[int, Use], rows: Array, inputs: Inputs, outcome: Outcome
+) -> Array | None:
+    """The time of each row, if folds must follow it."""
+    if roles.order is None:
+        clock = dependent_clock((each.at(rows) for each in clocks_of(table, uses)), inputs, outcome)
+        if clock is None:
+            return None
+        reason = ", since neighbours in time are alike; --order none shuffles them"
+    elif roles.order.lower() == NO_ORDER:
+        return None
+    elif roles.order.lower() == ROW_ORDER:
+        table.notes.append("Folds follow the order of the rows.")
+        return np.arange(len(inputs.cells))
+    else:
+        column = table.find(roles.order)
+        if column not in uses:
+            raise ValueError(f"The target {quoted(table.names[column])} is also given to --order.")
+        clock = named_clock(table, column, uses).at(rows)
+        reason = ""
+    times = times_of(clock)
+    if (count := len(np.unique(times))) < FEWEST_GROUPS:
+        raise ValueError(
+            f"{listed(clock.names)} has only {counted(count, 'different time')}, too few for folds in their "
+            "order. Give it to --group with fewer --folds, or give --order rows."
+        )
+    table.notes.append(f"Folds follow the order of {listed(clock.names)}{reason}.")
+    return times

@@ -1,0 +1,176 @@
+"""Which rows must stay on one side of every fold, since each would give away the others' target."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deap_fs.arrays import Array
+from deap_fs.tables.structure.counters import find_hidden, possible_counters
+from deap_fs.tables.structure.inputs import Inputs
+from deap_fs.tables.structure.outcome import Outcome
+from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, is_nested, joined, numbered
+from deap_fs.tables.structure.repeats import are_replicates
+from deap_fs.tables.structure.subjects import Neighbourhood, are_alike, find_markers, subjects_in_label
+from deap_fs.tables.structure.twins import near_twins
+from deap_fs.tables.uses import names_subjects
+from deap_fs.tables.wording import counted, listed, quoted
+
+_ADVICE = "--no-find-groups lets folds divide them"
+
+
+def given_groups(column: pd.Series, pattern: str | None, notes: list[str]) -> Array:
+    """By the cells of the column, or by the part of each that the `pattern` finds."""
+    name = quoted(str(column.name))
+    if (blanks := column.isna()).any():
+        raise ValueError(
+            f"The group column {name} is empty in {counted(blanks.sum(), 'row')}, "
+            f"first in row {blanks.argmax() + 1} of the data. Give every row its group, merged cells too."
+        )
+    if pattern is not None:
+        matches = [re.search(pattern, text) for text in column]
+        if None in matches:
+            cell = quoted(column.iloc[matches.index(None)])
+            raise ValueError(f"--group-pattern {quoted(pattern)} finds nothing in {cell} of {name}.")
+        column = pd.Series([match.groups() or match[0] for match in matches if match], dtype=object)
+    groups = numbered(column)
+    notes.append(f"Kept each of the {counted(group_count(groups), 'group')} of {name} in one fold.")
+    return groups
+
+
+class GroupFinder:
+    """Gathers the evidence of replicates, one kind after another.
+
+    `features` are those that the user has called features, which never become identifiers.
+    `excluded` ones may mark subjects, but stay in `X`, where the command expects them.
+    """
+
+    def __init__(
+        self,
+        X: pd.DataFrame,
+        inputs: Inputs,
+        outcome: Outcome,
+        features: Sequence[str],
+        excluded: Sequence[str],
+        notes: list[str],
+    ) -> None:
+        self.groups = np.arange(len(X))
+        #: The columns of `X` that turned out to name or count the rows.
+        self.identifiers: list[str] = []
+        self._X = X
+        self._inputs = inputs
+        self._outcome = outcome
+        self._features = features
+        self._excluded = excluded
+        self._notes = notes
+        self._is_given = False
+
+    def find(self, given: Array | None, labels: list[pd.Series], days: list[pd.Series]) -> None:
+        """`given` groups stand for the subjects. Otherwise those are sought in the features and `labels`.
+
+        `days` are dates that give no order, but may mark batches.
+        """
+        if given is not None:
+            self.groups = given
+            self._is_given = True
+        else:
+            self._join_named_subjects(labels)
+        has_subjects = self._is_given or group_count(self.groups) < len(self.groups)
+        counters = possible_counters(self._inputs, self._X)
+        measured = self._inputs.without(counters)
+        self._join_equal_rows(counters)
+        if not self._is_given:
+            nearby = Neighbourhood(measured)
+            marked = [] if has_subjects else self._join_marked_subjects(nearby)
+            for label in [*labels, *marked]:
+                self._join_labelled_subjects(label, nearby)
+            for day in days:
+                if are_alike(numbered(day), nearby, self._outcome):
+                    self._join_column(str(day.name), numbered(day))
+        self._join_near_twins(measured)
+
+    def _join_named_subjects(self, labels: list[pd.Series]) -> None:
+        for label in labels:
+            if names_subjects(name := str(label.name)):
+                self._join_column(name, numbered(label))
+
+    def _join_column(self, name: str, groups: Array) -> None:
+        self._join(
+            groups,
+            f"rows with the same {quoted(name)}",
+            "Give it to --group with fewer --folds, or to --categorical",
+        )
+
+    def _join_equal_rows(self, counters: list[int]) -> None:
+        inputs = self._inputs
+        repeats = len(self.groups) - group_count(inputs.patterns)
+        if hidden := find_hidden(inputs, counters, self._outcome):
+            self._join(
+                hidden.patterns, f"rows that are equal but for {listed(inputs.names[hidden.counters])}"
+            )
+            self._leave_out(list(inputs.names[hidden.idle]), "counters")
+        elif are_replicates(inputs, self._outcome):
+            self._join(inputs.patterns, f"equal rows, of which {repeats} repeat an earlier one,")
+        elif repeats:
+            self._notes.append(
+                f"Found {counted(repeats, 'row')} with the inputs of an earlier row. "
+                "The inputs take so few values that these are no replicates."
+            )
+
+    def _join_marked_subjects(self, nearby: Neighbourhood) -> list[pd.Series]:
+        """Returns the columns that name the subjects."""
+        inputs = self._inputs
+        is_open = ~inputs.among([*self._features, *self.identifiers])
+        markers = find_markers(inputs, is_open, nearby, self._outcome)
+        if not markers:
+            return []
+        finest = markers[0]
+        self._join_column(inputs.names[finest.column], finest.groups)
+        # A coarser column, such as the subject's town, is a predictor once the subjects are kept whole.
+        names = [
+            inputs.names[each.column]
+            for each in markers
+            if each.is_name and is_nested(each.groups, finest.groups)
+        ]
+        self._leave_out(names, "the names of subjects")
+        return [self._X[name] for name in names if self._X[name].dtype != float]
+
+    def _join_labelled_subjects(self, label: pd.Series, nearby: Neighbourhood) -> None:
+        if found := subjects_in_label(label, nearby, self._outcome):
+            groups, example = found
+            self._join(
+                groups,
+                f"like rows that share a part of {quoted(str(label.name))}, such as {quoted(example)},",
+            )
+
+    def _join_near_twins(self, measured: Inputs) -> None:
+        clumps = near_twins(measured)
+        if clumps is not None and not self._outcome.are_the_classes(clumps):
+            self._join(clumps, "rows with nearly equal inputs")
+
+    def _join(
+        self,
+        groups: Array,
+        rows: str,
+        remedy: str = "Name them in a column, and give it to --group with fewer --folds",
+    ) -> None:
+        groups = joined(self.groups, groups)
+        count = group_count(groups)
+        if count == group_count(self.groups):
+            return
+        if count < FEWEST_GROUPS:
+            raise ValueError(
+                f"The {rows} make only {counted(count, 'group')}, and folds that divide them would flatter. "
+                f"{remedy}; or {_ADVICE}."
+            )
+        self.groups = groups
+        self._notes.append(f"Kept {rows} in one fold, which makes {count} groups; {_ADVICE}.")
+
+    def _leave_out(self, names: list[str], what: str) -> None:
+        names = [name for name in names if name not in (*self._features, *self._excluded)]
+        if names and len(self.identifiers) + len(names) < self._X.shape[1]:
+            self.identifiers += names
+            self._notes.append(
+                f"Left out as {what}: {listed(names)}. --numeric or --categorical makes a feature of one."
+            )

@@ -1,0 +1,214 @@
+"""Columns whose values, or a part of them, say which subject a row was taken from."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.neighbors import NearestNeighbors
+
+from deap_fs.arrays import Array
+from deap_fs.tables.structure.inputs import Inputs, probes
+from deap_fs.tables.structure.outcome import Outcome
+from deap_fs.tables.structure.partitions import (
+    FALSE_ALARM,
+    FEWEST_GROUPS,
+    first_rows,
+    group_count,
+    group_means,
+    has_planned_sizes,
+    is_nested,
+    numbered,
+    pair_count,
+)
+from deap_fs.tables.uses import names_a_quantity, names_subjects
+
+#: A column with fewer values is a predictor, unless its name says otherwise.
+_FEWEST_VALUES = 5
+#: So many values, with up to half as many rows each, are more than a predictor usually has.
+_MANY_VALUES = 20
+#: The intraclass correlation of a target that is the subject's own; and of one that is mostly so.
+_SAME_TARGET, _SIMILAR_TARGET = 0.98, 0.7
+_MOST_EXAMINED, _MOST_SCREENED_ROWS = 6, 10_000
+_PARTS = re.compile(r"\d+|[^\W\d_]+")
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Which row is nearest to each of some rows."""
+
+    inputs: Inputs
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array]:
+        """Rows with equal inputs count once, as they would make any column seem to mark twins."""
+        rows = first_rows(self.inputs.patterns)
+        points = self.inputs.points[rows]
+        if len(rows) < 3 or points.shape[1] < 2:
+            return rows[:0], rows[:0]
+        asked = probes(len(rows))
+        two = NearestNeighbors(n_neighbors=2, algorithm="brute").fit(points).kneighbors(points[asked])[1]
+        return rows[asked], rows[np.where(two[:, 0] == asked, two[:, 1], two[:, 0])]
+
+    def has_twins_in(self, groups: Array, fraction: float, tests: int = 1) -> bool:
+        """Whether this fraction of the rows, beyond chance, have their nearest row in their own group."""
+        rows, nearest = self.pairs
+        has_company = np.bincount(groups)[groups[rows]] > 1
+        tried = has_company.sum()
+        found = np.sum(groups[rows] == groups[nearest])
+        if not found:
+            return False
+        chance = np.mean(np.bincount(groups)[groups[rows[has_company]]] - 1) / (len(groups) - 1)
+        # Two rows are often each other's nearest, so only half of them count as trials.
+        p_value = stats.binom.sf(found // 2 - 1, tried // 2, chance)
+        return bool(found / tried >= chance + fraction * (1 - chance) and p_value < FALSE_ALARM / tests)
+
+
+def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int = 1) -> bool:
+    """Whether there are many small groups, whose rows share a target or are near twins."""
+    count = group_count(groups)
+    if not FEWEST_GROUPS <= count <= 0.9 * len(groups) or np.bincount(groups).max() > len(groups) / 3:
+        return False
+    if outcome.are_the_classes(groups):
+        return False
+    correlation, p_value = outcome.likeness(groups)
+    shares_target = correlation > 0.3 and p_value < FALSE_ALARM / tests
+    return shares_target or nearby.has_twins_in(groups, 0.25, tests)
+
+
+def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome) -> tuple[Array, str] | None:
+    """The coarsest groups of like rows that an identifier or a part of it gives, and an example of it."""
+    readings = sorted(_readings(label), key=lambda reading: reading.nunique())
+    for reading in readings:
+        groups = numbered(reading)
+        if are_alike(groups, nearby, outcome, len(readings)):
+            return groups, str(reading[np.bincount(groups)[groups] > 1].iloc[0])
+    return None
+
+
+def _readings(label: pd.Series) -> Iterator[pd.Series]:
+    """The cells whole, without their last few runs of digits or letters, and without their first two."""
+    yield label
+    known = label.dropna()
+    spans = [[part.span() for part in _PARTS.finditer(text)] for text in known]
+    most = max(map(len, spans), default=0)
+
+    def each(texts: list[str | None]) -> pd.Series:
+        return pd.Series(texts, known.index, dtype=object).reindex(label.index)
+
+    cells = list(zip(known, spans, strict=True))
+    for cut in range(1, min(most, 5)):
+        yield each([text[: parts[-cut - 1][1]] if len(parts) > cut else text for text, parts in cells])
+        # Some cells may lack the suffix, as the first of 309, 309_2 and 309_3 does.
+        if min(map(len, spans)) < most:
+            yield each([text[: parts[:cut][-1][1]] if parts else text for text, parts in cells])
+    if most > 2:
+        yield each([text[parts[2][0] :] if len(parts) > 2 else text for text, parts in cells])
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A feature that marks subjects. It may be a measurement of them, such as their weight, or their name."""
+
+    column: int
+    groups: Array
+    is_name: bool
+
+
+def find_markers(inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome: Outcome) -> list[Marker]:
+    """Among the columns that are open to it. The one with the most values comes first."""
+    rows = len(inputs.cells)
+    is_hinted = np.zeros(len(is_open), bool)
+    few = np.flatnonzero((inputs.levels > 2) & (inputs.levels < _FEWEST_VALUES))[:200]
+    is_hinted[few] = [names_subjects(name) for name in inputs.names[few]]
+    repeats = ((inputs.levels >= _FEWEST_VALUES) | is_hinted) & (inputs.levels <= 0.75 * rows)
+    columns = np.flatnonzero(repeats & is_open)
+    if not len(columns):
+        return []
+    marking = [
+        column
+        for column in _promising(inputs, columns, nearby, outcome)
+        if _marks_subjects(inputs, column, outcome, len(columns))
+    ]
+    marking.sort(key=lambda column: (-inputs.levels[column], not inputs.is_text[column], column))
+    return [
+        Marker(column, numbered(inputs.cells[:, column]), _is_name(inputs, column, len(marking) == 1))
+        for column in marking
+    ]
+
+
+def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: Outcome) -> list[int]:
+    """The few columns whose equal values best go with like targets or like inputs, found all at once."""
+    cells = inputs.cells[:_MOST_SCREENED_ROWS, columns]
+    order = np.argsort(cells, axis=0)
+    is_equal = np.diff(np.take_along_axis(cells, order, axis=0), axis=0) == 0
+    if outcome.is_classes:
+        differences = np.diff(outcome.groups.astype(np.int32)[order], axis=0) != 0
+    else:
+        differences = np.diff(outcome.scores[:, 0][order], axis=0) ** 2
+    usual = np.maximum((differences * is_equal).sum(axis=0), 0) / np.maximum(is_equal.sum(axis=0), 1)
+    variance = np.mean(outcome.scores**2, axis=0).sum()
+    promise = 1 - usual / (variance if outcome.is_classes else 2 * variance)
+    if (may_name := inputs.is_text[columns] | inputs.is_whole[columns]).any():
+        rows, nearest = nearby.pairs
+        agree = inputs.cells[np.ix_(rows, columns)] == inputs.cells[np.ix_(nearest, columns)]
+        promise = np.maximum(promise, 0) + may_name * agree.sum(axis=0) / max(len(rows), 1)
+    # A column that is mostly one value agrees with itself everywhere.
+    promise[(cells == np.take_along_axis(cells, order[[len(cells) // 2]], axis=0)).mean(axis=0) > 0.4] = 0
+    best = np.lexsort((~inputs.is_text[columns], -promise.round(2)))[:_MOST_EXAMINED]
+    return [int(columns[place]) for place in best if promise[place] > 0.45]
+
+
+def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int) -> bool:
+    values = inputs.cells[:, column]
+    groups = numbered(values)
+    count = group_count(groups)
+    if np.isnan(values).mean() > 0.2 or outcome.are_the_classes(groups):
+        return False
+    if is_nested(inputs.patterns, groups) and pair_count(inputs.patterns) > pair_count(groups) / 2:
+        return False  # its equal values are just the equal rows
+    is_text = inputs.is_text[column]
+    is_planned = _is_planned(groups)
+    correlation, p_value = outcome.likeness(groups)
+    is_significant = p_value < FALSE_ALARM / tests
+    # The target of a quantity changes gradually with it; that of a name jumps about.
+    is_arbitrary = is_text or _jumps_about(outcome.scores, values, groups)
+    if is_significant and correlation > _SAME_TARGET:
+        is_listed_by_class = outcome.is_classes and is_planned and inputs.is_whole[column]
+        return bool(is_arbitrary or is_listed_by_class or names_subjects(inputs.names[column]))
+    may_name = is_text or (inputs.is_whole[column] and (is_planned or _is_numbering(values) or column == 0))
+    if not may_name or (count < FEWEST_GROUPS and not names_subjects(inputs.names[column])):
+        return False
+    is_many = count >= _MANY_VALUES and len(groups) / count <= _MANY_VALUES / 2
+    if is_significant and correlation > _SIMILAR_TARGET and is_many and is_arbitrary:
+        return True
+    others = inputs.without([column])
+    if not Neighbourhood(others).has_twins_in(groups, 0.5, tests):
+        return False
+    return bool(is_text or _jumps_about(others.points, values, groups))
+
+
+def _is_planned(groups: Array) -> bool:
+    """Whether the groups have one size, or follow one another in the file."""
+    return has_planned_sizes(groups) or bool((np.diff(groups) >= 0).all())
+
+
+def _is_numbering(values: Array) -> bool:
+    distinct = np.unique(values[~np.isnan(values)])
+    return bool(distinct[-1] < distinct[0] + 1.1 * len(distinct))
+
+
+def _jumps_about(scores: Array, values: Array, groups: Array) -> bool:
+    """Whether groups with neighbouring values differ about as much as any two, by von Neumann's ratio."""
+    means = group_means(scores, groups)[np.argsort(values[first_rows(groups)])]
+    return bool(np.mean(np.diff(means, axis=0) ** 2) > np.mean(means.var(axis=0)))
+
+
+def _is_name(inputs: Inputs, column: int, is_alone: bool) -> bool:
+    if not inputs.is_whole[column]:
+        return bool(inputs.is_text[column])
+    is_like_a_name = is_alone or _is_numbering(inputs.cells[:, column])
+    return is_like_a_name and not names_a_quantity(inputs.names[column])
