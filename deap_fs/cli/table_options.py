@@ -85,7 +85,7 @@ ROLES = (
     _once(
         "--order",
         metavar="COLUMN|rows|none",
-        help="Train on earlier rows and test on later ones.  [default: by the dates, if neighbours are alike]",
+        help="Train on earlier rows, test on later ones.  [default: by dates, if neighbours are alike]",
     ),
     _columns("--drop", "Leave these out: A,B or FIRST:LAST. Repeatable."),
     _columns("--numeric", "Features that are numbers, whatever they look like."),

@@ -90,6 +90,10 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
     labels = _frame({names[column]: table.text(column) for column in labelling}, rows)
     if found.labels:
         X = X.drop(columns=found.labels, errors="ignore")
+    if not X.shape[1]:
+        raise ValueError(
+            f"{path} has no column left to be a feature. --numeric makes one of that of --order."
+        )
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
     if found.order is not None:
         X = X.iloc[found.order]

@@ -53,7 +53,8 @@ _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
 _DAY = (
     rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(\d\d){{1,2}}|(19|20)\d\d-\d\d"
-    rf"|({_WEEKDAY},? )?(\d\d?(\.|st|nd|rd|th)?[- /]?)?{_MONTH}[- /]?(\d\d?(st|nd|rd|th)?,?[- ])?(\d\d){{1,2}}"
+    rf"|({_WEEKDAY},? )?(\d\d?(\.|st|nd|rd|th)?[- /]?)?{_MONTH}"
+    rf"[- /]?(\d\d?(st|nd|rd|th)?,?[- ])?(\d\d){{1,2}}"
     rf"|\d{{4}}[- ]{_MONTH}([- ]\d\d?)?|\d\d?\. \d\d?\. \d{{4}}"
     r"|(19|20)\d\d([- ]?q[1-4]|-?w\d\d|/\d\d)|(q[1-4][- /]|\d\d/)(19|20)\d\d"
 )
@@ -85,6 +86,8 @@ def uses_of(table: Table) -> dict[int, Use]:
             uses[column] = Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
         elif _are_compact_dates(table.body.values[:, column]):
             uses[column] = Use.DATE
+        elif stems_of(table.body.values[:, column]) is not None:
+            uses[column] = Use.IDENTIFIER
         elif counters[column] or (column == first and _is_serial(table, column)):
             uses[column] = Use.IDENTIFIER
         else:
@@ -109,6 +112,22 @@ def names_a_count(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     return name.lower() in _TIME_WORDS or name.lower().startswith(("time ", "time_", "time("))
+
+
+def stems_of(values: Array) -> Array | None:
+    """309 of 309.1, 3091 or 30901, if the last digits of all the numbers count from 1 under each stem."""
+    first = values[:8].tolist()
+    if len(values) <= _FEW or len(set(first)) < len(first) or np.isinf(values).any():
+        return None
+    for scale, base in ((1, 100), (1, 10), (10, 10)):
+        if not all(abs(each) < 1e15 and round(each * scale, 6) % 1 == 0 for each in first):
+            continue
+        stems, ends = np.divmod(np.sort(np.round(values * scale, 6)), base)
+        is_new = np.diff(stems, prepend=np.nan) != 0
+        expected = np.where(is_new, 1, np.roll(ends, 1) + 1)
+        if 5 <= is_new.sum() <= 0.7 * len(values) and np.mean(ends == expected) > 0.95:
+            return np.asarray(np.round(values * scale) // base)
+    return None
 
 
 def _are_compact_dates(values: Array) -> bool:

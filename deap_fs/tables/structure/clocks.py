@@ -9,7 +9,7 @@ import pandas as pd
 from deap_fs.arrays import Array
 from deap_fs.tables.structure import dates
 from deap_fs.tables.table import Table
-from deap_fs.tables.uses import Use, names_a_time
+from deap_fs.tables.uses import Use, names_a_time, names_subjects, stems_of
 from deap_fs.tables.wording import quoted
 
 #: The years 1982 to 2064 as a spreadsheet's days, and 2001 to 2033 as seconds and milliseconds since 1970.
@@ -108,6 +108,8 @@ def _counts_time(table: Table, column: int, use: Use) -> bool:
     if table.word_counts[column] or not (is_serial or names_a_time(table.names[column])):
         return False
     values = table.body.values[:, column]
+    if names_subjects(table.names[column]) or stems_of(values) is not None:
+        return False
     distinct = np.unique(values[np.isfinite(values)])
     if len(distinct) < (0.9 if use is Use.NUMBERS else 0.1) * len(values) or len(distinct) < 3:
         return False

@@ -15,6 +15,7 @@ from deap_fs.tables.uses import names_a_count
 
 #: A table with more columns that look like counters has answers on a scale, or pixels.
 _MOST_COUNTERS = 8
+_MOST_REPEATS = 12
 #: A column that explains less of the target's variance has no effect that is worth keeping.
 _NEGLIGIBLE = 0.02
 #: A column with more values, which fix those of other columns, numbers the runs.
@@ -52,6 +53,8 @@ def _looks_like_a_count(column: pd.Series) -> bool:
         column.is_monotonic_increasing or column.is_monotonic_decreasing
     ):
         return True
+    elif len(tally) == len(column) and tally.index[-1] < tally.index[0] + 3 * len(tally):
+        return True
     if tally.empty:
         return False
     starts_right = tally.index[0] == 1 or (tally.index[0] == 0 and len(tally) > 2)
@@ -69,6 +72,26 @@ def _by_position(tally: pd.Series) -> pd.Series:
 
 
 def find_hidden(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
+    return _behind_counters(inputs, candidates, outcome) or _behind_any_label(inputs, outcome)
+
+
+def _behind_any_label(inputs: Inputs, outcome: Outcome) -> Hidden | None:
+    """Repeats may be labelled in any way, such as left and right, if the other columns cannot coincide."""
+    is_label = (inputs.is_whole | inputs.is_text) & (inputs.levels > 1) & (inputs.levels <= _MOST_REPEATS)
+    columns = np.flatnonzero(is_label).tolist()
+    if len(columns) > _MOST_COUNTERS or inputs.levels[~is_label].max(initial=0) > 0.8 * len(inputs.cells):
+        return None
+    for column in columns:
+        reduced = inputs.without([column])
+        values = inputs.groups_of(column)
+        if not _tells_apart(values, inputs.patterns, reduced.patterns):
+            continue
+        if exceed_chance(reduced) and not _has_effect(values, reduced.patterns, outcome):
+            return Hidden(reduced.patterns, [column], [])
+    return None
+
+
+def _behind_counters(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
     """The replicates that show once some of the `candidates` are set aside."""
     counters: list[int] = []
     idle: list[int] = []
@@ -87,8 +110,9 @@ def find_hidden(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidd
             idle += [column] * is_idle
             rest = reduced
     runs = [column for column in candidates if column not in counters and _numbers_runs(inputs, column)]
-    if runs and are_replicates(reduced := inputs.without(counters + runs), outcome):
-        if counters or are_replicates(inputs, outcome):
+    if runs and (counters or are_replicates(inputs, outcome)):
+        reduced = inputs.without(counters + runs)
+        if are_replicates(reduced, outcome):
             return Hidden(reduced.patterns, counters + runs, idle + runs)
     if counters:
         return Hidden(rest.patterns, counters, idle)

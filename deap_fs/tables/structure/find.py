@@ -65,6 +65,7 @@ def find_structure(
         groups = finder.groups
         labels = finder.identifiers
     if times is not None:
+        labels += [name for name in _order_column(table, roles) if name not in typed + required + excluded]
         groups = with_equal_times(groups, times)
     is_grouped = given is not None or group_count(groups) < len(X)
     order = None if times is None else np.argsort(times, kind="stable")
@@ -77,6 +78,11 @@ def _names(table: Table, texts: Sequence[str]) -> list[str]:
     return [table.names[column] for column in columns if column is not None]
 
 
+def _order_column(table: Table, roles: Roles) -> list[str]:
+    is_column = roles.order is not None and roles.order.lower() not in (ROW_ORDER, NO_ORDER)
+    return _names(table, [str(roles.order)] * is_column)
+
+
 def _text(table: Table, column: int, rows: Array) -> pd.Series:
     return table.text(column)[rows].reset_index(drop=True)
 
@@ -85,9 +91,9 @@ def _refuse_copies(inputs: Inputs, outcome: Outcome, roles: Roles, settled: list
     if copies := [name for name in copies_of_target(inputs, outcome) if name not in settled]:
         keep = "--numeric or --categorical" if roles.required is None else "--require"
         raise ValueError(
-            f"The target {quoted(str(outcome.y.name))} is repeated in {listed(copies)}, but for labels, units or "
-            f"rounding, so any score would flatter. Give each such column to --drop; or to {keep} if it is "
-            "really known before the target is."
+            f"The target {quoted(str(outcome.y.name))} is repeated in {listed(copies)}, but for labels, "
+            "units or rounding, so any score would flatter. Give each such column to --drop; "
+            f"or to {keep} if it is really known before the target is."
         )
 
 

@@ -12,7 +12,13 @@ from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, is_nested, joined, numbered
 from deap_fs.tables.structure.repeats import are_replicates
-from deap_fs.tables.structure.subjects import Neighbourhood, are_alike, find_markers, subjects_in_label
+from deap_fs.tables.structure.subjects import (
+    Neighbourhood,
+    are_alike,
+    find_markers,
+    samples_by_target,
+    subjects_in_label,
+)
 from deap_fs.tables.structure.twins import near_twins
 from deap_fs.tables.uses import names_subjects
 from deap_fs.tables.wording import counted, listed, quoted
@@ -80,8 +86,8 @@ class GroupFinder:
         counters = possible_counters(self._inputs, self._X)
         measured = self._inputs.without(counters)
         self._join_equal_rows(counters)
+        nearby = Neighbourhood(measured)
         if not self._is_given:
-            nearby = Neighbourhood(measured)
             marked = [] if has_subjects else self._join_marked_subjects(nearby)
             for label in [*labels, *marked]:
                 self._join_labelled_subjects(label, nearby)
@@ -89,6 +95,8 @@ class GroupFinder:
                 if are_alike(numbered(day), nearby, self._outcome):
                     self._join_column(str(day.name), numbered(day))
         self._join_near_twins(measured)
+        if not self._is_given and (samples := samples_by_target(nearby, self._outcome)) is not None:
+            self._join(samples, "like rows with the same target")
 
     def _join_named_subjects(self, labels: list[pd.Series]) -> None:
         for label in labels:

@@ -55,7 +55,7 @@ class Inputs:
         """Which columns have one of the `names`."""
         return np.asarray(pd.Index(self.names).isin(names))
 
-    def groups_of(self, column: int) -> Array:
+    def groups_of(self, column: int | np.integer) -> Array:
         """The rows by their value in one column, where missing is one more value."""
         return np.asarray(pd.factorize(self.cells[:, column], use_na_sentinel=False)[0])
 

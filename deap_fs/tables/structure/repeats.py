@@ -1,7 +1,9 @@
 """Whether rows with equal inputs are replicates, or coincide because the inputs take few values."""
 
 import numpy as np
+import pandas as pd
 
+from deap_fs.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import (
@@ -9,7 +11,6 @@ from deap_fs.tables.structure.partitions import (
     group_count,
     has_planned_sizes,
     is_nested,
-    numbered,
     pair_count,
 )
 
@@ -17,6 +18,8 @@ from deap_fs.tables.structure.partitions import (
 _DEPENDENCE = 4
 #: Up to so many patterns recur in new rows too, unless they are measurements.
 _FEW_PATTERNS = 16
+#: Answers on a scale, such as from 0 to 10, have up to so many values.
+_LONGEST_SCALE = 11
 #: Rows of more columns do not coincide.
 _MOST_COLUMNS = 200
 
@@ -36,28 +39,42 @@ def exceed_chance(inputs: Inputs) -> bool:
         return False
     if (inputs.levels > 1).sum() > _MOST_COLUMNS:
         return True
-    expected = _pairs_by_chance(inputs)
-    return bool(pair_count(patterns) > _DEPENDENCE * expected + 3 * np.sqrt(expected))
+    columns = [inputs.groups_of(column) for column in np.flatnonzero(inputs.levels > 1)]
+    if not columns:
+        return False
+    one_apart = _rows_one_apart(columns)
+    expected = _pairs_by_chance(columns, one_apart)
+    if pair_count(patterns) <= _DEPENDENCE * expected + 3 * np.sqrt(expected):
+        return False
+    if np.median(inputs.levels[inputs.levels > 1]) > _LONGEST_SCALE or not one_apart.any():
+        return True
+    # Answers pile up on patterns such as all yes, but then others lie right beside those.
+    is_isolated = one_apart[first_rows(patterns)[np.bincount(patterns) > 1]] == 0
+    return bool(is_isolated.sum() >= 5 and is_isolated.mean() > 0.4)
 
 
-def _pairs_by_chance(inputs: Inputs) -> float:
+def _rows_one_apart(columns: list[Array]) -> Array:
+    """For each row, how many others differ from it in just one column."""
+
+    def equal_rows(hashes: Array) -> Array:
+        groups = pd.factorize(hashes)[0]
+        return np.asarray(np.bincount(groups)[groups])
+
+    weights = np.random.default_rng(0).integers(2**63, size=len(columns))
+    terms = np.array(columns) * weights[:, None]  # these wrap around, as hashes may
+    hashes = terms.sum(axis=0)
+    return np.asarray(sum(equal_rows(hashes - term) for term in terms) - len(terms) * equal_rows(hashes))
+
+
+def _pairs_by_chance(columns: list[Array], one_apart: Array) -> float:
     """The larger of two estimates of the equal pairs that a table without replicates would have.
 
     One takes the columns to be independent. The other allows for their dependence: rows that coincide
     by chance come with many more that differ in just one column, and replicates do not.
     """
-    rows = len(inputs.cells)
-    columns = [inputs.groups_of(column) for column in np.flatnonzero(inputs.levels > 1)]
-    if not columns:
-        return pair_count(inputs.patterns)
-    all_pairs = rows * (rows - 1) / 2
+    all_pairs = len(one_apart) * (len(one_apart) - 1) / 2
     matches = np.array([max(pair_count(column), 1) / all_pairs for column in columns])
-    weights = np.random.default_rng(0).integers(2**63, size=len(columns))
-    terms = np.column_stack(columns) * weights  # these wrap around, as hashes may
-    hashes = terms.sum(axis=1)
-    equal = pair_count(numbered(hashes))
-    one_apart = sum(pair_count(numbered(hashes - term)) - equal for term in terms.T)
-    return float(max(all_pairs * matches.prod(), one_apart / np.sum(1 / matches - 1)))
+    return float(max(all_pairs * matches.prod(), one_apart.sum() / 2 / np.sum(1 / matches - 1)))
 
 
 def _are_planned(inputs: Inputs, outcome: Outcome) -> bool:

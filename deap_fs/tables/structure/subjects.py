@@ -24,7 +24,7 @@ from deap_fs.tables.structure.partitions import (
     numbered,
     pair_count,
 )
-from deap_fs.tables.uses import names_a_quantity, names_subjects
+from deap_fs.tables.uses import names_a_quantity, names_subjects, stems_of
 
 #: A column with fewer values is a predictor, unless its name says otherwise.
 _FEWEST_VALUES = 5
@@ -70,18 +70,21 @@ class Neighbourhood:
 def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int = 1) -> bool:
     """Whether there are many small groups, whose rows share a target or are near twins."""
     count = group_count(groups)
-    if not FEWEST_GROUPS <= count <= 0.9 * len(groups) or np.bincount(groups).max() > len(groups) / 3:
+    if not _FEWEST_VALUES <= count <= 0.9 * len(groups) or np.bincount(groups).max() > len(groups) / 3:
         return False
     if outcome.are_the_classes(groups):
         return False
     correlation, p_value = outcome.likeness(groups)
-    shares_target = correlation > 0.3 and p_value < FALSE_ALARM / tests
-    return shares_target or nearby.has_twins_in(groups, 0.25, tests)
+    is_few = count < FEWEST_GROUPS
+    if correlation > (_SAME_TARGET if is_few else 0.3) and p_value < FALSE_ALARM / tests:
+        return True
+    return not is_few and nearby.has_twins_in(groups, 0.25, tests)
 
 
 def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome) -> tuple[Array, str] | None:
     """The coarsest groups of like rows that an identifier or a part of it gives, and an example of it."""
     readings = sorted(_readings(label), key=lambda reading: reading.nunique())
+    readings.sort(key=lambda reading: reading.nunique() < FEWEST_GROUPS)  # these can only stop the command
     for reading in readings:
         groups = numbered(reading)
         if are_alike(groups, nearby, outcome, len(readings)):
@@ -89,9 +92,29 @@ def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome)
     return None
 
 
+def samples_by_target(nearby: Neighbourhood, outcome: Outcome) -> Array | None:
+    """Rows that share one measured target, as the scans of a sample do, if their inputs are alike too."""
+    groups = outcome.groups
+    count = group_count(groups)
+    if outcome.is_classes or not np.sqrt(len(groups)) < count <= len(groups) / 1.5 or count < FEWEST_GROUPS:
+        return None
+    is_sorted = outcome.y.is_monotonic_increasing or outcome.y.is_monotonic_decreasing
+    if not (has_planned_sizes(groups) or (_is_planned(groups) and not is_sorted)):
+        return None
+    if not nearby.has_twins_in(groups, 0.1):
+        return None
+    # Inputs that only follow the target are a good predictor of it.
+    return groups if _jumps_about(nearby.inputs.points, outcome.y.to_numpy(float), groups) else None
+
+
 def _readings(label: pd.Series) -> Iterator[pd.Series]:
     """The cells whole, without their last few runs of digits or letters, and without their first two."""
     yield label
+    numbers = pd.to_numeric(label.str.replace(",", "."), errors="coerce").to_numpy(float)
+    if not np.isnan(numbers).any():
+        if (stems := stems_of(numbers)) is not None:
+            yield pd.Series(stems).map("{:.0f}".format)
+        return
     known = label.dropna()
     spans = [[part.span() for part in _PARTS.finditer(text)] for text in known]
     most = max(map(len, spans), default=0)
@@ -159,7 +182,7 @@ def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: O
     # A column that is mostly one value agrees with itself everywhere.
     promise[(cells == np.take_along_axis(cells, order[[len(cells) // 2]], axis=0)).mean(axis=0) > 0.4] = 0
     best = np.lexsort((~inputs.is_text[columns], -promise.round(2)))[:_MOST_EXAMINED]
-    return [int(columns[place]) for place in best if promise[place] > 0.45]
+    return [int(columns[place]) for place in best if promise[place] > 0.3]
 
 
 def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int) -> bool:
@@ -172,21 +195,25 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int) -
         return False  # its equal values are just the equal rows
     is_text = inputs.is_text[column]
     is_planned = _is_planned(groups)
+    is_hinted = names_subjects(inputs.names[column])
+    if count < FEWEST_GROUPS and not (is_planned or is_hinted):
+        return False
     correlation, p_value = outcome.likeness(groups)
     is_significant = p_value < FALSE_ALARM / tests
     # The target of a quantity changes gradually with it; that of a name jumps about.
     is_arbitrary = is_text or _jumps_about(outcome.scores, values, groups)
-    if is_significant and correlation > _SAME_TARGET:
+    if is_significant and correlation > (_SAME_TARGET if is_planned or is_hinted else 1 - 1e-9):
         is_listed_by_class = outcome.is_classes and is_planned and inputs.is_whole[column]
-        return bool(is_arbitrary or is_listed_by_class or names_subjects(inputs.names[column]))
+        return bool(is_arbitrary or is_listed_by_class or is_hinted)
     may_name = is_text or (inputs.is_whole[column] and (is_planned or _is_numbering(values) or column == 0))
-    if not may_name or (count < FEWEST_GROUPS and not names_subjects(inputs.names[column])):
+    if not may_name or (count < FEWEST_GROUPS and not is_hinted):
         return False
-    is_many = count >= _MANY_VALUES and len(groups) / count <= _MANY_VALUES / 2
+    is_many = is_planned and count >= _MANY_VALUES and len(groups) / count <= _MANY_VALUES / 2
     if is_significant and correlation > _SIMILAR_TARGET and is_many and is_arbitrary:
         return True
     others = inputs.without([column])
-    if not Neighbourhood(others).has_twins_in(groups, 0.5, tests):
+    fraction = 0.3 if is_planned and count**2 >= len(groups) else 0.5
+    if not Neighbourhood(others).has_twins_in(groups, fraction, tests):
         return False
     return bool(is_text or _jumps_about(others.points, values, groups))
 

@@ -39,7 +39,7 @@ def dependent_clock(clocks: Iterable[Clock], inputs: Inputs, outcome: Outcome) -
             raise ValueError(
                 f"Neighbours in {listed(clock.names)} are alike, but each class has a period of its own, so "
                 "folds in the order of time would test classes that they never trained on. Give --group a "
-                "column of independent sessions, with --order none; or --order none alone to shuffle the rows."
+                "column of independent sessions, with --order none; or --order none alone to shuffle."
             )
         if strength > strongest:
             best = clock
@@ -53,8 +53,9 @@ def times_of(clock: Clock) -> Array:
     is_missing = np.isnan(times)
     if is_missing.all() or (is_missing.any() and not _is_in_order(times)):
         raise ValueError(
-            f"Folds must follow {listed(clock.names)}, but it has no time in {counted(is_missing.sum(), 'row')}, "
-            f"first in row {is_missing.argmax() + 1} of the data. Mend that, or give --order rows or --order none."
+            f"Folds must follow {listed(clock.names)}, but it has no time in "
+            f"{counted(is_missing.sum(), 'row')}, first in row {is_missing.argmax() + 1} of the data. "
+            "Mend that, or give --order rows or --order none."
         )
     return np.asarray(pd.Series(times).ffill().bfill())
 
@@ -87,7 +88,7 @@ def _is_in_order(times: Array) -> bool:
 def _is_sorted_by_class(times: Array, outcome: Outcome) -> bool:
     changes = np.count_nonzero(np.diff(outcome.groups[np.argsort(times, kind="stable")]))
     has_times = len(np.unique(times)) >= FEWEST_TIMES
-    return outcome.is_classes and has_times and changes < group_count(outcome.groups)
+    return bool(outcome.is_classes and has_times and changes < group_count(outcome.groups))
 
 
 def _ranks(inputs: Inputs, clock: Clock) -> Array:

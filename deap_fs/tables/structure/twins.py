@@ -8,15 +8,17 @@ from sklearn.neighbors import NearestNeighbors
 
 from deap_fs.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs, probes
-from deap_fs.tables.structure.partitions import first_rows, linked
+from deap_fs.tables.structure.partitions import first_rows, linked, numbered
 
 _FEWEST_ROWS = 16
 _MOST_NEIGHBOURS = 128
 #: A clump is at most this fraction of the rows. Larger ones are kinds of rows, such as classes.
 _LARGEST_CLUMP = 0.2
-#: Either many rows have a clear gap, or some have a very wide one. Each line has the least ratio of the
-#: distances on either side of the gap, the least surprise, and the least fraction of the rows.
-_EVIDENCE = ((1.3, 6.0, 0.5), (5.0, 14.0, 0.08))
+#: Most rows have a gap, many have a clear one, or some have a very wide one. Each line has the least ratio
+#: of the distances on either side of the gap, the least surprise, and the least fraction of the rows.
+_EVIDENCE = ((1.3, 6.0, 0.5), (1.15, 4.0, 0.5), (5.0, 14.0, 0.08))
+_NARROWEST_GAP = 1.15
+_LEAST_SURPRISE = 120
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,15 @@ def near_twins(inputs: Inputs) -> Array | None:
     gaps = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
     for ratio, surprise, fraction in _EVIDENCE:
         is_clear = gaps.clear(ratio, surprise)
-        if is_clear.mean() < fraction or is_clear.sum() < 6:
+        # In a small table, chance alone gives a good fraction of the rows a gap.
+        if is_clear.mean() < fraction or gaps.surprise[is_clear].sum() < _LEAST_SURPRISE:
             continue
         most = min(2 * int(np.quantile(gaps.twins[is_clear], 0.95)) + 2, index.n_neighbors - 1)
         distances, neighbours = _neighbours(index, points, most + 1)
-        gaps = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
-        clumps = _clumps(gaps, gaps.clear(ratio, surprise), distances, neighbours, fraction)
-        return None if clumps is None else clumps[inputs.patterns]
+        every = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
+        is_clear = every.clear(ratio, surprise) & _are_mutual(every.twins, neighbours)
+        if is_clear.mean() >= 0.75 * fraction:
+            return _clumps(every, is_clear, distances, neighbours)[inputs.patterns]
     return None
 
 
@@ -78,25 +82,30 @@ def _dimension(distances: Array) -> float:
 
 def _gaps(distances: Array, dimension: float, largest: int) -> _Gaps:
     distances = distances[:, :largest]
-    is_wide = distances[:, 1:] > _EVIDENCE[0][0] * distances[:, :-1]
+    is_wide = distances[:, 1:] > _NARROWEST_GAP * distances[:, :-1]
     surprises = dimension * _steps(distances) * is_wide
     places = surprises.argmax(axis=1)
     rows = np.arange(len(distances))
     return _Gaps(places + 1, distances[rows, places], distances[rows, places + 1], surprises[rows, places])
 
 
-def _clumps(
-    gaps: _Gaps, is_clear: Array, distances: Array, neighbours: Array, fraction: float
-) -> Array | None:
-    """Link the rows that are as near as twins usually are, unless that makes chains and not clumps."""
-    if not is_clear.any():
-        return None
+def _are_mutual(twins: Array, neighbours: Array) -> Array:
+    """Whether most of the rows before each row's gap have just the same rows before theirs."""
+    tags = np.random.default_rng(0).integers(2**40, size=len(twins))
+    is_twin = np.arange(neighbours.shape[1]) < twins[:, None]
+    clumps = numbered(tags + np.sum(tags[neighbours] * is_twin, axis=1))
+    return np.asarray(np.bincount(clumps)[clumps] > (twins + 1) / 2)
+
+
+def _clumps(gaps: _Gaps, is_clear: Array, distances: Array, neighbours: Array) -> Array:
+    """Link the rows that are as near as twins are, but not so far that the clumps run together."""
     rows = len(distances)
-    usual = np.sqrt(np.median(gaps.inner[is_clear]) * np.median(gaps.outer[is_clear]))
-    usual = min(usual, 1.25 * np.quantile(gaps.inner[is_clear], 0.75))
-    reach = np.where(is_clear & (gaps.inner < 2 * usual), gaps.inner, usual)
-    sources, places = np.nonzero(distances <= reach[:, None])
-    clumps = linked(rows, sources, neighbours[sources, places])
-    sizes = np.bincount(clumps)[clumps]
-    is_closed = is_clear & (sizes == gaps.twins + 1)
-    return clumps if is_closed.mean() >= 0.7 * fraction and sizes.max() <= rows / 3 else None
+    usual = np.median(gaps.inner[is_clear])
+    largest = 3 * (np.quantile(gaps.twins[is_clear], 0.9) + 1)
+    own = np.where(is_clear & (gaps.inner < 3 * usual), gaps.inner, 0)
+    for reach in np.geomspace(np.sqrt(usual * np.median(gaps.outer[is_clear])), usual / 2, 12):
+        sources, places = np.nonzero(distances <= np.maximum(own, reach)[:, None])
+        clumps = linked(rows, sources, neighbours[sources, places])
+        if np.bincount(clumps).max() <= min(largest, max(rows / 10, largest / 3)):
+            break
+    return clumps
