@@ -86,9 +86,11 @@ def uses_of(table: Table) -> dict[int, Use]:
             uses[column] = Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
         elif _are_compact_dates(table.body.values[:, column]):
             uses[column] = Use.DATE
-        elif stems_of(table.body.values[:, column]) is not None:
-            uses[column] = Use.IDENTIFIER
-        elif counters[column] or (column == first and _is_serial(table, column)):
+        elif (
+            counters[column]
+            or (column == first and _is_serial(table, column))
+            or stems_of(table.body.values[:, column]) is not None
+        ):
             uses[column] = Use.IDENTIFIER
         else:
             uses[column] = Use.NUMBERS

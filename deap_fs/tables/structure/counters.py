@@ -49,12 +49,9 @@ def _looks_like_a_count(column: pd.Series) -> bool:
     tally = column.value_counts().sort_index()
     if column.dtype != float:
         tally = _by_position(tally)
-    elif len(tally) > 0.9 * len(column) and (
-        column.is_monotonic_increasing or column.is_monotonic_decreasing
-    ):
-        return True
-    elif len(tally) == len(column) and tally.index[-1] < tally.index[0] + 3 * len(tally):
-        return True
+    elif len(tally) > 0.9 * len(column):  # the order of the runs, with some lost
+        is_dense = tally.index[-1] < tally.index[0] + 3 * len(tally)
+        return bool(is_dense or column.is_monotonic_increasing or column.is_monotonic_decreasing)
     if tally.empty:
         return False
     starts_right = tally.index[0] == 1 or (tally.index[0] == 0 and len(tally) > 2)

@@ -71,8 +71,8 @@ def _day_seconds(days: pd.Series) -> list[Array]:
 
 def _spelled_seconds(cells: pd.Series) -> Array:
     cells = cells.str.replace(r"^([^\W\d]{3,9})\.?[- ](\d\d)$", r"1 \1 \2", regex=True)  # Jan-20 is a month
-    cells = cells.str.replace(r"^(\d{4})[- ]?[Qq]([1-4])$", r"\1Q\2", regex=True)
     cells = cells.str.replace(r"^[Qq]([1-4])[- /](\d{4})$", r"\2Q\1", regex=True)
+    cells = cells.str.replace(r"[- ]?[Qq]([1-4])$", lambda quarter: f"-{3 * int(quarter[1]):02}", regex=True)
     is_week = cells.str.fullmatch(r"\d{4}-?W\d\d")
     mondays = cells[is_week].str.replace("-", "") + "1"
     weeks = _seconds(pd.to_datetime(mondays.reindex(cells.index), format="%GW%V%u", errors="coerce"))
@@ -83,12 +83,10 @@ def _spelled_seconds(cells: pd.Series) -> Array:
 
 def calendar_seconds(years: Array, months: Array, days: Array) -> Array:
     """NaN where the three make no date."""
-    parts = pd.DataFrame({"year": years, "month": months, "day": days})
-    is_valid = parts["year"].between(1000, 9999) & parts["month"].between(1, 12) & parts["day"].between(1, 31)
-    dates = pd.to_datetime(
-        parts.where(is_valid, pd.Series({"year": 1970, "month": 1, "day": 1}), axis=1).astype(int),
-        errors="coerce",
-    )
+    parts = np.column_stack([years, months, days])
+    is_valid = ((parts >= (1000, 1, 1)) & (parts <= (9999, 12, 31))).all(axis=1)
+    parts[~is_valid] = 1970, 1, 1
+    dates = pd.to_datetime(pd.DataFrame(parts.astype(int), columns=["year", "month", "day"]), errors="coerce")
     return np.where(is_valid, _seconds(dates), np.nan)
 
 

@@ -56,12 +56,10 @@ def find_structure(
     if roles.find_groups:
         finder = GroupFinder(X, inputs, outcome, typed + required, excluded, table.notes)
         identifiers = [_text(table, column, rows) for column, use in uses.items() if use is Use.IDENTIFIER]
-        days = [
-            _text(table, column, rows)
-            for column, use in uses.items()
-            if use is Use.DATE and times is None and roles.order is None
-        ]
-        finder.find(given, identifiers, days)
+        finder.find(given, identifiers, is_ordered=times is not None)
+        if times is None and roles.order is None and given is None:
+            for column in (column for column, use in uses.items() if use is Use.DATE):
+                finder.join_batches(_text(table, column, rows))
         groups = finder.groups
         labels = finder.identifiers
     if times is not None:

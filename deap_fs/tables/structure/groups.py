@@ -70,33 +70,34 @@ class GroupFinder:
         self._features = features
         self._excluded = excluded
         self._notes = notes
-        self._is_given = False
+        self._has_subjects = False
 
-    def find(self, given: Array | None, labels: list[pd.Series], days: list[pd.Series]) -> None:
-        """`given` groups stand for the subjects. Otherwise those are sought in the features and `labels`.
-
-        `days` are dates that give no order, but may mark batches.
-        """
-        if given is not None:
-            self.groups = given
-            self._is_given = True
-        else:
+    def find(self, given: Array | None, labels: list[pd.Series], is_ordered: bool) -> None:
+        """`given` groups stand for the subjects. Otherwise those are sought in the features and `labels`."""
+        if given is None:
             self._join_named_subjects(labels)
-        has_subjects = self._is_given or group_count(self.groups) < len(self.groups)
+        else:
+            self.groups = given
+        self._has_subjects = given is not None or group_count(self.groups) < len(self.groups)
         counters = possible_counters(self._inputs, self._X)
-        measured = self._inputs.without(counters)
         self._join_equal_rows(counters)
-        nearby = Neighbourhood(measured)
-        if not self._is_given:
-            marked = [] if has_subjects else self._join_marked_subjects(nearby)
-            for label in [*labels, *marked]:
+        nearby = Neighbourhood(self._inputs.without(counters))
+        if not self._has_subjects:
+            labels = labels + self._join_marked_subjects(nearby, is_ordered)
+        if given is None:
+            for label in labels:
                 self._join_labelled_subjects(label, nearby)
-            for day in days:
-                if are_alike(numbered(day), nearby, self._outcome):
-                    self._join_column(str(day.name), numbered(day))
-        self._join_near_twins(measured)
-        if not self._is_given and (samples := samples_by_target(nearby, self._outcome)) is not None:
-            self._join(samples, "like rows with the same target")
+        clumps = near_twins(nearby.inputs)
+        if clumps is not None and not self._outcome.are_the_classes(clumps):
+            self._join_replicates(clumps, "rows with nearly equal inputs")
+        if not self._has_subjects and (samples := samples_by_target(nearby, self._outcome)) is not None:
+            self._join_replicates(samples, "like rows with the same target")
+
+    def join_batches(self, days: pd.Series) -> None:
+        """Dates that give no order may still mark sessions, each with its own subject or calibration."""
+        groups = numbered(days)
+        if are_alike(groups, Neighbourhood(self._inputs), self._outcome, tests=1):
+            self._join_replicates(groups, f"like rows with the same {quoted(str(days.name))}")
 
     def _join_named_subjects(self, labels: list[pd.Series]) -> None:
         for label in labels:
@@ -114,23 +115,23 @@ class GroupFinder:
         inputs = self._inputs
         repeats = len(self.groups) - group_count(inputs.patterns)
         if hidden := find_hidden(inputs, counters, self._outcome):
-            self._join(
+            self._join_replicates(
                 hidden.patterns, f"rows that are equal but for {listed(inputs.names[hidden.counters])}"
             )
             self._leave_out(list(inputs.names[hidden.idle]), "counters")
         elif are_replicates(inputs, self._outcome):
-            self._join(inputs.patterns, f"equal rows, of which {repeats} repeat an earlier one,")
+            self._join_replicates(inputs.patterns, "rows with equal inputs")
         elif repeats:
             self._notes.append(
                 f"Found {counted(repeats, 'row')} with the inputs of an earlier row. "
                 "The inputs take so few values that these are no replicates."
             )
 
-    def _join_marked_subjects(self, nearby: Neighbourhood) -> list[pd.Series]:
+    def _join_marked_subjects(self, nearby: Neighbourhood, is_ordered: bool) -> list[pd.Series]:
         """Returns the columns that name the subjects."""
         inputs = self._inputs
         is_open = ~inputs.among([*self._features, *self.identifiers])
-        markers = find_markers(inputs, is_open, nearby, self._outcome)
+        markers = find_markers(inputs, is_open, nearby, self._outcome, is_ordered)
         if not markers:
             return []
         finest = markers[0]
@@ -142,27 +143,23 @@ class GroupFinder:
             if each.is_name and is_nested(each.groups, finest.groups)
         ]
         self._leave_out(names, "the names of subjects")
+        self._has_subjects = True
         return [self._X[name] for name in names if self._X[name].dtype != float]
 
     def _join_labelled_subjects(self, label: pd.Series, nearby: Neighbourhood) -> None:
         if found := subjects_in_label(label, nearby, self._outcome):
             groups, example = found
-            self._join(
-                groups,
-                f"like rows that share a part of {quoted(str(label.name))}, such as {quoted(example)},",
-            )
+            rows = f"like rows with the same name, such as {quoted(example)}, in {quoted(str(label.name))}"
+            self._join(groups, rows, "Give it to --group and --group-pattern, with fewer --folds")
 
-    def _join_near_twins(self, measured: Inputs) -> None:
-        clumps = near_twins(measured)
-        if clumps is not None and not self._outcome.are_the_classes(clumps):
-            self._join(clumps, "rows with nearly equal inputs")
+    def _join_replicates(self, groups: Array, rows: str) -> None:
+        are_too_few = group_count(joined(self.groups, groups)) < min(FEWEST_GROUPS, group_count(self.groups))
+        if self._has_subjects and are_too_few:
+            self._notes.append(f"The subjects share {rows}, so folds keep only the subjects whole.")
+        else:
+            self._join(groups, rows, "Name the groups in a column, and give it to --group with fewer --folds")
 
-    def _join(
-        self,
-        groups: Array,
-        rows: str,
-        remedy: str = "Name them in a column, and give it to --group with fewer --folds",
-    ) -> None:
+    def _join(self, groups: Array, rows: str, remedy: str) -> None:
         groups = joined(self.groups, groups)
         count = group_count(groups)
         if count == group_count(self.groups):

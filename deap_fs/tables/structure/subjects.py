@@ -67,7 +67,7 @@ class Neighbourhood:
         return bool(found / tried >= chance + fraction * (1 - chance) and p_value < FALSE_ALARM / tests)
 
 
-def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int = 1) -> bool:
+def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int) -> bool:
     """Whether there are many small groups, whose rows share a target or are near twins."""
     count = group_count(groups)
     if not _FEWEST_VALUES <= count <= 0.9 * len(groups) or np.bincount(groups).max() > len(groups) / 3:
@@ -141,7 +141,9 @@ class Marker:
     is_name: bool
 
 
-def find_markers(inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome: Outcome) -> list[Marker]:
+def find_markers(
+    inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome: Outcome, is_ordered: bool
+) -> list[Marker]:
     """Among the columns that are open to it. The one with the most values comes first."""
     rows = len(inputs.cells)
     is_hinted = np.zeros(len(is_open), bool)
@@ -154,7 +156,7 @@ def find_markers(inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome:
     marking = [
         column
         for column in _promising(inputs, columns, nearby, outcome)
-        if _marks_subjects(inputs, column, outcome, len(columns))
+        if _marks_subjects(inputs, column, outcome, len(columns), is_ordered)
     ]
     marking.sort(key=lambda column: (-inputs.levels[column], not inputs.is_text[column], column))
     return [
@@ -185,7 +187,7 @@ def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: O
     return [int(columns[place]) for place in best if promise[place] > 0.3]
 
 
-def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int) -> bool:
+def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, is_ordered: bool) -> bool:
     values = inputs.cells[:, column]
     groups = numbered(values)
     count = group_count(groups)
@@ -205,6 +207,8 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int) -
     if is_significant and correlation > (_SAME_TARGET if is_planned or is_hinted else 1 - 1e-9):
         is_listed_by_class = outcome.is_classes and is_planned and inputs.is_whole[column]
         return bool(is_arbitrary or is_listed_by_class or is_hinted)
+    if is_ordered:  # the rows of a month or a station are alike, and these are fair predictors of later rows
+        return False
     may_name = is_text or (inputs.is_whole[column] and (is_planned or _is_numbering(values) or column == 0))
     if not may_name or (count < FEWEST_GROUPS and not is_hinted):
         return False
