@@ -1,6 +1,8 @@
 """A real `mlflow server` behind a proxy that injects faults."""
 
 import itertools
+import signal
+import threading
 
 import pytest
 from mlflow_fixtures import (
@@ -10,6 +12,7 @@ from mlflow_fixtures import (
     running_server,
     small_study,
     small_toolbox,
+    wait_until,
 )
 
 import deap_fs as fs
@@ -80,6 +83,26 @@ def test_a_pause_of_an_hour_is_not_waited_for(proxy):
     with pytest.warns(TrackingWarning, match="answered 503"):
         search(fs.MLflowLogger("hour", proxy.uri, plot=False))
     assert len(proxy.requests) == 1
+
+
+def test_ctrl_c_while_a_busy_server_is_waited_for_keeps_the_run(server, proxy, deap_fs):
+    def interrupt(path, body):
+        wait_until(lambda: logger._sender._awaited)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        proxy.rule = scripted({})
+        return Fault(429, "3")
+
+    logger = fs.MLflowLogger("impatient", proxy.uri, plot=False)
+    proxy.rule = interrupt
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.warns(TrackingWarning, match="interrupted"), pytest.raises(KeyboardInterrupt):
+            search(logger)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    logger.close()  # the sender has gone on meanwhile
+    assert deap_fs("upload").status == 0
+    assert [run.info.status for run in server.runs("impatient")] == ["FINISHED"]
 
 
 def test_a_deleted_run_fails_alone(server, proxy):

@@ -295,10 +295,17 @@ class MLflowLogger:
             self._backup.keep(self._records)
 
     def _wait(self, records: list[RunRecord]) -> None:
-        self._sender.wait(records)
-        if len(records) == len(self._records):
-            _unsettled.discard(self)
-        self._backup.keep(records)
+        try:
+            self._sender.wait(records)
+        except KeyboardInterrupt:  # the user has lost patience with the store, and must not lose the runs
+            for record in records:
+                if record.has_unsent:
+                    record.trouble = record.trouble or "the wait for the store was interrupted"
+            raise
+        finally:
+            if len(records) == len(self._records):
+                _unsettled.discard(self)
+            self._backup.keep(records)
 
 
 _loggers: WeakSet[MLflowLogger] = WeakSet()
