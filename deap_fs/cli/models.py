@@ -23,7 +23,7 @@ MODELS = {
 #: These compare the features or the target with a fixed number: a smoothing, a margin or a least gap.
 _WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
 #: A column has many ties if this fraction of its cells repeat a value for at least the fourth time.
-_TIED_FRACTION, _REPEATS = 0.05, 4
+_TIED_FRACTION, _REPEATS = 0.1, 4
 
 
 def make_model(name: str, dataset: "Dataset") -> Any:
@@ -71,9 +71,10 @@ def _is_in_checkpoint(pipeline: Any) -> bool:
     checkpoint = command and command.params.get("checkpoint")
     if not checkpoint:
         return False
-    study = Journal.header(checkpoint)
-    settings = study["settings"] if study else stored_settings(checkpoint / "search-0.npz")
-    return plain(pipeline.steps) in settings.values()
+    # `compare` keeps a folder for each file.
+    studies = filter(None, map(Journal.header, [checkpoint, *checkpoint.glob("*/")]))
+    stored = [stored_settings(checkpoint / "search-0.npz"), *(study["settings"] for study in studies)]
+    return any(plain(pipeline.steps) in settings.values() for settings in stored)
 
 
 def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:
