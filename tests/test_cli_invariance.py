@@ -1,6 +1,7 @@
 """The command line's models give one score in any unit and in any order of the rows."""
 
 import json
+from dataclasses import replace
 from itertools import product
 from pkgutil import resolve_name
 
@@ -8,7 +9,7 @@ import click
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 
 import deap_fs as fs
 from deap_fs.cli.models import MODELS, make_model, prepared
@@ -93,3 +94,10 @@ def test_a_checkpoint_of_the_plain_model_goes_on_with_it(name, task, tmp_path):
             with click.Context(click.Command("select")) as command:
                 command.params["checkpoint"] = folder / kept
                 assert repr(make_model(name, dataset)) == repr(model)
+
+
+def test_pls_chooses_its_components_in_the_order_of_time():
+    dataset = replace(table("regression"), ordered=True)
+    model = make_model("pls", dataset).fit(dataset.X, dataset.y)[-1]
+    expected = fs.TunedPLSRegression(cv=TimeSeriesSplit()).fit(dataset.X, dataset.y)
+    assert model.mse_path_ == pytest.approx(expected.mse_path_)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import deap_fs as fs
+from deap_fs.estimators.backpropagation import Backpropagation
 
 
 def corners(inputs):
@@ -63,3 +64,24 @@ def test_exact_curves_and_products_are_not_noise_but_replicates_of_noise_are():
         twins, rng.normal(size=150)[groups], groups=groups, validation_fraction="auto"
     )
     assert grouped.penalty > of_noise / 10
+
+
+def test_the_twin_keeps_replicates_together_for_its_penalty():
+    rng = np.random.default_rng(0)
+    groups = np.arange(200) // 2
+    X, y = rng.normal(size=(100, 8))[groups] + rng.normal(size=(200, 8)) / 100, rng.normal(size=100)[groups]
+    network = fs.EvolvedMLPRegressor(budget=200, random_state=0).fit(X, y, groups=groups)
+    twin = Backpropagation(network).fit(X, y, groups).model_[-1].regressor_
+    assert twin.alpha == pytest.approx(network.penalty_ * len(y))
+
+
+@pytest.mark.parametrize("readout", ["evolve", "solve"])
+def test_a_stored_penalty_takes_the_place_of_the_automatic_one(readout):
+    X, y = corners(2), [0, 1, 1, 0]
+    problem = fs.NetworkWeights(X, y, readout=readout)
+    genomes = np.random.default_rng(0).normal(size=(3, problem.space.size))
+    assert problem.parameters()["penalty"] != 2.8
+    problem.adopt({"penalty": 2.8}, {})
+    given = fs.NetworkWeights(X, y, readout=readout, penalty=2.8)
+    assert problem.parameters()["penalty"] == 2.8
+    assert problem.fitness(genomes) == pytest.approx(given.fitness(genomes))

@@ -41,6 +41,8 @@ def make_model(name: str, dataset: "Dataset") -> Any:
     if kind is None:
         raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
     model = resolve_name(kind)()
+    if name == "pls" and dataset.ordered:
+        model.set_params(cv=fs.OrderedFolds())  # outside a search, its own folds choose the components
     if _is_in_checkpoint(plain := prepared(model, dataset, scaled)):
         return plain
     if name == "knn" and _has_many_ties(dataset.X):

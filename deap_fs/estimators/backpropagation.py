@@ -23,12 +23,15 @@ class Backpropagation(BaseEstimator):
     def __init__(self, network: Any) -> None:
         self.network = network
 
-    def fit(self, X: Data, y: Any) -> Self:
+    def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
         network, classify = self.network, is_classifier(self.network)
         shape = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
         task = "classification" if classify else "regression"
         shuffle = network.shuffle and not is_ordered(network.readout_cv)
-        problem = NetworkWeights(X, y, task, penalty=network.penalty, shuffle=shuffle, **shape)
+        rows: dict[str, Any] = {"shuffle": shuffle}
+        if groups is not None:  # without them, the automatic penalty would take replicates for structure
+            rows |= {"groups": groups, "validation_fraction": "auto"}
+        problem = NetworkWeights(X, y, task, penalty=network.penalty, **rows, **shape)
         # scikit-learn divides the decay by twice the rows, and halves a squared error.
         decay = problem.penalty * len(y)
         twin = shape | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}

@@ -1,6 +1,6 @@
 """The penalised loss of a network as a function of its weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -137,15 +137,13 @@ class NetworkWeights(Problem):
 
         self._loss = LOG_LOSS if classify and not solves else SQUARED_ERROR
         self._miss = MISSES if classify else SQUARED_ERROR
-        if isinstance(penalty, str) and penalty == "auto":
+        is_automatic = isinstance(penalty, str) and penalty == "auto"
+        if is_automatic:
+            self.decisions = frozenset({"penalty"})
             trained_groups = None if groups is None else groups[self._split[0]]
             penalty = suitable_penalty(training, self._loss == LOG_LOSS, trained_groups, ordered)
-        self.penalty = checks.number('penalty, unless "auto",', penalty)
-        self._descent = Descent(layout, activation, training, self._loss == LOG_LOSS, self.penalty)
-        self._solver = (
-            SolvingJudge(layout, activation, training, self.penalty, self._folds) if solves else None
-        )
-        self._judge = self._solver or Judge(layout, activation, training)
+        self._solves = solves
+        self._prepare(activation, training, checks.number('penalty, unless "auto",', penalty))
         self._validator = Judge(layout, activation, validation) if len(validation) else None
         self._settings = {
             "task": task,
@@ -153,10 +151,26 @@ class NetworkWeights(Problem):
             "activation": activation,
             "encoding": encoding,
             "readout": readout,
+            "automatic_penalty": is_automatic,
             "random_state": seed,
         }
         if ordered:  # a checkpoint without this setting is of shuffled rows
             self._settings["shuffle"] = False
+
+    def _prepare(self, activation: str, training: Samples, penalty: float) -> None:
+        layout = self._layout
+        self.penalty = penalty
+        self._descent = Descent(layout, activation, training, self._loss == LOG_LOSS, penalty)
+        self._solver = None
+        if self._solves:
+            self._solver = SolvingJudge(layout, activation, training, penalty, self._folds)
+        self._judge = self._solver or Judge(layout, activation, training)
+
+    def adopt(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        """A search goes on with the penalty that it started with, even if "auto" now gives another."""
+        if "penalty" in settings:
+            self._prepare(self._descent.activation, self._descent.samples, settings["penalty"])
+            vars(self).pop("_parameters", None)
 
     @property
     def suitable_budget(self) -> int:
