@@ -65,7 +65,7 @@ def titanic():
 )
 def test_the_titanic_in_any_order(deap_fs, rows):
     titanic().iloc[rows].to_csv("titanic.csv", index=False)
-    report = json.loads(deap_fs("select", "titanic.csv", "--no-find-groups", "--no-tracking", "--json").out)
+    report = json.loads(deap_fs("select", "titanic.csv", "--no-tracking", "--json").out)
     assert report["held_out_score"] == pytest.approx(0.78, abs=0.02)
     model = fs.load(report["model"])
     new = pd.DataFrame({"class": ["1st", "3rd"], "sex": ["woman", "man"], "age": "adult"})

@@ -67,7 +67,7 @@ def _is_in_checkpoint(pipeline: Any) -> bool:
     """Whether the running command resumes a search or a study with these steps."""
     from deap_fs.problems.plain import plain
     from deap_fs.studies.journal import Journal
-    from deap_fs.tracking.stored_settings import stored_settings
+    from deap_fs.tracking.checkpoint import settings_in
 
     command = click.get_current_context(silent=True)
     checkpoint = command and command.params.get("checkpoint")
@@ -75,7 +75,8 @@ def _is_in_checkpoint(pipeline: Any) -> bool:
         return False
     # `compare` keeps a folder for each file.
     studies = filter(None, map(Journal.header, [checkpoint, *checkpoint.glob("*/")]))
-    stored = [stored_settings(checkpoint / "search-0.npz"), *(study["settings"] for study in studies)]
+    stored = [study["settings"] for study in studies]
+    stored += map(settings_in, checkpoint.glob("search-0.npz"))
     return any(plain(pipeline.steps) in settings.values() for settings in stored)
 
 
