@@ -33,6 +33,14 @@ def test_a_few_rows_that_were_measured_twice_are_found():
     assert same_groups(read(table).groups, subject)
 
 
+def test_rows_that_copy_the_figures_of_their_town_are_twins_only_if_they_share_the_target():
+    table, town, _ = subjects([6] * 30, width=60, noise=0)
+    own = np.random.default_rng(1).normal(size=(180, 5)).round(3)
+    table[["x0", "x1", "x2", "x3"]] = own[:, :4]
+    assert same_groups(read(table).groups, town)
+    assert read(table.assign(y=own[:, 0] + own[:, 4])).groups is None
+
+
 NAMES = {
     "suffix": lambda subject, repeat: f"{subject + 300}_{repeat + 1}",
     "letter": lambda subject, repeat: f"S{subject:02}{'abcdefghi'[repeat]}",

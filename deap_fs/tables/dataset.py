@@ -1,6 +1,6 @@
 """A user's table, divided into features and a target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -78,9 +78,13 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
             notes.append(f"Left out as {use.value}: {listed(unused)}.{advice}")
     X = _features(table, uses, rows)
 
-    found = find_structure(
-        table, roles, file_uses | uses, target, rows, X, Outcome(y, task == CLASSIFICATION)
-    )
+    outcome = Outcome(y, task == CLASSIFICATION)
+    found = find_structure(table, roles, file_uses | uses, target, rows, X, outcome)
+    if found.labels:
+        X = X.drop(columns=found.labels, errors="ignore")
+    if not X.shape[1]:
+        raise ValueError(f"{path} has no feature but the column of --order. --numeric keeps it as one.")
+    _describe(X, notes)
 
     labelling = [
         column
@@ -88,21 +92,16 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
         if column == group or name in found.labels or uses.get(column) in (Use.IDENTIFIER, Use.DATE)
     ]
     labels = _frame({names[column]: table.text(column) for column in labelling}, rows)
-    if found.labels:
-        X = X.drop(columns=found.labels, errors="ignore")
-    if not X.shape[1]:
-        raise ValueError(
-            f"{path} has no column left to be a feature. --numeric makes one of that of --order."
-        )
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
-    if found.order is not None:
-        X = X.iloc[found.order]
-        y = y.iloc[found.order]
-        labels = labels.iloc[found.order]
-        groups = None if groups is None else groups.iloc[found.order]
     missing = tuple(table.form.missing)
-    is_ordered = found.order is not None
-    return Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing, is_ordered)
+    dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing)
+    return dataset if found.order is None else _in_order(dataset, found.order)
+
+
+def _in_order(dataset: Dataset, order: Array) -> Dataset:
+    parts = {name: getattr(dataset, name) for name in ("X", "y", "groups", "labels")}
+    moved = {name: part.iloc[order] for name, part in parts.items() if part is not None}
+    return replace(dataset, ordered=True, **moved)
 
 
 def _uses(table: Table, roles: Roles, file_uses: dict[int, Use], group: int | None) -> dict[int, Use]:
@@ -146,16 +145,21 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
         values if rows.all() else values[rows], columns=[names[column] for column in numeric], copy=False
     )
     if texts := {names[column]: table.text(column) for column in used if uses[column] is Use.CATEGORIES}:
-        table.notes.append(f"Read as categories: {listed(texts)}.")
-        if crowded := [name for name, text in texts.items() if text.nunique() > MOST_CATEGORIES]:
-            table.notes.append(f"Merged all but the {MOST_CATEGORIES} most common ones of {listed(crowded)}.")
         X = pd.concat([X, _frame(texts, rows)], axis=1)[[names[column] for column in used]]
+    return X
+
+
+def _describe(X: pd.DataFrame, notes: list[str]) -> None:
+    texts = X.select_dtypes(exclude="number")
+    if texts.shape[1]:
+        notes.append(f"Read as categories: {listed(texts)}.")
+    if crowded := [name for name, text in texts.items() if text.nunique() > MOST_CATEGORIES]:
+        notes.append(f"Merged all but the {MOST_CATEGORIES} most common ones of {listed(crowded)}.")
     if (gaps := X.isna().to_numpy()).any():
         where = listed(X.columns[gaps.any(axis=0)])
-        table.notes.append(
+        notes.append(
             f"Found {counted(gaps.sum(), 'missing cell')}, to be filled inside each fold, in {where}."
         )
-    return X
 
 
 def _point_out_code(values: Array, notes: list[str]) -> None:

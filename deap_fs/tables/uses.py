@@ -165,7 +165,7 @@ def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
 def _row_numbers(values: Array) -> Array:
     """Which columns count the rows, in any order if they are too many to do so by chance."""
     rows = len(values)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         found = (np.ptp(values, axis=0) == rows - 1) & (values[0] % 1 == 0) & (rows >= 5)
     counts = values[:, found]
     steps = np.diff(np.sort(counts, axis=0) if rows > _FEW else counts, axis=0)

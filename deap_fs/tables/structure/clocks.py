@@ -97,7 +97,7 @@ def _calendar(table: Table, uses: dict[int, Use]) -> Clock | None:
         columns.append(column)
     if len(columns) < 2:
         return None
-    times = table.body.values[:, columns] @ 100.0 ** np.arange(len(columns))[::-1]
+    times = table.body.values[:, columns].clip(0, 9999) @ 100.0 ** np.arange(len(columns))[::-1]
     return Clock(tuple(table.names[column] for column in columns), [times])
 
 

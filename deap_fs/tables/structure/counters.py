@@ -132,7 +132,7 @@ def _has_effect(values: Array, patterns: Array, outcome: Outcome) -> bool:
     """Whether the target follows the values among rows that are otherwise equal."""
     residuals = outcome.scores - group_means(outcome.scores, patterns)[patterns]
     explained = np.sum(group_means(residuals, values)[values] ** 2)
-    if explained < _NEGLIGIBLE * np.sum(outcome.scores**2):
+    if explained <= _NEGLIGIBLE * np.sum(outcome.scores**2):
         return False
     steps = group_count(values) - 1
     freedom = max(len(values) - group_count(patterns) - steps, 1)

@@ -17,6 +17,7 @@ from deap_fs.tables.structure.subjects import (
     are_alike,
     find_markers,
     samples_by_target,
+    share_only_a_setting,
     subjects_in_label,
 )
 from deap_fs.tables.structure.twins import near_twins
@@ -87,9 +88,7 @@ class GroupFinder:
         if given is None:
             for label in labels:
                 self._join_labelled_subjects(label, nearby)
-        clumps = near_twins(nearby.inputs)
-        if clumps is not None and not self._outcome.are_the_classes(clumps):
-            self._join_replicates(clumps, "rows with nearly equal inputs")
+        self._join_near_twins(nearby)
         if not self._has_subjects and (samples := samples_by_target(nearby, self._outcome)) is not None:
             self._join_replicates(samples, "like rows with the same target")
 
@@ -151,6 +150,13 @@ class GroupFinder:
             groups, example = found
             rows = f"like rows with the same name, such as {quoted(example)}, in {quoted(str(label.name))}"
             self._join(groups, rows, "Give it to --group and --group-pattern, with fewer --folds")
+
+    def _join_near_twins(self, nearby: Neighbourhood) -> None:
+        clumps = near_twins(nearby.inputs, self.groups)
+        if clumps is None or self._outcome.are_the_classes(clumps):
+            return
+        if not share_only_a_setting(clumps, nearby, self._outcome):
+            self._join_replicates(clumps, "rows with nearly equal inputs")
 
     def _join_replicates(self, groups: Array, rows: str) -> None:
         are_too_few = group_count(joined(self.groups, groups)) < min(FEWEST_GROUPS, group_count(self.groups))

@@ -107,7 +107,7 @@ def _never_falls(x: Array, y: Array) -> bool:
 
 def _rounding_steps(values: Array) -> Array:
     """The step to which each value was rounded: on one grid, or to a number of significant digits."""
-    steps = np.full(len(values), _PRECISION * np.abs(values).max())
+    steps = np.full(len(values), max(_PRECISION * np.abs(values).max(), np.finfo(float).tiny))
     gaps = np.diff(np.unique(values / steps[0])) * steps[0]
     decade = 10.0 ** np.floor(np.log10(max(gaps.min(), steps[0])))
     for step in (max(gaps.min(), steps[0]), *(decade / 10.0 ** np.arange(6))):

@@ -92,6 +92,16 @@ def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome)
     return None
 
 
+def share_only_a_setting(clumps: Array, nearby: Neighbourhood, outcome: Outcome) -> bool:
+    """Whether near rows are different things with copied columns, as houses have the figures of their town."""
+    rows, nearest = nearby.pairs
+    points = nearby.inputs.points
+    differences = points[rows] - points[nearest]
+    is_copied = np.mean(differences == 0, axis=0) > 0.8
+    is_own = np.mean(differences**2, axis=0) > 0.2
+    return bool(is_copied.mean() > 0.5 and is_own.sum() >= 3 and outcome.likeness(clumps)[0] < 0.9)
+
+
 def samples_by_target(nearby: Neighbourhood, outcome: Outcome) -> Array | None:
     """Rows that share one measured target, as the scans of a sample do, if their inputs are alike too."""
     groups = outcome.groups

@@ -36,14 +36,16 @@ class _Gaps:
         return np.asarray((self.outer > ratio * self.inner) & (self.surprise > surprise))
 
 
-def near_twins(inputs: Inputs) -> Array | None:
-    """The rows by their clump, if the table has such clumps."""
-    points = inputs.points[first_rows(inputs.patterns)]
+def near_twins(inputs: Inputs, known: Array) -> Array | None:
+    """The rows by their clump, if the table has such clumps and the `known` groups do not hold them."""
+    distinct = first_rows(inputs.patterns)
+    points = inputs.points[distinct]
     rows, columns = points.shape
     if rows < _FEWEST_ROWS or columns < 2:
         return None
     index = NearestNeighbors(n_neighbors=min(rows // 2, _MOST_NEIGHBOURS) + 1, algorithm="brute").fit(points)
-    distances = _neighbours(index, points[probes(rows)], index.n_neighbors)[0]
+    asked = probes(rows)
+    distances, nearest = _neighbours(index, points[asked], index.n_neighbors)
     dimension = _dimension(distances)
     gaps = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
     for ratio, surprise, fraction in _EVIDENCE:
@@ -51,8 +53,11 @@ def near_twins(inputs: Inputs) -> Array | None:
         # In a small table, chance alone gives a good fraction of the rows a gap.
         if is_clear.mean() < fraction or gaps.surprise[is_clear].sum() < _LEAST_SURPRISE:
             continue
+        last_twins = nearest[np.arange(len(asked)), gaps.twins - 1]
+        if np.mean((known[distinct[asked]] == known[distinct[last_twins]])[is_clear]) > 0.9:
+            return None
         most = min(2 * int(np.quantile(gaps.twins[is_clear], 0.95)) + 2, index.n_neighbors - 1)
-        distances, neighbours = _neighbours(index, points, most + 1)
+        distances, neighbours = _neighbours(NearestNeighbors().fit(points), points, most + 1)
         every = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
         is_clear = every.clear(ratio, surprise) & _are_mutual(every.twins, neighbours)
         if is_clear.mean() >= 0.75 * fraction:
