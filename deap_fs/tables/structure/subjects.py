@@ -93,7 +93,7 @@ def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome)
 
 
 def share_only_a_setting(clumps: Array, nearby: Neighbourhood, outcome: Outcome) -> bool:
-    """Whether near rows are different things with copied columns, as houses have the figures of their town."""
+    """Whether near rows share only copied columns, as houses have the figures of their town."""
     rows, nearest = nearby.pairs
     points = nearby.inputs.points
     differences = points[rows] - points[nearest]
