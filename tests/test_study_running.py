@@ -11,11 +11,13 @@ import pytest
 from distributed import Client, LocalCluster
 from mlflow_fixtures import wait_until
 from samples import classes, course, knn_problem, search
+from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import deap_fs as fs
+from deap_fs.problems import folds
 
 pytest_plugins = ["mlflow_fixtures"]
 X, y = classes()
@@ -176,6 +178,14 @@ def test_a_cluster_survives_a_killed_worker(client):
     fuse.touch()
     assert timeless(study(client=client)).equals(timeless(study()))
     assert not fuse.exists()
+
+
+def test_a_clusters_workers_get_the_folds_of_a_checkpoint(client, monkeypatch):
+    whole = search(fs.FeatureSubset(SVC(), X, y), fs.GA(4), 8)
+    search(fs.FeatureSubset(SVC(), X, y), fs.GA(4), 4, checkpoint="search.npz")
+    monkeypatch.setattr(folds, "StratifiedKFold", KFold)
+    resumed = search(fs.FeatureSubset(SVC(), X, y, client=client), fs.GA(4), 8, checkpoint="search.npz")
+    assert course(resumed) == course(whole)
 
 
 def test_a_slow_estimators_population_is_spread_over_the_cluster(client):

@@ -48,6 +48,7 @@ def fitness_mismatch(
             spread=float(spreads[np.isfinite(spreads)].max(initial=0.0)),
             samples=_SAMPLES_OF_NOISE * math.ceil(4 / len(stored)),
             luck=luck,
+            rounding_error=search.problem.rounding_error,
         )
     return pair and f"a stored genome had the fitness {pair[0]:.8g} and now has {pair[1]:.8g}"
 
@@ -60,6 +61,7 @@ def mismatch(
     spread: float,
     samples: int,
     luck: float = 0.0,
+    rounding_error: float = 0.0,
 ) -> tuple[float, float] | None:
     """The first stored value that `compute` does not give again, and what it gives instead.
 
@@ -69,7 +71,7 @@ def mismatch(
     if tolerance == math.inf:
         return None
     present = compute()
-    allowed = _rounding(stored, spread) if tolerance is None else tolerance
+    allowed = _rounding(stored, spread) + rounding_error if tolerance is None else tolerance
     differing = np.flatnonzero(~np.isclose(present, stored, rtol=0, atol=allowed, equal_nan=True))
     if not len(differing):
         return None

@@ -20,6 +20,8 @@ class Problem(ABC):
     caches = False
     #: The score above which a front's hypervolume is measured.
     floor = 0.0
+    #: How far another processor may move a fitness near zero.
+    rounding_error = 0.0
     #: Those of its `parameters` that it worked out by itself, for which a checkpoint's values hold.
     decisions: frozenset[str] = frozenset()
 
