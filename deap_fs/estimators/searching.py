@@ -20,9 +20,8 @@ from deap_fs.problems.plain import plain
 from deap_fs.problems.seeding import as_seed
 from deap_fs.running import Result, run
 from deap_fs.spaces import Problem
-from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, tolerance_of
+from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in, tolerance_of
 from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of
-from deap_fs.tracking.stored_settings import stored_settings
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 
@@ -71,7 +70,7 @@ class SearchingEstimator(BaseEstimator):
         kind = type(self).__name__
         earlier = left_open
         if first_search.exists() and not record.exists() and kind in DEFAULTS_OF_FORMAT_1:
-            searched = stored_settings(first_search)
+            searched = settings_in(first_search)
             earlier = {
                 name: value
                 for name, value in DEFAULTS_OF_FORMAT_1[kind].items()

@@ -191,6 +191,10 @@ def adopted_by(path: Path) -> list[Change]:
     return [Change(*change) for change in _read(path)[0].get("adopted", [])]
 
 
+def settings_in(path: Path) -> dict[str, Any]:
+    return dict(_read(path)[0]["settings"])
+
+
 def other_objective(path: Path, reason: str) -> ValueError:
     return ValueError(
         f"The checkpoint {path} is of another objective: {reason}. Use a new checkpoint. If only noise is "
