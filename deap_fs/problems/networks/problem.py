@@ -78,6 +78,8 @@ class NetworkWeights(Problem):
     validation_rows : int
     """
 
+    rounding_error = 1e-5  # the kernels work in single precision
+
     def __init__(
         self,
         X: Data,
