@@ -139,6 +139,7 @@ class Trials:
             seed,
             as_text,
         )
+        self._functions: dict[tuple[str, str], list[Any]] = {}
         self.candidates: list[dict[str, Any]] = []
         self.fits: list[Fit] = []
         self.outcomes: list[Outcome] = []
@@ -146,10 +147,7 @@ class Trials:
 
     def plan(self, params: dict[str, Any], watcher: Observer | None = None) -> list[Fit]:
         """A new candidate's fits. `watcher` observes the first."""
-        values = {
-            name: str(plain(value, whole=True)) if name in self._as_text else plain(value)
-            for name, value in params.items()
-        }
+        values = {name: self._label(name, value) for name, value in params.items()}
         labels, model = (
             {"candidate": len(self.candidates)} | values,
             clone(self._model).set_params(**clone(params, safe=False)),
@@ -165,6 +163,19 @@ class Trials:
             )
             for repeat, split in enumerate(self._splits)
         ]
+
+    def _label(self, name: str, value: Any) -> Any:
+        """Functions of one name, such as two lambdas, are numbered in the order of their first use."""
+        if name not in self._as_text:
+            return plain(value)
+        text = str(plain(value, whole=True))
+        if not callable(value):
+            return text
+        namesakes = self._functions.setdefault((name, text), [])
+        if value not in namesakes:
+            namesakes.append(value)
+        number = 1 + namesakes.index(value)
+        return text if number == 1 else f"{text} #{number}"
 
     def run(self, fits: list[Fit]) -> tuple[list[Outcome], list[float]]:
         outcomes = self._runner.run(fits)
