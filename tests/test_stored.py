@@ -107,6 +107,10 @@ def test_a_journal_gives_the_stored_table_and_runs_no_finished_fit_again(name, h
     pd.testing.assert_frame_equal(rows[stored.columns], stored.reset_index(drop=True))
 
 
+def test_a_sweep_tells_functions_of_one_name_apart():
+    assert cases.studies()["sweep-lambdas"](None).effects["candidates"].tolist() == [1, 1]
+
+
 def test_a_journal_that_lacks_fits_runs_them_as_the_release_did():
     folder = unpacked("studies", "compare")
     for path in sorted(finished_fits(folder))[::2]:

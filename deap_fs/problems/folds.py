@@ -25,6 +25,9 @@ class Folds:
     its own training rows.
     """
 
+    #: False in a study whose journal was begun before a few groups were a reason to pool the folds.
+    pools_few_groups = True
+
     def __init__(self, cv: Any, X: Data, target: Target, groups: Any, seed: int) -> None:
         everything = np.arange(len(target.y))
         groups = group_numbers(groups, len(everything))

@@ -209,7 +209,7 @@ class Scoring:
 def _has_few_targets(values: Array, folds: Folds) -> bool:
     """Whether the target belongs to groups more than to rows, and some test fold has only a few of those."""
     groups = folds.groups
-    if groups is None or folds.ordered:
+    if groups is None or folds.ordered or not folds.pools_few_groups:
         return False
     fewest = min(len(np.unique(groups[test])) for test in folds.tests)
     return fewest < _FEWEST_GROUPS and variance_between(groups, values) > 0.5

@@ -51,6 +51,7 @@ class Material:
         self.target = Target.of(model, y, columns.rows)
         self.groups = group_numbers(groups, columns.rows)
         self.fingerprint = columns.fingerprint(self.target.y, self.groups)
+        self.pools_few_groups = True
         own = getattr(search_in(model)[1], "scoring", None)
         self.scoring = scoring or own or ("accuracy" if is_classifier(model) else "r2")
 
@@ -59,6 +60,7 @@ class Material:
             raise ValueError("cv=None holds no rows out.")
         folds = Folds(cv, self.X, self.shuffled(order), self.groups, seed)
         folds.ordered = are_forward(folds)
+        folds.pools_few_groups = self.pools_few_groups
         return folds
 
     def judge(self, folds: Folds | None, order: Array | None = None) -> Scoring:

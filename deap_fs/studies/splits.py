@@ -62,6 +62,7 @@ class Splitting:
         """Ordered if the folds of any of the `models` are. A resumed study keeps its own decision."""
         folder = options.get("checkpoint")
         if folder is not None and (header := Journal.header(folder)):
+            material.pools_few_groups = header["format"] > 1
             return cls(material, header["settings"].get("time_gap"))
         return cls(material, time_gap(models, material.X, material.target.y))
 

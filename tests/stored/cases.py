@@ -25,6 +25,8 @@ AMOUNTS = (X["a"] + X["b"] + 0.5 * _draws.randn(48)).round(3).to_numpy()
 CLASSES = np.where(AMOUNTS > 0, "yes", "no")
 GROUPS = np.arange(48) // 6
 WORTH = _draws.randn(24).round(3)
+#: A target that belongs to the groups more than to the rows.
+LEVELS = 3.0 * GROUPS + AMOUNTS
 
 
 def price(masks):
@@ -163,6 +165,7 @@ SEARCHES = {
     "masks-logistic": _toolbox(lambda: _subsets(LogisticRegression())),
     "masks-tree": _toolbox(lambda: _subsets(DecisionTreeClassifier())),
     "masks-grouped": _toolbox(lambda: _subsets(Ridge(), AMOUNTS, groups=GROUPS)),
+    "masks-few-groups": _toolbox(lambda: _subsets(Ridge(), LEVELS, groups=GROUPS)),
     "masks-one-group-a-fold": _toolbox(lambda: _subsets(Ridge(), AMOUNTS, groups=GROUPS, cv=GroupKFold(8))),
     "masks-bands": _toolbox(lambda: _subsets(band_width=2, required=["a"], costs={"c": 3.0})),
     "masks-functions": _toolbox(lambda: _subsets(GaussianNB(), penalty=price, scoring=make_scorer(hits))),
@@ -171,6 +174,7 @@ SEARCHES = {
     "bits-own-operators": _with_own_operators,
     "weights-ga": _toolbox(_weights),
     "weights-pso": _toolbox(lambda: _weights(readout="solve", cv=3), "pso"),
+    "weights-ordered": _toolbox(lambda: _weights(readout="solve", cv=TimeSeriesSplit(3))),
     "weights-gray": _toolbox(lambda: _weights(encoding="gray", bits_per_weight=4)),
 }
 #: Each search was stored at the first budget, within a generation, and then run on to the second.
@@ -192,6 +196,10 @@ def fits(budget):
             CLASSES,
         ),
         "network": (network(fs.EvolvedMLPClassifier, budget=budget, random_state=0), CLASSES),
+        "network-ordered": (
+            network(budget=budget, readout="solve", readout_cv=TimeSeriesSplit(3), random_state=0),
+            AMOUNTS,
+        ),
         "network-validated": (network(budget=budget, validation_fraction=0.25, random_state=0), AMOUNTS),
     }
 
@@ -214,6 +222,11 @@ def studies():
         "assess": _study(fs.assess, selector(), X, CLASSES, cv=2),
         "assess-permutations": _study(fs.assess, selector(), X, CLASSES, cv=2, permutations=2),
         "assess-grouped": _study(fs.assess, selector(Ridge()), X, AMOUNTS, cv=4, groups=GROUPS),
+        "assess-few-groups": _study(fs.assess, selector(Ridge()), X, LEVELS, cv=4, groups=GROUPS),
+        "compare-few-groups": _study(
+            fs.compare, selector(Ridge()), strategies, X, LEVELS, repeats=2, groups=GROUPS
+        ),
+        "models-few-groups": _study(fs.compare_models, {"ridge": Ridge()}, X, LEVELS, cv=4, groups=GROUPS),
         "assess-ordered": _study(fs.assess, selector(Ridge(), cv=TimeSeriesSplit(2)), X, AMOUNTS, cv=2),
         "assess-svm": _study(fs.assess, selector(SVC()), X, CLASSES, cv=2),
         "assess-network": _study(fs.assess, network(), X, AMOUNTS, cv=2),
@@ -225,6 +238,14 @@ def studies():
         "sweep": _study(fs.sweep, selector(), {"strategy__population_size": [4, 6]}, X, CLASSES, repeats=2),
         "sweep-functions": _study(
             fs.sweep, selector(), {"penalty": [price, other_price]}, X, CLASSES, repeats=2
+        ),
+        "sweep-lambdas": _study(
+            fs.sweep,
+            selector(),
+            {"penalty": [lambda masks: price(masks), lambda masks: other_price(masks)]},
+            X,
+            CLASSES,
+            repeats=2,
         ),
         "sweep-adaptive": _study(
             fs.sweep, selector(), prices, X, CLASSES, repeats=2, samples=3, adaptive=True

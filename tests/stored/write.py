@@ -1,7 +1,7 @@
 """Writes the files of `cases.py`, and the answers to expect of them, into a folder named for the release.
 
-Run it once, with the release on the path: `PYTHONPATH=RELEASE python tests/stored/write.py`.
-A folder is kept as a zip archive.
+Run it with the release on the path: `PYTHONPATH=RELEASE python tests/stored/write.py`.
+It writes only the cases that are new. A folder is kept as a zip archive.
 """
 
 import json
@@ -18,9 +18,18 @@ import deap_fs as fs
 from deap_fs.cli import commands
 
 
+def written(folder):
+    path = folder / "answers.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def unwritten(named, folder):
+    return [(name, case) for name, case in named.items() if name not in written(folder)]
+
+
 def write_models(folder):
     answers = {}
-    for name, (model, y) in cases.models().items():
+    for name, (model, y) in unwritten(cases.models(), folder):
         fs.save(model.fit(cases.X, y), folder / f"{name}.model")
         answers[name] = {"answers": cases.answers_of(model).tolist()}
         if front := getattr(model, "front_", None):
@@ -30,7 +39,7 @@ def write_models(folder):
 
 def write_searches(folder):
     answers = {}
-    for name, make_toolbox in cases.SEARCHES.items():
+    for name, make_toolbox in unwritten(cases.SEARCHES, folder):
         random.seed(0)
         shown = []
         stored = fs.run(make_toolbox(), cases.BUDGETS[0], observers=[shown.append], checkpoint=f"{name}.npz")
@@ -49,7 +58,7 @@ def write_searches(folder):
 
 def write_fits(folder):
     answers = {}
-    for name, (model, y) in cases.fits(cases.BUDGETS[0]).items():
+    for name, (model, y) in unwritten(cases.fits(cases.BUDGETS[0]), folder):
         model.fit(cases.X, y, checkpoint=name)
         shutil.make_archive(folder / name, "zip", name)
         answers[name] = {
@@ -61,7 +70,7 @@ def write_fits(folder):
 
 def write_studies(folder):
     answers = {}
-    for name, run in cases.studies().items():
+    for name, run in unwritten(cases.studies(), folder):
         study = run(name)
         shutil.make_archive(folder / name, "zip", name)
         (folder / f"{name}.json").write_text(study.to_json())
@@ -79,7 +88,7 @@ def write_commands(folder):
         table.to_csv(name, index=False)
         shutil.copy(name, folder)
     answers = {}
-    for name, line in cases.COMMANDS.items():
+    for name, line in unwritten(cases.COMMANDS, folder):
         printed = json.loads(invoke(f"{line} --no-tracking --json --checkpoint {name}"))
         shutil.make_archive(folder / name, "zip", name)
         answers[name] = {"printed": printed}
@@ -93,7 +102,7 @@ if __name__ == "__main__":
     release = Path(__file__).resolve().with_name(fs.__version__)
     for write in (write_models, write_searches, write_fits, write_studies, write_commands):
         folder = release / write.__name__.removeprefix("write_")
-        if not (folder / "answers.json").exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory() as scratch, chdir(scratch):
-                (folder / "answers.json").write_text(json.dumps(write(folder)))
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as scratch, chdir(scratch):
+            answers = written(folder) | write(folder)
+        (folder / "answers.json").write_text(json.dumps(answers))
