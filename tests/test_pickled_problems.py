@@ -26,7 +26,13 @@ def subset_problem(model, steps=()):
 
 def all_problems():
     scaled = subset_problem(KNeighborsClassifier(), STEPS["median, standard"])
-    return [*map(subset_problem, MODELS), scaled]
+    X, y = classes(rows=150, count=3)
+    networks = [
+        fs.NetworkWeights(X, y, task, (3,), **settings)
+        for task in ("regression", "classification")
+        for settings in ({"validation_fraction": 0.2}, {"readout": "solve"}, {"readout": "solve", "cv": 3})
+    ]
+    return [*map(subset_problem, MODELS), scaled, *networks]
 
 
 def with_other_vectors():
@@ -55,6 +61,7 @@ with open("problems.pickle", "wb") as file:
         genomes = some_masks(own.space.size, least=5)
         assert np.isfinite(own.fitness(genomes)).all()
         assert foreign.fitness(genomes).tolist() == own.fitness(genomes).tolist()
+        assert foreign.measures(genomes[0]) == own.measures(genomes[0])
 
 
 @each_model

@@ -1,5 +1,7 @@
 """Samples laid out for the kernels, which measure a matrix of networks on them."""
 
+from typing import Any
+
 import numpy as np
 
 from deap_fs.arrays import Array
@@ -22,10 +24,14 @@ class Judge:
     """Of whole networks."""
 
     def __init__(self, layout: Layout, activation: str, samples: Samples) -> None:
+        self._arguments: tuple[Any, ...] = layout, activation, samples
         self._rows, self._width = samples.targets.shape
         self._shares = _flat(samples.shares)
         blocks = _flat(samples.inputs), _flat(samples.targets), self._shares
         self._setting = (np.array(layout.sizes, dtype=np.intp), ACTIVATIONS[activation], *blocks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments  # the blocks suit only this processor's vectors
 
     def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
         return losses(weights, *self._setting, measure, penalty, _NOTHING)
@@ -49,6 +55,7 @@ class SolvingJudge(Judge):
             first_tested[test] = number
         order = np.argsort(first_tested, kind="stable")
         super().__init__(layout, activation, samples[order])
+        self._arguments = layout, activation, samples, ridge, folds
         self._ridge, self._readout_shape = ridge, (layout.sizes[-2] + 1, self._width)
         self._all_rows = np.array([[0, len(self._shares) // BLOCK, 0]], np.intp), _NOTHING, self._shares
         self._folds = _spans(folds, samples.shares, order) if folds else self._all_rows
