@@ -66,12 +66,12 @@ def check_classes(rows: int, classes: int) -> None:
         _check(rows * classes, EXPANDED_CELLS, f"{rows:,} rows × {classes:,} classes", 40, remedy)
 
 
-def check_magnitudes(name: str, table: Array) -> None:
+def check_magnitudes(name: str, table: Array, limit: float = MAGNITUDE) -> None:
     """Refuse a column that is too large, or too small, for a sum of its squares."""
     peaks = np.fmax.reduce(np.abs(table), axis=0)
-    extreme = (peaks > MAGNITUDE) | ((peaks > 0) & (peaks < 1 / MAGNITUDE))
+    extreme = (peaks > limit) | ((peaks > 0) & (peaks < 1 / limit))
     if extreme.any():
         raise ValueError(
             f"{name} has a column whose largest magnitude is {peaks[extreme][0]:.3g}. It must be between "
-            f"{1 / MAGNITUDE:.0e} and {MAGNITUDE:.0e}: change the column's unit, or correct the cell."
+            f"{1 / limit:.0e} and {limit:.0e}: change the column's unit, or correct the cell."
         )

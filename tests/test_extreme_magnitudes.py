@@ -166,6 +166,24 @@ def test_networks_take_any_magnitudes(task, settings):
         assert (problem.fitness(distorted(genomes, rng, BEYOND + WITHIN)) <= 0).all()
 
 
+@pytest.mark.parametrize("unit", [5e-324, 1e-310, 1e308, HUGE])
+def test_networks_refuse_what_they_cannot_standardise(unit):
+    X = np.random.default_rng(0).uniform(-1, 1, (40, 3))
+    with pytest.raises(ValueError, match="X has a column whose largest magnitude"):
+        fs.NetworkWeights(X * unit, X[:, 0])
+    with pytest.raises(ValueError, match="y has a column whose largest magnitude"):
+        fs.NetworkWeights(X, X[:, 0] * unit)
+
+
+@pytest.mark.parametrize("unit", [1e-310, 1e155])
+def test_the_command_stops_at_a_table_that_cannot_be_scaled(deap_fs, unit):
+    X, y = sample(KNeighborsClassifier(), features=3)
+    np.savetxt("data.csv", np.c_[X * unit, y], delimiter=",", header="a,b,c,y", comments="")
+    done = deap_fs("select", "data.csv", "--target", "y", "--no-tracking")
+    assert done.status == 1
+    assert "change the column's unit" in done.err
+
+
 def test_the_steps_of_real_vectors_agree_with_numpy_at_any_magnitude():
     rng = np.random.default_rng(0)
     for _ in range(30):

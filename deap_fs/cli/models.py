@@ -86,9 +86,12 @@ def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    from deap_fs import limits
     from deap_fs.models.one_hot import OneHotText
     from deap_fs.tables.new_rows import categories_of
 
+    # A scaler would silently take such a column for a constant.
+    limits.check_magnitudes("The table", dataset.X.select_dtypes("number").to_numpy(float, na_value=0.0))
     steps: list[Any] = []
     if categories := categories_of(dataset.X):
         steps.append(OneHotText(categories))

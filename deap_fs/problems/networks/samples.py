@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import check_array
 
-from deap_fs import checks
+from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
 from deap_fs.problems.columns import Columns
 from deap_fs.problems.folds import Folds
@@ -21,6 +21,8 @@ from deap_fs.problems.target import Target
 _TASKS = {"regression": DummyRegressor(), "classification": DummyClassifier()}
 #: From this many distinct rows on, `validation_fraction="auto"` holds a tenth out.
 ENOUGH_TO_VALIDATE = 1000
+#: Up to this magnitude, and down to its inverse, a column's deviation and the inverse of that are finite.
+_MAGNITUDE = 1e290
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def read(X: Data, y: Any, task: str, sample_weight: ArrayLike | None) -> tuple[C
         coded = np.where(targets[:, None] == np.arange(len(target.classes)), 1.0, -1.0)
         targets = coded[:, 1:] if len(target.classes) == 2 else coded
     weights = np.ones(columns.rows) if target.weights is None else target.weights
-    return columns, target, Samples(check_array(columns.numbers, input_name="X"), targets, weights)
+    inputs = check_array(columns.numbers, input_name="X", ensure_all_finite=False)
+    return columns, target, Samples(inputs, targets, weights)
 
 
 def held_out(
@@ -116,6 +119,8 @@ class Scaling:
     """Standardises the inputs, and a regression's targets, and carries weights between the two scales."""
 
     def __init__(self, samples: Samples, classify: bool) -> None:
+        limits.check_magnitudes("X", samples.inputs, _MAGNITUDE)
+        limits.check_magnitudes("y", samples.targets, _MAGNITUDE)
         self._x_mean, self._x_scale = _moments(samples.inputs, samples.shares)
         self._y_mean, self._y_scale = _moments(samples.targets, samples.shares)
         if classify:
