@@ -40,7 +40,7 @@ def check_population(members: int, genes: int) -> None:
 
 
 def check_folds(folds: int, rows: int) -> None:
-    _check(folds * rows, FOLD_ROWS, f"{folds:,} folds × {rows:,} rows", 16, "Use fewer folds.")
+    _check(folds * rows, FOLD_ROWS, f"{folds:,} folds × {rows:,} rows", 4, "Use fewer folds.")
 
 
 def check_network(weights: int) -> None:

@@ -8,12 +8,14 @@ import pytest
 from scipy import sparse
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import deap_fs as fs
 from deap_fs.models.one_hot import OneHotText
+from deap_fs.problems.columns import fingerprint
 
 
 @pytest.fixture(autouse=True)
@@ -66,3 +68,16 @@ def test_many_outputs_make_no_table_of_all_their_pairs(model):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(30, 2))
     assert fs.FeatureSubset(model, X, X @ rng.normal(size=(2, 8000))).score([1, 1])[0] > 0.9
+
+
+def test_leave_one_out_keeps_no_list_of_rows_for_each_fold():
+    X = np.random.default_rng(0).normal(size=(6000, 2))
+    assert fs.FeatureSubset(Ridge(), X, X[:, 0], LeaveOneOut()).score([1, 1])[0] > 0.99
+
+
+def test_folds_that_are_stored_by_their_missing_rows_are_the_splitters_own():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    folds = fs.FeatureSubset(Ridge(), X, X[:, 0], LeaveOneOut()).task.folds
+    trains = [train for train, _ in LeaveOneOut().split(X)]
+    np.testing.assert_array_equal(list(folds.trains), trains)
+    assert folds.fingerprint == fingerprint(folds.rows, folds.sizes, *trains)

@@ -212,6 +212,11 @@ def take_columns(X: Data, mask: Array) -> Data:
 
 def fingerprint(*arrays: Array | None) -> str:
     """A short hash of the arrays' values, the same on every machine."""
+    return fingerprint_of_each(arrays)
+
+
+def fingerprint_of_each(arrays: Iterable[Array | None]) -> str:
+    """The same for arrays that come one at a time."""
     digest = sha256()
     for array in arrays:
         if array is not None:

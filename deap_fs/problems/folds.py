@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from copy import copy, deepcopy
 from functools import cached_property
+from itertools import chain
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,8 +14,9 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 
 from deap_fs import checks, limits
 from deap_fs.arrays import Array, Data
-from deap_fs.problems.columns import fingerprint
+from deap_fs.problems.columns import fingerprint_of_each
 from deap_fs.problems.ordered_folds import is_ordered
+from deap_fs.problems.row_sets import RowSets
 from deap_fs.problems.target import Target, per_row
 
 
@@ -36,9 +38,12 @@ class Folds:
         #: Whether the folds follow the order of time.
         self.ordered = is_ordered(cv)
         splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
-        self.trains = [everything[train] for train, _ in splits]
-        self.tests = [everything[test] for _, test in splits]
-        if not splits or not all(map(len, self.trains + self.tests)):
+        self.trains = RowSets(len(everything))
+        self.tests: list[Array] = []
+        for train, test in splits:
+            self.trains.append(everything[train])
+            self.tests.append(everything[test])
+        if not self.tests or not all(map(len, chain(self.trains, self.tests))):
             raise ValueError(f"cv={cv!r} gives no folds, or a fold without training or test rows.")
         kept_whole = None if cv is None else groups  # training rows are scored as they are
         if kept_whole is not None and any(np.isin(kept_whole[b], kept_whole[a]).any() for a, b in self):
@@ -51,11 +56,11 @@ class Folds:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.rows, self.sizes, *self.trains)
+        return fingerprint_of_each(chain([self.rows, self.sizes], self.trains))
 
     def packed(self) -> dict[str, Array]:
         """The "trains" and the "tests", as a row of bits for each fold. The order of their rows is lost."""
-        rows = 1 + max(part.max() for part in self.trains + self.tests)
+        rows = 1 + max(part.max() for part in chain(self.trains, self.tests))
         return {
             name: np.array([np.packbits(np.bincount(part, minlength=rows) > 0) for part in parts])
             for name, parts in (("trains", self.trains), ("tests", self.tests))
@@ -65,7 +70,9 @@ class Folds:
         """A copy with the rows that `packed` gave."""
         folds = copy(self)
         vars(folds).pop("fingerprint", None)
-        folds.trains = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["trains"]]
+        folds.trains = RowSets(8 * packed["trains"].shape[1])
+        for bits in packed["trains"]:
+            folds.trains.append(np.flatnonzero(np.unpackbits(bits)))
         folds.tests = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["tests"]]
         folds.rows = np.concatenate(folds.tests)
         folds.sizes = np.array([len(test) for test in folds.tests])
@@ -87,7 +94,9 @@ def group_numbers(groups: Any, rows: int) -> Array | None:
     return numbers
 
 
-def _split(cv: Any, X: Data, target: Target, groups: Array | None, seed: int) -> list[tuple[Array, Array]]:
+def _split(
+    cv: Any, X: Data, target: Target, groups: Array | None, seed: int
+) -> Iterator[tuple[Array, Array]]:
     if isinstance(cv, Integral):
         splitter = _shuffled(checks.whole("cv", cv, least=2), target, groups, seed)
     else:
@@ -98,7 +107,7 @@ def _split(cv: Any, X: Data, target: Target, groups: Array | None, seed: int) ->
     with warnings.catch_warnings():
         # Scoring deals with a class too small for the folds, and `Folds` refuses split groups.
         warnings.filterwarnings("ignore", "The least populated class|The groups parameter is ignored")
-        return list(splitter.split(X, target.y, groups))
+        yield from splitter.split(X, target.y, groups)
 
 
 def _shuffled(count: int, target: Target, groups: Array | None, seed: int) -> Any:

@@ -1,5 +1,7 @@
 """Which rows are independent of each other, and the jackknife over those."""
 
+from itertools import chain
+
 import numpy as np
 
 from deap_fs.arrays import Array
@@ -12,7 +14,7 @@ _MOST_STRETCHES = 10
 def independent_units(folds: Folds) -> Array:
     """A number for each row: its own, its group's, or its stretch of time's; -1 if no fold tests it."""
     tested = np.unique(folds.rows)
-    units = np.full(1 + max(rows.max() for rows in [tested, *folds.trains]), -1)
+    units = np.full(1 + max(rows.max() for rows in chain([tested], folds.trains)), -1)
     labels = tested if folds.groups is None else folds.groups[tested]
     numbers = np.unique(labels, return_inverse=True)[1]
     if folds.ordered and numbers.max() >= _MOST_STRETCHES:
