@@ -41,6 +41,22 @@ def test_rows_that_copy_the_figures_of_their_town_are_twins_only_if_they_share_t
     assert read(table.assign(y=own[:, 0] + own[:, 4])).groups is None
 
 
+def test_twins_show_behind_labels_and_columns_of_noise():
+    table, subject, repeat = subjects([4] * 30, width=20, noise=0.05)
+    table[["x0", "x1", "x2", "x3"]] = np.random.default_rng(1).normal(size=(120, 4)).round(3)
+    assert same_groups(read(with_first(table, "side", np.take(list("LRLR"), repeat))).groups, subject)
+
+
+def test_scans_of_one_sample_show_despite_a_noisy_baseline():
+    rng = np.random.default_rng(0)
+    bands = np.exp(-(((np.linspace(0, 1, 200) - rng.random((6, 1))) / 0.05) ** 2))
+    sample = np.arange(120) // 3
+    table = features(rng.random((40, 6))[sample] @ bands + rng.normal(0, 0.01, (120, 200)))
+    groups = read(table.assign(y=rng.integers(2, size=40)[sample])).groups
+    assert groups.groupby(sample).nunique().max() == 1
+    assert groups.nunique() > 30
+
+
 NAMES = {
     "suffix": lambda subject, repeat: f"{subject + 300}_{repeat + 1}",
     "letter": lambda subject, repeat: f"S{subject:02}{'abcdefghi'[repeat]}",

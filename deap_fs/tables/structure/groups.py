@@ -9,11 +9,11 @@ import pandas as pd
 from deap_fs.arrays import Array
 from deap_fs.tables.structure.counters import find_hidden, possible_counters
 from deap_fs.tables.structure.inputs import Inputs
+from deap_fs.tables.structure.neighbourhood import Neighbourhood
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, is_nested, joined, numbered
 from deap_fs.tables.structure.repeats import are_replicates
 from deap_fs.tables.structure.subjects import (
-    Neighbourhood,
     are_alike,
     find_markers,
     samples_by_target,
@@ -152,7 +152,7 @@ class GroupFinder:
             self._join(groups, rows, "Give it to --group and --group-pattern, with fewer --folds")
 
     def _join_near_twins(self, nearby: Neighbourhood) -> None:
-        clumps = near_twins(nearby.inputs, self.groups)
+        clumps = near_twins(nearby, self.groups)
         if clumps is None or self._outcome.are_the_classes(clumps):
             return
         if not share_only_a_setting(clumps, nearby, self._outcome):

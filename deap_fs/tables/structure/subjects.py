@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.neighbors import NearestNeighbors
 
 from deap_fs.arrays import Array
-from deap_fs.tables.structure.inputs import Inputs, probes
+from deap_fs.tables.structure.inputs import Inputs
+from deap_fs.tables.structure.neighbourhood import Neighbourhood
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import (
     FALSE_ALARM,
@@ -20,7 +18,6 @@ from deap_fs.tables.structure.partitions import (
     group_count,
     group_means,
     has_planned_sizes,
-    is_nested,
     numbered,
     pair_count,
 )
@@ -34,37 +31,6 @@ _MANY_VALUES = 20
 _SAME_TARGET, _SIMILAR_TARGET = 0.98, 0.7
 _MOST_EXAMINED, _MOST_SCREENED_ROWS = 6, 10_000
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
-
-
-@dataclass(frozen=True)
-class Neighbourhood:
-    """Which row is nearest to each of some rows."""
-
-    inputs: Inputs
-
-    @cached_property
-    def pairs(self) -> tuple[Array, Array]:
-        """Rows with equal inputs count once, as they would make any column seem to mark twins."""
-        rows = first_rows(self.inputs.patterns)
-        points = self.inputs.points[rows]
-        if len(rows) < 3 or points.shape[1] < 2:
-            return rows[:0], rows[:0]
-        asked = probes(len(rows))
-        two = NearestNeighbors(n_neighbors=2, algorithm="brute").fit(points).kneighbors(points[asked])[1]
-        return rows[asked], rows[np.where(two[:, 0] == asked, two[:, 1], two[:, 0])]
-
-    def has_twins_in(self, groups: Array, fraction: float, tests: int = 1) -> bool:
-        """Whether this fraction of the rows, beyond chance, have their nearest row in their own group."""
-        rows, nearest = self.pairs
-        has_company = np.bincount(groups)[groups[rows]] > 1
-        tried = has_company.sum()
-        found = np.sum(groups[rows] == groups[nearest])
-        if not found:
-            return False
-        chance = np.mean(np.bincount(groups)[groups[rows[has_company]]] - 1) / (len(groups) - 1)
-        # Two rows are often each other's nearest, so only half of them count as trials.
-        p_value = stats.binom.sf(found // 2 - 1, tried // 2, chance)
-        return bool(found / tried >= chance + fraction * (1 - chance) and p_value < FALSE_ALARM / tests)
 
 
 def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int) -> bool:
@@ -170,7 +136,9 @@ def find_markers(
     ]
     marking.sort(key=lambda column: (-inputs.levels[column], not inputs.is_text[column], column))
     return [
-        Marker(column, numbered(inputs.cells[:, column]), _is_name(inputs, column, len(marking) == 1))
+        Marker(
+            column, numbered(inputs.cells[:, column]), _is_name(inputs, column, outcome, len(marking) == 1)
+        )
         for column in marking
     ]
 
@@ -203,9 +171,10 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, i
     count = group_count(groups)
     if np.isnan(values).mean() > 0.2 or outcome.are_the_classes(groups):
         return False
-    if is_nested(inputs.patterns, groups) and pair_count(inputs.patterns) > pair_count(groups) / 2:
-        return False  # its equal values are just the equal rows
     is_text = inputs.is_text[column]
+    is_numbering = inputs.is_whole[column] and _is_numbering(values)
+    if not (is_text or is_numbering) and pair_count(inputs.patterns) > pair_count(groups) / 2:
+        return False  # its equal values are just the equal rows
     is_planned = _is_planned(groups)
     is_hinted = names_subjects(inputs.names[column])
     if count < FEWEST_GROUPS and not (is_planned or is_hinted):
@@ -219,7 +188,7 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, i
         return bool(is_arbitrary or is_listed_by_class or is_hinted)
     if is_ordered:  # the rows of a month or a station are alike, and these are fair predictors of later rows
         return False
-    may_name = is_text or (inputs.is_whole[column] and (is_planned or _is_numbering(values) or column == 0))
+    may_name = is_text or (inputs.is_whole[column] and (is_planned or is_numbering or column == 0))
     if not may_name or (count < FEWEST_GROUPS and not is_hinted):
         return False
     is_many = is_planned and count >= _MANY_VALUES and len(groups) / count <= _MANY_VALUES / 2
@@ -248,8 +217,10 @@ def _jumps_about(scores: Array, values: Array, groups: Array) -> bool:
     return bool(np.mean(np.diff(means, axis=0) ** 2) > np.mean(means.var(axis=0)))
 
 
-def _is_name(inputs: Inputs, column: int, is_alone: bool) -> bool:
+def _is_name(inputs: Inputs, column: int, outcome: Outcome, is_alone: bool) -> bool:
     if not inputs.is_whole[column]:
         return bool(inputs.is_text[column])
-    is_like_a_name = is_alone or _is_numbering(inputs.cells[:, column])
+    values = inputs.cells[:, column]
+    fixes_target = is_alone and outcome.likeness(numbered(values))[0] > _SAME_TARGET
+    is_like_a_name = column == 0 or fixes_target or _is_numbering(values)
     return is_like_a_name and not names_a_quantity(inputs.names[column])

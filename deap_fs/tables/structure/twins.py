@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from deap_fs.arrays import Array
-from deap_fs.tables.structure.inputs import Inputs, probes
+from deap_fs.tables.structure.inputs import probes
+from deap_fs.tables.structure.neighbourhood import Neighbourhood
 from deap_fs.tables.structure.partitions import first_rows, linked, numbered
 
 _FEWEST_ROWS = 16
@@ -19,6 +20,10 @@ _LARGEST_CLUMP = 0.2
 _EVIDENCE = ((1.3, 6.0, 0.5), (1.15, 4.0, 0.5), (5.0, 14.0, 0.08))
 _NARROWEST_GAP = 1.15
 _LEAST_SURPRISE = 120
+#: A column with more values is a measurement.
+_MOST_LABELS = 12
+#: As a fraction of the variance, so that no column outweighs all others.
+_LEAST_NOISE = 0.03
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,29 @@ class _Gaps:
         return np.asarray((self.outer > ratio * self.inner) & (self.surprise > surprise))
 
 
-def near_twins(inputs: Inputs, known: Array) -> Array | None:
-    """The rows by their clump, if the table has such clumps and the `known` groups do not hold them."""
-    distinct = first_rows(inputs.patterns)
-    points = inputs.points[distinct]
+def near_twins(nearby: Neighbourhood, known: Array) -> Array | None:
+    """The rows by their clump, if the table has such clumps and the `known` groups do not hold them.
+
+    Labels and columns of mere noise, such as the baseline of a spectrum, can hide the clumps. So the
+    measurements are also looked at alone, each in units of its difference between nearest rows.
+    """
+    inputs = nearby.inputs
+    is_label = inputs.is_text | (inputs.levels <= _MOST_LABELS)
+    if (~is_label).sum() >= 3:
+        measured = nearby if not is_label.any() else Neighbourhood(inputs.without(np.flatnonzero(is_label)))
+        points = measured.inputs.points
+        rows, nearest = measured.pairs
+        noise = np.mean((points[rows] - points[nearest]) ** 2, axis=0) + _LEAST_NOISE
+        if is_label.any() or noise.max() > 3 * noise.min():
+            clumps = _clumps_of(points / np.sqrt(noise), measured.inputs.patterns, known)
+            if clumps is not None:
+                return clumps
+    return _clumps_of(inputs.points, inputs.patterns, known)
+
+
+def _clumps_of(points: Array, patterns: Array, known: Array) -> Array | None:
+    distinct = first_rows(patterns)
+    points = points[distinct]
     rows, columns = points.shape
     if rows < _FEWEST_ROWS or columns < 2:
         return None
@@ -61,7 +85,7 @@ def near_twins(inputs: Inputs, known: Array) -> Array | None:
         every = _gaps(distances, dimension, int(_LARGEST_CLUMP * rows))
         is_clear = every.clear(ratio, surprise) & _are_mutual(every.twins, neighbours)
         if is_clear.mean() >= 0.75 * fraction:
-            return _clumps(every, is_clear, distances, neighbours)[inputs.patterns]
+            return _link(every, is_clear, distances, neighbours)[patterns]
     return None
 
 
@@ -102,7 +126,7 @@ def _are_mutual(twins: Array, neighbours: Array) -> Array:
     return np.asarray(np.bincount(clumps)[clumps] > (twins + 1) / 2)
 
 
-def _clumps(gaps: _Gaps, is_clear: Array, distances: Array, neighbours: Array) -> Array:
+def _link(gaps: _Gaps, is_clear: Array, distances: Array, neighbours: Array) -> Array:
     """Link the rows that are as near as twins are, but not so far that the clumps run together."""
     rows = len(distances)
     usual = np.median(gaps.inner[is_clear])
