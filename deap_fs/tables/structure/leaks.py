@@ -102,7 +102,8 @@ def _is_rescaled(x: Array, y: Array, is_classes: bool, tests: int) -> bool:
 
 
 def _never_falls(x: Array, y: Array) -> bool:
-    return bool((np.diff(y[np.lexsort((y, x))]) >= 0).all())
+    ranked = y[np.lexsort((y, x))]
+    return bool((ranked[1:] >= ranked[:-1]).all())
 
 
 def _rounding_steps(values: Array) -> Array:

@@ -81,8 +81,8 @@ def _likeliest(clock: Clock) -> Array:
 
 
 def _is_in_order(times: Array) -> bool:
-    steps = np.diff(times[~np.isnan(times)])
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    known = pd.Series(times).dropna()
+    return bool(known.is_monotonic_increasing or known.is_monotonic_decreasing)
 
 
 def _is_sorted_by_class(times: Array, outcome: Outcome) -> bool:
