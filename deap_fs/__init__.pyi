@@ -62,6 +62,7 @@ from .tables.tecator import load_tecator as load_tecator
 from .tracking.automatic import autolog as autolog
 from .tracking.checkpoint import CheckpointPath as CheckpointPath
 from .tracking.logger import MLflowLogger as MLflowLogger
+from .tracking.mlflow.backup import TrackingWarning as TrackingWarning
 from .tracking.progress import ProgressBar as ProgressBar
 
 __version__: str

@@ -2,10 +2,10 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pkgutil import resolve_name
 
-import click
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +13,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 
 import deap_fs as fs
 from deap_fs.cli.models import MODELS, make_model, prepared
+from deap_fs.cli.resuming import has_steps
 from deap_fs.tables.dataset import Dataset
 
 TASKS = ("classification", "regression")
@@ -91,9 +92,7 @@ def test_a_checkpoint_of_the_plain_model_goes_on_with_it(name, task, tmp_path):
         selector.fit(dataset.X, dataset.y, checkpoint=folder / "search")
         fs.assess(selector, dataset.X, dataset.y, cv=2, progress=False, checkpoint=folder / "study")
         for kept in ("search", "study"):
-            with click.Context(click.Command("select")) as command:
-                command.params["checkpoint"] = folder / kept
-                assert repr(make_model(name, dataset)) == repr(model)
+            assert repr(make_model(name, dataset, partial(has_steps, folder / kept))) == repr(model)
 
 
 def test_pls_chooses_its_components_in_the_order_of_time():

@@ -41,6 +41,11 @@ def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, 
 
     printed = json.loads(answer.out)
     stored = dict(ANSWERS[name]["printed"])
+    assert bool(printed["caution"]) == (name == "select-walks")
+    if printed["caution"]:  # the search is the stored one, but its shuffled held-out scores flattered
+        assert printed["validation"] == "ordered"
+        assert printed["held_out_score"] < stored["held_out_score"]
+        stored = {key: stored[key] for key in ("selected", "search_score", "n_rows", "n_features")}
     stored.pop("tests", None)  # they follow from the table
     if stored.pop("model", None):
         stored.pop("table", None)  # the names of the files depend on which were free

@@ -8,12 +8,12 @@ import click
 
 from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
-from deap_fs.cli.output import how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import read_table
+from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import make_searcher
 from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
 
 if TYPE_CHECKING:
+    from deap_fs.cli.resuming import Reading
     from deap_fs.studies.comparison import Comparison
     from deap_fs.studies.ranking import Ranking
 
@@ -35,18 +35,20 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
     """Compare strategies at equal budgets on paired splits. Several files are also ranked."""
     report, files = checked_report(given, *file), _named(file)
     import deap_fs as fs
+    from deap_fs.cli.resuming import read_for_checkpoint
     from deap_fs.tracking.progress import SeriesBar
 
     texts = notation.named(given["strategy"], "--strategy")
     strategies = {name: notation.strategy_of(text) for name, text in texts.items()}
-    datasets = {name: read_table(path, given) for name, path in files.items()}
-    models = {name: make_searcher(dataset, given) for name, dataset in datasets.items()}
-    studies, lines, folder = {}, [], given["checkpoint"]
+    folder = given["checkpoint"]
+    given_for = {name: given | {"checkpoint": folder and folder / quote(name, safe="")} for name in files}
+    readings = {name: read_for_checkpoint(path, given_for[name]) for name, path in files.items()}
+    models = {name: make_searcher(readings[name].dataset, given_for[name]) for name in files}
+    studies = {}
+    lines = []
     with SeriesBar("compare", len(files)) as bar:
-        for name, dataset in datasets.items():
-            arguments = study_arguments(
-                dataset, given | {"checkpoint": folder and folder / quote(name, safe="")}
-            )
+        for name, reading in readings.items():
+            arguments = study_arguments(reading.dataset, given_for[name])
             with tracked(given["tracking"], f"compare {name}") as log:
                 studies[name] = study = fs.compare(
                     models[name],
@@ -58,6 +60,7 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
                 )
             lines += [name] if len(files) > 1 else []
             lines += study.summary().splitlines()
+            lines += cautions(reading.caution())
             lines += how_to_open(log).splitlines() if log and study.run_id else []
             lines += [""] if len(files) > 1 else []
 
@@ -65,7 +68,7 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
         click.echo(printable(*lines))
     ranking = fs.rank(studies) if len(studies) > 1 else None
     if given["as_json"]:
-        print_json(_ranked(ranking, studies) if ranking else _facts(study))
+        print_json(_ranked(ranking, studies, readings) if ranking else _facts(study, reading))
     elif ranking:
         click.echo(printable(*ranking.summary().splitlines()))
     report.write(ranking or study, None if ranking else f"Comparison of strategies on {name}")
@@ -79,9 +82,9 @@ def _named(files: tuple[Path, ...]) -> dict[str, Path]:
     return named if len(named) == len(files) else {str(file): file for file in files}
 
 
-def _facts(study: "Comparison") -> dict[str, Any]:
+def _facts(study: "Comparison", reading: "Reading") -> dict[str, Any]:
     return {name: study.facts[name] for name in ("scoring", "repeats", "budget")} | {
-        **appraised(study),
+        **appraised(study, reading),
         "winner": study.winner,
         "means": study.means.to_dict("index"),
         "tests": records(study.tests),
@@ -90,10 +93,12 @@ def _facts(study: "Comparison") -> dict[str, Any]:
     }
 
 
-def _ranked(ranking: "Ranking", studies: "dict[str, Comparison]") -> dict[str, Any]:
+def _ranked(
+    ranking: "Ranking", studies: "dict[str, Comparison]", readings: "dict[str, Reading]"
+) -> dict[str, Any]:
     return {
         "mean_ranks": ranking.mean_ranks.to_dict(),
         "p_value": ranking.p_value,
         "critical_difference": ranking.critical_difference,
-        "comparisons": {name: _facts(study) for name, study in studies.items()},
+        "comparisons": {name: _facts(study, readings[name]) for name, study in studies.items()},
     }

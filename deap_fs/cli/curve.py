@@ -8,10 +8,9 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.filter import FILTERS, make_filters, ordering
-from deap_fs.cli.models import MODELS, make_model
-from deap_fs.cli.output import Report, how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import read_table
-from deap_fs.cli.searcher import folds_of
+from deap_fs.cli.models import MODELS
+from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.searcher import folds_of, model_of
 from deap_fs.cli.studying import appraised, records
 
 _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
@@ -67,9 +66,11 @@ def curve(file: Path, **given: Any) -> None:
         raise ValueError(f"--budget has no effect without a --ranking that searches: {', '.join(_SEARCHES)}.")
     with tracked(given["tracking"], f"curve {file.name}") as log:
         import deap_fs as fs
+        from deap_fs.cli.resuming import read_for_checkpoint
 
-        dataset = read_table(file, given)
-        models = {name: make_model(name, dataset) for name in given["model"]}
+        reading = read_for_checkpoint(file, given)
+        dataset = reading.dataset
+        models = {name: model_of(name, dataset, given) for name in given["model"]}
         rankings = make_filters(names, dataset, given)
         settings = {"scoring": given["scoring"]} | ({"budget": given["budget"]} if given["budget"] else {})
         settings["cv"] = folds_of(dataset, 5)
@@ -91,9 +92,9 @@ def curve(file: Path, **given: Any) -> None:
         )
     if given["as_json"]:
         tables = {"best": records(study.best), "means": records(study.means)}
-        print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study) | tables)
+        print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study, reading) | tables)
     else:
-        click.echo(printable(*study.summary().splitlines()))
+        click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
         if log and study.run_id:
             click.echo(how_to_open(log))
     report.write(study, f"Subset curve on {file.name}")

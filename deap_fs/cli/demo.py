@@ -14,7 +14,7 @@ from deap_fs.cli.writing import Outputs
 from deap_fs.files import replacing
 
 if TYPE_CHECKING:
-    from deap_fs.tables.dataset import Dataset
+    from deap_fs.cli.resuming import Reading
 
 _BAND, _SEARCHES = 5, 8
 
@@ -84,12 +84,13 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
 def cancer(**given: Any) -> None:
     """Choose among the 30 features of scikit-learn's breast cancer data."""
 
-    def read() -> "Dataset":
+    def read() -> "Reading":
         from sklearn.datasets import load_breast_cancer
 
+        from deap_fs.cli.resuming import Reading
         from deap_fs.tables.dataset import Dataset
 
         X, y = load_breast_cancer(return_X_y=True, as_frame=True)
-        return announced(Dataset(X, y, "classification"))
+        return Reading(announced(Dataset(X, y, "classification")))
 
     run_selection("breast cancer", read, given)

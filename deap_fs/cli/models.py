@@ -1,9 +1,8 @@
 """The models that the command line offers by name. None depends on a unit or on the order of the rows."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
-
-import click
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -26,10 +25,10 @@ _WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
 _TIED_FRACTION, _REPEATS = 0.1, 4
 
 
-def make_model(name: str, dataset: "Dataset") -> Any:
+def make_model(name: str, dataset: "Dataset", is_stored: Callable[[Any], bool] | None = None) -> Any:
     """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold.
 
-    If the command's `--checkpoint` was made with scikit-learn's plain model, it goes on with that.
+    It is scikit-learn's plain model if `is_stored` says that a checkpoint was made with that.
     """
     from sklearn.compose import TransformedTargetRegressor
 
@@ -43,7 +42,7 @@ def make_model(name: str, dataset: "Dataset") -> Any:
     model = resolve_name(kind)()
     if name == "pls" and dataset.ordered:
         model.set_params(cv=fs.OrderedFolds())  # outside a search, its own folds choose the components
-    if _is_in_checkpoint(plain := prepared(model, dataset, scaled)):
+    if is_stored and is_stored(plain := prepared(model, dataset, scaled)):
         return plain
     if name == "knn" and _has_many_ties(dataset.X):
         model = fs.TiedNeighborsClassifier() if classify else fs.TiedNeighborsRegressor()
@@ -61,23 +60,6 @@ def _has_many_ties(X: Any) -> bool:
     values = np.sort(X.to_numpy(float, na_value=np.inf), axis=0)  # missing cells are filled alike
     repeats = np.count_nonzero(values[_REPEATS:] == values[:-_REPEATS], axis=0)
     return bool(repeats.max() > _TIED_FRACTION * len(X))
-
-
-def _is_in_checkpoint(pipeline: Any) -> bool:
-    """Whether the running command resumes a search or a study with these steps."""
-    from deap_fs.problems.plain import plain
-    from deap_fs.studies.journal import Journal
-    from deap_fs.tracking.checkpoint import settings_in
-
-    command = click.get_current_context(silent=True)
-    checkpoint = command and command.params.get("checkpoint")
-    if not checkpoint:
-        return False
-    # `compare` keeps a folder for each file.
-    studies = filter(None, map(Journal.header, [checkpoint, *checkpoint.glob("*/")]))
-    stored = [study["settings"] for study in studies]
-    stored += map(settings_in, checkpoint.glob("search-0.npz"))
-    return any(plain(pipeline.steps) in settings.values() for settings in stored)
 
 
 def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:

@@ -21,6 +21,11 @@ def printable(*lines: str) -> str:
     )
 
 
+def cautions(caution: str | None) -> list[str]:
+    """The line that stands beside scores which a checkpoint's folds may flatter."""
+    return [f"Caution: {caution}"] if caution else []
+
+
 def print_json(facts: dict[str, Any]) -> None:
     """NaN and infinity, which JSON lacks, become null."""
     click.echo(json.dumps(json.loads(json.dumps(facts), parse_constant=lambda _: None)))

@@ -20,7 +20,11 @@ def read_table(file: Path, given: dict[str, Any]) -> "Dataset":
     """Read `file` as a command's options say, and tell the user how it was understood."""
     from deap_fs.tables.dataset import read_dataset
 
-    return announced(read_dataset(file, _settings(Roles, given), form_of(given)))
+    return announced(read_dataset(file, roles_of(given), form_of(given)))
+
+
+def roles_of(given: dict[str, Any]) -> Roles:
+    return _settings(Roles, given)
 
 
 def form_of(given: dict[str, Any]) -> Form:

@@ -1,6 +1,7 @@
 """From a command's options to the estimator that searches."""
 
 import csv
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -37,7 +38,14 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     searcher: Any = fs.EvolutionarySelector
     if given.get("committee"):
         searcher = fs.SubsetCommitteeClassifier if is_classifier else fs.SubsetCommitteeRegressor
-    return searcher(make_model(given["model"], dataset), scoring=given["scoring"], **settings)
+    return searcher(model_of(given["model"], dataset, given), scoring=given["scoring"], **settings)
+
+
+def model_of(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any:
+    """The named model, in the form that `--checkpoint` holds if it holds one."""
+    from deap_fs.cli.resuming import has_steps
+
+    return make_model(name, dataset, partial(has_steps, given["checkpoint"]))
 
 
 def folds_of(dataset: "Dataset", count: int) -> Any:

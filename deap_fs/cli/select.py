@@ -8,13 +8,12 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.models import MODELS
-from deap_fs.cli.output import Report, how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import read_table
-from deap_fs.cli.searcher import make_searcher, used_features
+from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.searcher import folds_of, make_searcher, used_features
 from deap_fs.cli.writing import Outputs, check_csv_name, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
-    from deap_fs.tables.dataset import Dataset
+    from deap_fs.cli.resuming import Reading
 
 _MOST_SHOWN = 20
 
@@ -50,12 +49,18 @@ def select(file: Path, no_output: bool, **given: Any) -> None:
     check_csv_name(table)
     named = {".selected.csv": table, ".model": model}
     outputs = None if no_output else Outputs(file, named, given["force"], given["report"])
-    run_selection(file.name, lambda: read_table(file, given), given, file, outputs=outputs)
+
+    def read() -> "Reading":
+        from deap_fs.cli.resuming import read_for_checkpoint
+
+        return read_for_checkpoint(file, given)
+
+    run_selection(file.name, read, given, file, outputs=outputs)
 
 
 def run_selection(
     name: str,
-    read: Callable[[], "Dataset"],
+    read: Callable[[], "Reading"],
     given: dict[str, Any],
     *inputs: Path,
     outputs: Outputs | None = None,
@@ -66,7 +71,10 @@ def run_selection(
         import deap_fs as fs
         from deap_fs.studies.study import STORED
 
-        dataset, folds, seed = read(), given["folds"], given["seed"]
+        reading, folds, seed = read(), given["folds"], given["seed"]
+        dataset = reading.dataset
+        assessed = reading.assessed
+        caution = reading.caution(is_assessed_anew=True)
         X, y, groups = dataset.X, dataset.y, dataset.groups
         selector = make_searcher(
             dataset, given, strategy=given["strategy"], random_state=seed, n_jobs=given["jobs"]
@@ -75,15 +83,14 @@ def run_selection(
             selector.fit(X, y, groups=groups, observers=[bar, log] if log else [bar], checkpoint=folder)
             assessment = fs.assess(
                 selector,
-                X,
-                y,
-                cv=folds,
-                groups=groups,
+                assessed.X,
+                assessed.y,
+                cv=folds_of(assessed, folds),
+                groups=assessed.groups,
                 random_state=seed,
                 observers=[bar],
                 progress=False,
-                # A larger budget continues the search, but is another model to assess.
-                checkpoint=folder and folder / f"assessment-{selector.budget}",
+                checkpoint=reading.assessment_in(folder, selector.budget),
             )
         assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
         assessment.facts["selected"] = selected = used_features(selector)
@@ -93,7 +100,9 @@ def run_selection(
             log.log_artifact(STORED, assessment.to_json())  # for `deap-fs report`
 
     if not given["as_json"]:
-        click.echo(printable(_choice(selector, selected), *assessment.summary().splitlines()))
+        click.echo(
+            printable(_choice(selector, selected), *assessment.summary().splitlines(), *cautions(caution))
+        )
         if log and log.run_id:
             click.echo(how_to_open(log))
     written: dict[str, str | None] = {"table": None, "model": None}
@@ -116,6 +125,7 @@ def run_selection(
                 "model_name": given["model"],
                 "scoring": assessment.scoring,
                 "validation": assessment.validation,
+                "caution": caution,
                 "search_score": selector.search_score_,
                 "interval": assessment.interval,
                 "pooled": assessment.pooled,

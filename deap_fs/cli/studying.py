@@ -12,6 +12,7 @@ from deap_fs.cli.output import Report
 from deap_fs.cli.searcher import NETWORK
 
 if TYPE_CHECKING:
+    from deap_fs.cli.resuming import Reading
     from deap_fs.studies.study import Study
     from deap_fs.tables.dataset import Dataset
 
@@ -62,9 +63,9 @@ def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]
     }
 
 
-def appraised(study: "Study") -> dict[str, Any]:
+def appraised(study: "Study", reading: "Reading") -> dict[str, Any]:
     """The keys of `--json` that go with any held-out score."""
-    return {"validation": study.validation} | study.baseline_scores()
+    return {"validation": study.validation, "caution": reading.caution()} | study.baseline_scores()
 
 
 def records(table: Any) -> Any:

@@ -8,8 +8,7 @@ import click
 
 from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
-from deap_fs.cli.output import how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import read_table
+from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import flag_of, make_searcher, was_given
 from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
 
@@ -32,8 +31,10 @@ def sweep(file: Path, **given: Any) -> None:
     report = checked_report(given, file)
     with tracked(given["tracking"], f"sweep {file.name}") as log:
         import deap_fs as fs
+        from deap_fs.cli.resuming import read_for_checkpoint
 
-        dataset = read_table(file, given)
+        reading = read_for_checkpoint(file, given)
+        dataset = reading.dataset
         model = make_searcher(dataset, given, strategy=notation.strategy_of(given["strategy"]))
         study = fs.sweep(
             model,
@@ -49,9 +50,9 @@ def sweep(file: Path, **given: Any) -> None:
         facts["tied"] = study.tied
         tables = {"ranking": study.ranking.reset_index(), "effects": study.effects, "table": study.table}
         rows = {name: records(table) for name, table in tables.items()}
-        print_json(facts | appraised(study) | study.headline() | rows | {"run_id": study.run_id})
+        print_json(facts | appraised(study, reading) | study.headline() | rows | {"run_id": study.run_id})
     else:
-        click.echo(printable(*study.summary().splitlines()))
+        click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
         if log and study.run_id:
             click.echo(how_to_open(log))
     report.write(study, f"Sweep of settings on {file.name}")

@@ -7,8 +7,8 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.models import prepared
-from deap_fs.cli.output import how_to_open, print_json, printable, tracked
-from deap_fs.cli.reading import read_table
+from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.searcher import folds_of
 from deap_fs.cli.writing import Outputs, save_model
 
 if TYPE_CHECKING:
@@ -31,8 +31,12 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
     outputs = Outputs(file, {".model": given["output"]}, given["force"])
     with tracked(given["tracking"], f"train {file.name}") as log:
         import deap_fs as fs
+        from deap_fs.cli.resuming import read_for_checkpoint
 
-        dataset = read_table(file, given)
+        reading = read_for_checkpoint(file, given | {"checkpoint": checkpoint})
+        dataset = reading.dataset
+        assessed = reading.assessed
+        caution = reading.caution(is_assessed_anew=True)
         X, y, groups = dataset.X, dataset.y, dataset.groups
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
         settings = {name: given[name] for name in ("strategy", "budget", *options.names(options.network))}
@@ -45,10 +49,16 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
             observers = (bar, log) if log else (bar,)
             arguments = {"groups": groups, "observers": observers, "checkpoint": checkpoint}
             model.fit(X, y, **{f"{model.steps[-1][0]}__{name}": value for name, value in arguments.items()})
-            # A larger budget continues the search, but is another model to assess.
-            kept = checkpoint and checkpoint / f"assessment-{network.budget or 'default'}"
             assessment = fs.assess(
-                model, X, y, folds, groups, seed, observers=[bar], progress=False, checkpoint=kept
+                model,
+                assessed.X,
+                assessed.y,
+                cv=folds_of(assessed, folds),
+                groups=assessed.groups,
+                random_state=seed,
+                observers=[bar],
+                progress=False,
+                checkpoint=reading.assessment_in(checkpoint, network.budget or "default"),
             )
         scores = {"held_out": assessment.held_out_score} | assessment.baselines
         scores["chance"] = assessment.chance_score
@@ -58,7 +68,7 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         if log:
             log.log_metrics(figures)
         if not given["as_json"]:
-            click.echo(printable(*_summary(network, dataset, assessment, scores)))
+            click.echo(printable(*_summary(network, dataset, assessment, scores), *cautions(caution)))
         saved = None
         try:
             (output,) = outputs.claim()
@@ -69,7 +79,7 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         finally:  # a file that cannot be written must not cost the result
             if given["as_json"]:
                 facts = _facts(network, dataset, assessment) | {"model": saved, "run_id": log and log.run_id}
-                print_json(figures | facts)
+                print_json(figures | facts | {"caution": caution})
     if not given["as_json"]:
         click.echo(printable(f"Saved the model as {saved}."))
         if log and log.run_id:

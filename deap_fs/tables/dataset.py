@@ -95,10 +95,10 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
     missing = tuple(table.form.missing)
     dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing)
-    return dataset if found.order is None else _in_order(dataset, found.order)
+    return dataset if found.order is None else in_order(dataset, found.order)
 
 
-def _in_order(dataset: Dataset, order: Array) -> Dataset:
+def in_order(dataset: Dataset, order: Array) -> Dataset:
     parts = {name: getattr(dataset, name) for name in ("X", "y", "groups", "labels")}
     moved = {name: part.iloc[order] for name, part in parts.items() if part is not None}
     return replace(dataset, ordered=True, **moved)

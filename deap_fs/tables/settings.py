@@ -43,3 +43,5 @@ class Roles:
     #: The features that a search always or never takes. `required` is None if the command has no such option.
     required: Sequence[str] | None = None
     excluded: Sequence[str] = ()
+    #: Whether a column that repeats the target stops the reading.
+    refuse_copies: bool = True

@@ -47,7 +47,8 @@ def find_structure(
     typed = [table.names[column] for column in table.find_all([*roles.numeric, *roles.categorical])]
     required = _names(table, roles.required or ())
     excluded = _names(table, roles.excluded)
-    _refuse_copies(inputs, outcome, roles, typed if roles.required is None else required + excluded)
+    if roles.refuse_copies:
+        _refuse_copies(inputs, outcome, roles, typed if roles.required is None else required + excluded)
     times = _times(table, roles, uses, rows, inputs, outcome)
 
     given = _given_groups(table, roles, rows)
