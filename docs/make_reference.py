@@ -11,6 +11,8 @@ PAGE = Path(__file__).with_name("reference.md")
 
 def signature(function):
     """Without annotations, which the docstrings give in words."""
+    if inspect.isclass(function) and issubclass(function, Warning):
+        return ""
     bare = [
         part.replace(annotation=part.empty)
         for part in inspect.signature(function).parameters.values()
