@@ -62,6 +62,8 @@ def test_the_demo_shows_both_scores_and_can_leave_nothing_behind():
 
 def test_text_gaps_and_identifiers_are_dealt_with_and_names_stay_text(table):
     table = table.assign(id=[f"row {row}" for row in range(120)], d=np.nan, h=table["label"].str.upper())
+    table.loc[:11, "h"] = "MAYBE"  # an exact copy of the target would stop the command
+    table.loc[12:17, "h"] = table.loc[12:17, "h"].map({"YES": "NO", "NO": "YES"})
     table.rename(columns={"h": "\x1b[31m[bold]h"}).to_csv("table.csv", index=False)
     done = deap_fs(
         "select",
