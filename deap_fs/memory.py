@@ -20,7 +20,7 @@ def keys_of(bits: Array) -> list[bytes]:
     return [blake2b(key, digest_size=KEY_BYTES).digest() for key in keys]
 
 
-class Seen:
+class SeenGenomes:
     """The keys that a search has met, less the older half whenever they pass `CAPACITY`.
 
     `log` only grows or is replaced, so that the list and its length are a snapshot.

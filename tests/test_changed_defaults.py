@@ -20,6 +20,12 @@ from deap_fs.problems.scoring import Scoring
 OTHER_GA = {"population_size": 10, "mutation": "bit_flip", "crossover_rate": 0.3, "restart_after": 1}
 
 
+def filled(strategy, defaults):
+    return strategy.set_params(
+        **{name: each for name, each in defaults.items() if getattr(strategy, name) is None}
+    )
+
+
 @pytest.fixture
 def change(monkeypatch):
     """Changes the defaults of a class: in its signature, or else those that a strategy fills in."""
@@ -27,8 +33,8 @@ def change(monkeypatch):
     def change_defaults(kind, **values):
         parameters = signature(kind).parameters
         if all(parameters[name].default is None for name in values):
-            original = kind._defaults
-            monkeypatch.setattr(kind, "_defaults", lambda self, space: original(self, space) | values)
+            original = kind.configure
+            monkeypatch.setattr(kind, "configure", lambda self, space: original(filled(self, values), space))
             return
         defaults = [
             values.get(name, each.default)

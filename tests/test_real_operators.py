@@ -170,8 +170,9 @@ def test_deaps_real_operators_and_cma_work_on_our_individuals():
         (fs.PSO(boundary="clip"), fs.Bits(6), "boundary has no effect"),
         (fs.PSO(boundary="wrap"), SPACE, "boundary must be one of"),
         (fs.NSGA2(), SPACE, "needs masks"),
+        (fs.ForwardSelection(), SPACE, "needs a space of masks"),
     ],
 )
 def test_settings_that_do_not_suit_the_space_are_refused(strategy, space, message):
     with pytest.raises(ValueError, match=message):
-        fs.make_toolbox(fs.Objective(sphere, space), strategy)
+        search(fs.Objective(sphere, space), strategy)

@@ -4,6 +4,7 @@ import copy
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -173,7 +174,7 @@ def test_memory_stays_flat_on_wide_data(kind, monkeypatch):
         used[generation.index] = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert used[199] - used[49] < 100_000
-    assert generation.snapshot.seen_count <= 200
+    assert len(generation.search.state.stats.seen) <= 200
 
 
 @pytest.mark.parametrize(
@@ -190,7 +191,7 @@ def test_memory_stays_flat_on_wide_data(kind, monkeypatch):
             "speed_limit": 0.3, "move": "s2", "topology": "star", "turbulence": 3.0,
             "screening": 2, "restart_after": 1, "local_search": (0.0, 0.9),
         }.items()),
-        (fs.PSO.textbook, {"horizon": 3}),
+        (partial(fs.PSO, move="v2"), {"horizon": 3}),
         (fs.PSO.sticky, {"stickiness": 5}),
         (fs.CompetitiveSwarm, {"social": 0.9}),
     ],

@@ -119,9 +119,11 @@ def test_isbpso_starts_from_mutual_information_and_drops_features_for_good():
     bins = [np.digitize(column, np.histogram_bin_edges(column, 10)[1:-1]) for column in X.T]
     assert problem.space.information() == pytest.approx([mutual_info_score(column, y) for column in bins])
 
-    generations = list(fs.evolve(fs.make_toolbox(problem, fs.ISBPSO(10, horizon=8), seed=0), 120))
+    toolbox = fs.make_toolbox(problem, fs.ISBPSO(10, horizon=8), seed=0)
+    generations = list(fs.evolve(toolbox, 20))
+    dropped = ~toolbox.search.state.memory["bests"].any(axis=0)
+    generations += fs.evolve(toolbox, 120)
     assert generations[0].population[:, :3].mean() > 5 * generations[0].population[:, 3:].mean()
-    dropped = ~generations[1].snapshot.state.bests.genomes.any(axis=0)
     assert dropped.any()
     assert not any(generation.population[:, dropped].any() for generation in generations[2:])
 

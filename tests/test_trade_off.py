@@ -13,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import deap_fs as fs
 from deap_fs.evolution import pareto
 from deap_fs.evolution.population import Population
+from deap_fs.evolution.slots.conversion import to_individuals
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -22,9 +23,9 @@ def test_fronts_and_survivors_are_deaps(seed):
         (rng.integers(6, size=(60, 2)).astype(float), False),
         (rng.random((60, 2)), True),
     ):
-        individuals = Population(
-            np.eye(60, dtype=bool), objectives[:, 0], {"objectives": objectives}
-        ).to_individuals(None)
+        individuals = to_individuals(
+            Population(np.eye(60, dtype=bool), objectives[:, 0], {"objectives": objectives}), None
+        )
         numbers = pareto.front_numbers(objectives)
         for number, front in enumerate(tools.sortNondominated(individuals, 60)):
             assert {individual.index(1) for individual in front} == set(np.flatnonzero(numbers == number))

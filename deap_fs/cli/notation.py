@@ -58,9 +58,9 @@ def _value(node: ast.expr) -> Any:
 
 def _made(kind: Any, arguments: list[Any], settings: dict[str, Any]) -> Any:
     from deap_fs import checks
-    from deap_fs.evolution.ga import GA
-    from deap_fs.evolution.pso import PSO
-    from deap_fs.evolution.toolbox import STRATEGIES
+    from deap_fs.evolution.strategies.ga import GA
+    from deap_fs.evolution.strategies.names import STRATEGIES
+    from deap_fs.evolution.strategies.pso import PSO
 
     if kind in DISTRIBUTIONS:
         return _distribution(kind, arguments, settings)
@@ -85,8 +85,8 @@ def _distribution(kind: str, bounds: list[Any], settings: dict[str, Any]) -> Any
 
 
 def strategy_of(text: str) -> Any:
+    from deap_fs.evolution.strategies.names import as_strategy
     from deap_fs.evolution.strategy import Strategy
-    from deap_fs.evolution.toolbox import as_strategy
 
     match parse(text):
         case [str() | Strategy() as strategy]:

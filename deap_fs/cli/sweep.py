@@ -59,7 +59,7 @@ def sweep(file: Path, **given: Any) -> None:
 
 
 def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any]:
-    from deap_fs.evolution.toolbox import as_strategy
+    from deap_fs.evolution.strategies.names import as_strategy
     from deap_fs.studies.fits import search_in
 
     if lone := [text for text in texts if "=" not in text]:

@@ -12,7 +12,7 @@ from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
-from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.problems.columns import take_columns
 
 MEMBER_SIZE = 50
@@ -47,7 +47,7 @@ class SubsetCommittee(SubsetSearch):
     def __init__(
         self,
         estimator: Any,
-        strategy: Strategy | str = "ga",
+        strategy: StrategyChoice = "ga",
         budget: int = 400,
         n_searches: int = 40,
         cv: Any = 3,

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,8 +21,8 @@ from deap_fs import checks
 from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
-from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
+from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.files import replacing
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.columns import text_labelled
@@ -101,7 +102,7 @@ class EvolvedMLP(SearchingEstimator):
         self,
         hidden_layer_sizes: Sequence[int] | int = (10,),
         activation: str = "tanh",
-        strategy: Strategy | str = "ga",
+        strategy: StrategyChoice = "ga",
         readout: str = "evolve",
         budget: int | None = None,
         random_state: Any = None,
@@ -194,9 +195,9 @@ class EvolvedMLP(SearchingEstimator):
             raise ValueError("initial_weights need a strategy with no `initial` genomes of its own.")
         if not isinstance(self.initial_weights, tuple | list) or len(self.initial_weights) != 2:
             raise ValueError("initial_weights must be a pair, such as (mlp.coefs_, mlp.intercepts_).")
-        count = strategy.resolved(problem.space).population_size
+        count = population_size_of(configured(strategy, problem.space))
         initial = problem.around(problem.encode(*self.initial_weights), count, np.random.default_rng(seed))
-        return type(strategy)(**settings).set_params(initial=initial)
+        return copy(strategy).set_params(initial=initial)
 
     @property
     def history_(self) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """The order of the columns that any fitted ranking gives, and the start of a search from it."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
+from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.scorers import final_step
@@ -45,7 +46,7 @@ def one_each(values: Array, ranking: Any, count: int) -> Array:
     return values
 
 
-def started_from(ranking: Any, strategy: Strategy | str, problem: FeatureSubset) -> Strategy:
+def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset) -> Strategy:
     """`strategy` with nested subsets in generation 0, from `ranking` fitted on the problem's own rows."""
     strategy, task, space = as_strategy(strategy), problem.task, problem.space
     settings = strategy.get_params()
@@ -58,8 +59,8 @@ def started_from(ranking: Any, strategy: Strategy | str, problem: FeatureSubset)
     genes = problem.genes[order]
     last = final_step(fitted)
     own = len(set(genes[: last.get_support().sum()])) if hasattr(last, "get_support") else space.size
-    most = max(int(_SEEDED * strategy.resolved(space).population_size), 1)
-    return type(strategy)(**settings).set_params(initial=_nested(genes, own, most, space))
+    most = max(int(_SEEDED * population_size_of(configured(strategy, space))), 1)
+    return copy(strategy).set_params(initial=_nested(genes, own, most, space))
 
 
 def _nested(genes: Array, own: int, most: int, space: Masks) -> Array:

@@ -4,6 +4,8 @@ import json
 import os
 import uuid
 from collections.abc import Iterable
+from contextlib import nullcontext
+from copy import copy
 from inspect import signature
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -13,21 +15,24 @@ from sklearn.base import BaseEstimator
 from deap_fs import checks
 from deap_fs.evolution.adoption import EarlierDefaults, same
 from deap_fs.evolution.generation import Observer
+from deap_fs.evolution.result import Result
+from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy, make_toolbox
+from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
 from deap_fs.files import replacing
+from deap_fs.global_generators import seeded_globally
 from deap_fs.problems.plain import plain
 from deap_fs.problems.seeding import as_seed
-from deap_fs.running import Result, run
 from deap_fs.spaces import Problem
 from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in, tolerance_of
 from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of
+from deap_fs.tracking.running import run
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 
 
 class SearchingEstimator(BaseEstimator):
-    strategy: Strategy | str
+    strategy: StrategyChoice
     budget: Any
     random_state: Any
 
@@ -35,7 +40,7 @@ class SearchingEstimator(BaseEstimator):
         """As in scikit-learn; `strategy__...` also works when the strategy is given by name."""
         if any(name.startswith("strategy__") for name in params):
             strategy = as_strategy(params.get("strategy", self.strategy))
-            params["strategy"] = type(strategy)(**strategy.get_params())  # others may share the original
+            params["strategy"] = copy(strategy)  # others may share the original
         super().set_params(**params)
         return self
 
@@ -103,12 +108,10 @@ class SearchingEstimator(BaseEstimator):
             file = CheckpointPath(Path(checkpoint, f"search-{number}.npz"), tolerance_of(checkpoint))
             if number and not Path(file).exists():
                 observers = [EarlierDefaults(adopted_by(Path(checkpoint, "search-0.npz"))), *observers]
-        return run(
-            make_toolbox(problem, strategy or self.strategy, seed),
-            checks.whole("budget", budget or self.budget),
-            observers=observers,
-            checkpoint=file,
-        )
+        toolbox = make_toolbox(problem, strategy or self.strategy, seed)
+        budget = checks.whole("budget", budget or self.budget)
+        with seeded_globally(seed) if runs_foreign_code(toolbox.search) else nullcontext():
+            return run(toolbox, budget, observers=observers, checkpoint=file)
 
 
 def _kept(path: Path, text: str) -> str:

@@ -25,14 +25,14 @@ from deap_fs.arrays import Array, Data
 from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
-from deap_fs.evolution.strategy import Strategy
+from deap_fs.evolution.result import Result
+from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.columns import text_labelled
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.fitting import final_estimator, weights_for_fit
 from deap_fs.problems.plain import plain_settings
 from deap_fs.problems.scorers import final_step
-from deap_fs.running import Result
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.logger import MLflowLogger
 
@@ -58,7 +58,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
     def __init__(
         self,
         estimator: Any,
-        strategy: Strategy | str = "ga",
+        strategy: StrategyChoice = "ga",
         budget: int = 3000,
         n_searches: int = 1,
         cv: Any = 5,

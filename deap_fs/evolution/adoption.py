@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from deap.base import Toolbox
-
 from deap_fs.arrays import Array
 from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.variation import Operator
+from deap_fs.evolution.slots.base import SearchSlot
+from deap_fs.evolution.slots.operator import Operator
+from deap_fs.evolution.toolbox import staged_slots
 from deap_fs.naming import without_checksums
 
 STRATEGY = "strategy."
@@ -50,7 +50,7 @@ def adopt(search: Search, changes: Iterable[Change], arrays: Mapping[str, Array]
     if of_problem:
         search.problem.adopt(of_problem, arrays)
     if of_strategy:
-        search.strategy = search.strategy.changed(of_strategy, search.space)
+        search.reconfigure(of_strategy)
         _renew_operators(search)
 
 
@@ -60,11 +60,10 @@ def operators_of(search: Search) -> dict[str, Operator]:
 
 
 def _renew_operators(search: Search) -> None:
-    staged = Toolbox()
-    staged.search = search
-    search.strategy.register(staged)
-    for alias, operator in operators_of(search).items():
-        operator.become(getattr(staged, alias).func)
+    staged = staged_slots(search)
+    for alias, slot in search.installed.items():
+        if isinstance(slot.func, SearchSlot):
+            slot.func.become(getattr(staged, alias).func)
 
 
 class Preparer(ABC):

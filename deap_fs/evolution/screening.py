@@ -13,7 +13,7 @@ WINDOW = 150
 _RIDGE, _STEPS = 3.0, 3
 
 
-def promise(candidates: Array, genomes: Array, fitness: Array) -> Array:
+def predict_rank(candidates: Array, genomes: Array, fitness: Array) -> Array:
     """A guess at the order of the `candidates`' fitness, from evaluated `genomes`."""
     rows, genes = _set_bits(candidates)
     return np.bincount(rows, _effects(genomes, fitness)[genes], len(candidates))

@@ -2,56 +2,93 @@
 
 from __future__ import annotations
 
+import math
 import secrets
-from collections.abc import Sequence
+from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
+from types import NoneType
+from typing import Any, Self
 
 import numpy as np
 from deap.base import Toolbox
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.individuals import Origin
-from deap_fs.evolution.population import Population
-from deap_fs.evolution.state import State, Tally
+from deap_fs.evolution.lineage import Lineage
+from deap_fs.evolution.state import State
+from deap_fs.evolution.strategy import (
+    DEFAULT_HORIZON,
+    Strategy,
+    configured,
+    plain_settings_of,
+    population_size_of,
+)
 from deap_fs.naming import name_of
 from deap_fs.spaces import Problem
 
-if TYPE_CHECKING:
-    from deap_fs.evolution.strategy import Strategy
-
 #: Failures, with no success before them, after which a search gives up.
 HOPELESS = 30
+
+
+class Origin:
+    """The way from an individual to its search, for code that DEAP hands only individuals.
+
+    Copies share it and pickles drop it, so that no data set travels with an individual.
+    """
+
+    def __init__(self, search: Search, lineage: Lineage | None = None) -> None:
+        self.search = search
+        #: None for individuals that the search's own loop made.
+        self.lineage = lineage
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NoneType, ()
 
 
 class Search:
     """What a toolbox's slots share. It is the toolbox's `search` attribute."""
 
     def __init__(self, toolbox: Toolbox, problem: Problem, strategy: Strategy, seed: int | None) -> None:
-        self.toolbox, self.problem, self.space = toolbox, problem, problem.space
-        self.strategy = strategy.resolved(self.space)
+        self.toolbox = toolbox
+        self.problem = problem
+        self.space = problem.space
+        self._configured = configured(strategy, self.space)
         #: The names, as in `parameters`, of the strategy's settings that were left to their defaults.
         self.unset = {f"strategy.{name}" for name, value in strategy.get_params().items() if value is None}
+        if strategy.horizon is None:
+            self.unset.add("strategy.horizon")
         self.is_seeded = seed is not None
         self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, least=0)
         self.rng = np.random.default_rng(self.seed)
-        self.state = State()
-        self.origin = Origin(self)
         #: What `register` put in each slot.
         self.installed: dict[str, Any] = {}
-        #: With a checkpoint: the name under which loggers find its run again, and its history until now.
-        self.key: str | None = None
-        self.earlier: list[dict[str, float]] = []
-        #: Tallies that count what `evaluate` is handed, for loggers of loops other than ours.
-        self.listeners: WeakValueDictionary[int, Tally] = WeakValueDictionary()
+        #: Our own objects for two of them, whatever has been registered over those.
+        self.evaluator: Any = None
+        self.generate_slot: Any = None
+        #: What a strategy has to say beyond its settings.
+        self.extra_parameters: dict[str, Any] = {}
+        self.strategy = copy(self._configured)
+        self.state = State()
+        self._budget: int | None = None
+        self._connect()
+
+    def _connect(self) -> None:
+        self.origin = Origin(self)
+        #: For individuals of the user's own class, in a loop other than ours.
+        self.foreign_origin = Origin(self, Lineage(self.population_size))
+        #: By slot: the batch whose members a user's function is being called with, one by one.
+        self.batches: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("origin", "listeners")}
+        local = ("origin", "foreign_origin", "batches")
+        return {name: value for name, value in vars(self).items() if name not in local}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, origin=Origin(self), listeners=WeakValueDictionary())
+        vars(self).update(state)
+        self._connect()
 
     @staticmethod
     def of(toolbox: Toolbox) -> Search:
@@ -60,53 +97,82 @@ class Search:
             raise TypeError("This toolbox holds no search. Fill it with deap_fs.register or make_toolbox.")
         return search
 
+    def check_toolbox(self, toolbox: Toolbox) -> None:
+        if toolbox is not self.toolbox:
+            raise ValueError(
+                "This toolbox shares its search with another. Use copy.deepcopy, or register anew."
+            )
+
     def restart(self) -> None:
         """Go back to the seed. Operators hold the generator, so it is set back and not replaced."""
         self.rng.bit_generator.state = np.random.default_rng(self.seed).bit_generator.state
-        self.state, self.key, self.earlier = State(), None, []
+        self.strategy = copy(self._configured)
+        self.state = State()
 
-    def now(self, setting: Any) -> Any:
-        """A setting's present value: a pair runs linearly, and a function over 0 to 1, along the horizon."""
-        if type(setting) is float or not (isinstance(setting, tuple | list) or callable(setting)):
-            return setting
-        generations = self.state.updates or self.state.handed / self.strategy.population_size
-        progress = self.strategy.progress(max(generations - 1, 0))
-        return setting(progress) if callable(setting) else setting[0] + progress * (setting[1] - setting[0])
+    def reconfigure(self, settings: dict[str, Any]) -> None:
+        """Give some of the strategy's settings other values."""
+        self._configured = configured(copy(self._configured).set_params(**settings), self.space)
+        vars(self._configured).update(settings)  # a None among them is meant, and takes no default
+        self.strategy = copy(self._configured)
+        self.plan_for(self._budget)
+
+    @property
+    def population_size(self) -> int:
+        return population_size_of(self.strategy)
+
+    def plan_for(self, budget: int | None) -> None:
+        """Settle a horizon that goes by the budget."""
+        self._budget = budget
+        size = getattr(self.strategy, "generation_size", None) or getattr(
+            self.strategy, "population_size", None
+        )
+        if self.strategy.horizon == "budget" and budget and size:
+            self.strategy.horizon = _last_generation(budget, size)
+
+    @property
+    def horizon(self) -> int:
+        horizon = self.strategy.horizon
+        if horizon != "budget":
+            return horizon or DEFAULT_HORIZON
+        if self._budget is None:
+            raise ValueError('horizon="budget" needs a search with a budget. Give a number of generations.')
+        if not (self.state.generation and self.state.stats.evaluations):
+            return DEFAULT_HORIZON
+        # The strategy does not say how many genomes it asks for, so its generations until now tell.
+        return _last_generation(self._budget, self.state.stats.evaluations / self.state.generation)
+
+    def progress(self, lineage: Lineage | None = None) -> float:
+        """How far the operators' schedules have run, from 0 to 1: in our loop, or for this `lineage`."""
+        generations = max(self.state.generation - 1, 0) if lineage is None else lineage.generations
+        return min(generations / self.horizon, 1.0)
 
     @property
     def exhausted(self) -> bool:
         """Whether there is nothing left to try."""
-        seen = len(self.state.tally.seen)
+        seen = len(self.state.stats.seen)
         return self.state.finished or (seen > 0 and seen >= self.space.count)
-
-    def read(self, individuals: Sequence[Any]) -> Population:
-        """Evaluated individuals as a population. Of two objectives, the fitness is the penalised first."""
-        population = Population.from_individuals(individuals, self.space)
-        if self.strategy.trades_off:
-            population.fitness -= self.problem.price(population.genomes)
-        else:
-            population.traits.pop("objectives", None)
-        return population
 
     @property
     def parameters(self) -> dict[str, Any]:
         """All that decides the course of the search, as plain values."""
         replaced = {
-            alias: _described(present)
+            alias: described(present)
             for alias, ours in self.installed.items()
             if (present := getattr(self.toolbox, alias, ours)) is not ours
         }
-        return (
-            self.problem.parameters()
-            | self.strategy.parameters()
-            | {"seed": self.seed, "replaced_slots": replaced}
-        )
+        own = {"seed": self.seed, "replaced_slots": replaced}
+        return self.problem.parameters() | plain_settings_of(self.strategy) | self.extra_parameters | own
 
 
-def _described(slot: Any) -> str:
+def _last_generation(budget: int, size: float) -> int:
+    return max(math.ceil(budget / size) - 1, 1)
+
+
+def described(slot: Any) -> str:
+    """The name of what a slot holds, with the settings that are bound to it."""
     operator = getattr(slot, "func", None)
-    if hasattr(operator, "settings") and hasattr(operator, "function"):  # one of ours, wrapped for the slot
-        slot = partial(operator.function, **operator.settings | slot.keywords)  # type: ignore[union-attr]
+    if operator is not None and hasattr(operator, "spec") and hasattr(operator, "settings"):
+        slot = partial(operator.spec.function, **operator.settings | slot.keywords)
     return name_of(slot)
 
 

@@ -1,106 +1,178 @@
-"""What all strategies share: settings in scikit-learn's manner, and what a search asks of them."""
+"""The base of every strategy, ours and the user's."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from copy import copy
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self, TypeAlias
+from copy import copy, deepcopy
+from functools import cache
+from inspect import Parameter, signature
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from deap.base import Toolbox
-from numpy.random import Generator
 
-from deap_fs import checks, limits
+from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.starts import uniform
-from deap_fs.evolution.population import Population
-from deap_fs.evolution.search import Search
+from deap_fs.evolution.context import Context
+from deap_fs.naming import name_of
 from deap_fs.spaces import Space
 
-#: A number; a pair to run between over the horizon; or a function of the share of the horizon gone by.
-Schedule: TypeAlias = float | tuple[float, float] | Callable[[float], float]
+DEFAULT_HORIZON = 60
+_DEFAULT_POPULATION_SIZE = 50
 
 
-@dataclass(repr=False, eq=False)
 class Strategy(ABC):
-    """The settings of a search. A setting left at None takes the default that suits the space."""
+    """An algorithm that proposes genomes and learns from their fitness. Subclass it to write your own.
 
-    population_size: int = None  # type: ignore[assignment] # a search only sees the `resolved` copy
-    #: Whether fitness is the pair of score and size.
-    trades_off: ClassVar[bool] = False
+    Give it an ordinary `__init__` that stores each argument under its own name, as in scikit-learn. Write
+    `ask`, and usually `tell`. Keep all that changes in `context.memory`, and draw only from `context.rng`.
+    It then works in every loop, estimator and study, and with checkpoints.
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    Attributes
+    ----------
+    horizon : int, "budget" or None
+        The generations over which `context.progress` and schedules run; 60 by default. "budget" ends them
+        with the budget, which is what a study uses if the horizon is not set.
+    multi_objective : bool
+        Set this on the class if `tell` reads several objectives from `context.traits["objectives"]`.
 
-    def set_params(self, **params: Any) -> Self:
-        known = self.get_params()
-        for name in params:
-            checks.choice(f"A setting of {type(self).__name__}", name, known)
-        vars(self).update(params)
-        return self
+    Examples
+    --------
+    >>> class PBIL(fs.Strategy):
+    ...     def __init__(self, population_size=50, rate=0.1):
+    ...         self.population_size = population_size
+    ...         self.rate = rate
+    ...
+    ...     def ask(self, context):
+    ...         chances = context.memory.setdefault("chances", np.full(context.space.size, 0.5))
+    ...         return context.rng.random((self.population_size, len(chances))) < chances
+    ...
+    ...     def tell(self, context, genomes, fitness):
+    ...         chances = context.memory["chances"]
+    ...         chances += self.rate * (genomes[fitness.argmax()] - chances)
+    >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(30))
+    >>> fs.run(fs.make_toolbox(problem, PBIL(), seed=0), budget=2000).fitness
+    30.0
+    """
 
-    def __repr__(self) -> str:
-        defaults = type(self)().get_params()
-        changed = (
-            f"{name}={value!r}"
-            for name, value in self.get_params().items()
-            if repr(value) != repr(defaults[name])
-        )
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-    def parameters(self) -> dict[str, Any]:
-        """The settings as plain values, for logs and checkpoints."""
-        plain = {
-            f"strategy.{name}": np.asarray(
-                [value(step / 10) for step in range(11)] if callable(value) else value
-            ).tolist()
-            for name, value in self.get_params().items()
-        }
-        return {"strategy": type(self).__name__} | plain
-
-    def resolved(self, space: Space) -> Self:
-        """A checked copy with the defaults for `space` filled in."""
-        strategy = replace(self)
-        strategy._fill({"population_size": 50} | self._defaults(space))
-        strategy._complete(space)
-        return strategy
-
-    def changed(self, settings: dict[str, Any], space: Space) -> Self:
-        """A checked copy of a resolved strategy, with other values for some settings."""
-        strategy = copy(self).set_params(**settings)
-        strategy._complete(space)
-        return strategy
-
-    def _fill(self, defaults: dict[str, Any]) -> None:
-        unset = {name for name, value in self.get_params().items() if value is None}
-        vars(self).update({name: value for name, value in defaults.items() if name in unset})
-
-    def _defaults(self, space: Space) -> dict[str, Any]:
-        return {}
-
-    def _complete(self, space: Space) -> None:
-        """Refuse what cannot take effect, and fill in what follows from the other settings."""
-        limits.check_population(checks.whole("population_size", self.population_size, least=2), space.size)
-
-    def draw(self, space: Space, count: int, rng: Generator) -> Array:
-        """Random genomes, for the `individual` slot."""
-        return uniform(space, count, rng)
-
-    def given(self, space: Space) -> Array:
-        """The genomes with which the `population` slot starts."""
-        return space.matrix([])
-
-    def progress(self, generations: float) -> float:
-        """How far schedules have run, from 0 to 1."""
-        return 0.0
-
-    def register(self, toolbox: Toolbox) -> None:  # noqa: B027 - the baselines have none
-        """Register the operators that this strategy uses."""
+    horizon: int | Literal["budget"] | None = None
+    multi_objective: ClassVar[bool] = False
+    #: The settings that may be schedules. A function in one of these is logged by its values.
+    _schedules: ClassVar[frozenset[str]] = frozenset()
 
     @abstractmethod
-    def generate(self, search: Search) -> Population:
-        """The next candidates. The matrices of the search's state stay as they are."""
+    def ask(self, context: Context) -> Array:
+        """The next genomes to evaluate, one in each row. The loop brings them within the space's limits."""
 
-    def accept(self, search: Search, candidates: Population) -> Population:
-        """The population that follows from the evaluated `candidates`."""
-        return candidates
+    def tell(self, context: Context, genomes: Array, fitness: Array) -> None:  # noqa: B027 - optional
+        """Learn from the evaluated genomes. Higher fitness is better, and a failure is minus infinity."""
+
+    def configure(self, space: Space) -> None:  # noqa: B027 - optional
+        """Fill in defaults that depend on the space, and refuse bad settings. It is called on a copy."""
+
+    def register(self, toolbox: Toolbox) -> None:  # noqa: B027 - optional
+        """Register the operators that `ask` calls through the context, so that users can replace them."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings: the arguments of its own `__init__`, and of those that it inherits."""
+        names = {name: None for kind in type(self).__mro__ for name in _arguments_of(kind)}
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings, and return the strategy."""
+        known = self.get_params() | {"horizon": self.horizon}
+        for name in params:
+            checks.choice(f"A setting of {type(self).__name__}", name, known)
+        vars(self).update(_derived_by_init(self, params) | params)
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return deepcopy(self)  # a strategy holds only settings, of which `__init__` may not take all
+
+    def __repr__(self) -> str:
+        defaults: dict[str, Any] = {}
+        for kind in reversed(type(self).__mro__):
+            defaults |= _arguments_of(kind)
+        params = self.get_params().items()
+        shown = {name: _shown(value) for name, value in params if repr(value) != repr(defaults[name])}
+        return f"{type(self).__name__}({', '.join(f'{name}={text}' for name, text in shown.items())})"
+
+
+@cache
+def _arguments_of(kind: type) -> dict[str, Any]:
+    """The named arguments of the `__init__` that this very class defines, with their defaults."""
+    if "__init__" not in vars(kind) or kind is object:
+        return {}
+    parameters = list(signature(vars(kind)["__init__"]).parameters.values())[1:]
+    unnamed = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+    return {each.name: each.default for each in parameters if each.kind not in unnamed}
+
+
+def _derived_by_init(strategy: Strategy, params: dict[str, Any]) -> dict[str, Any]:
+    """The attributes that a user's `__init__` would set otherwise, had it been given `params`."""
+    kind = type(strategy)
+    owner = next(each for each in kind.__mro__ if "__init__" in vars(each))
+    names = _arguments_of(owner)
+    changes = {name: value for name, value in params.items() if name in names}
+    if is_ours(owner) or not changes or not all(hasattr(strategy, name) for name in names):
+        return {}
+    present = {name: getattr(strategy, name) for name in names}
+    before = vars(kind(**present))
+    after = vars(kind(**present | changes))
+    return {name: value for name, value in after.items() if repr(value) != repr(before.get(name))}
+
+
+def is_ours(item: Any) -> bool:
+    """Whether a class or function is part of this package."""
+    return str(getattr(item, "__module__", "")).partition(".")[0] == "deap_fs"
+
+
+def _shown(value: Any) -> str:
+    """The same text in every process."""
+    if callable(value):
+        return name_of(value)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+
+
+def configured(strategy: Strategy, space: Space) -> Strategy:
+    """A checked copy, with the defaults for `space` filled in."""
+    strategy = copy(strategy)
+    strategy.configure(space)
+    if strategy.horizon not in (None, "budget"):
+        checks.whole('horizon, unless it is "budget",', strategy.horizon)
+    return strategy
+
+
+def population_size_of(strategy: Strategy) -> int:
+    return getattr(strategy, "population_size", None) or _DEFAULT_POPULATION_SIZE
+
+
+def with_horizon_of_budget(strategy: Strategy) -> Strategy:
+    """A strategy whose schedules end with the budget, unless it has a horizon of its own."""
+    if strategy.horizon is not None:
+        return strategy
+    strategy = copy(strategy)
+    strategy.horizon = "budget"
+    return strategy
+
+
+def plain_settings_of(strategy: Strategy) -> dict[str, Any]:
+    """Its name and settings as plain values, for logs and checkpoints."""
+    settings = strategy.get_params()
+    if strategy.horizon is not None:
+        settings["horizon"] = strategy.horizon
+    plain = {"strategy": type(strategy).__name__}
+    for name, value in settings.items():
+        if callable(value) and name in strategy._schedules:
+            value = [value(step / 10) for step in range(11)]
+        plain[f"strategy.{name}"] = _plain(value)
+    return plain
+
+
+def _plain(value: Any) -> Any:
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, np.generic) or (hasattr(value, "__len__") and hasattr(value, "tolist")):
+        return value.tolist()
+    return _shown(value)

@@ -1,16 +1,15 @@
 """Tells whether stored work is of today's objective, by evaluating stored genomes again."""
 
 import math
-import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.evaluation import Evaluator
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
+from deap_fs.evolution.slots.evaluation import Evaluator
+from deap_fs.global_generators import global_states_kept
 
 #: How many genomes of generation 0 are kept for this check. Later ones may be too alike to show a change.
 PROBES = 8
@@ -40,7 +39,7 @@ def fitness_mismatch(
     spreads = np.array([record.get("fitness_std", 0.0) for record in records])
     # A search keeps its luckiest values, and the luckiest of n lies about this many deviations too high.
     luck = math.sqrt(2 * math.log(records[-1]["evaluations"]))
-    with _global_generators_kept():
+    with global_states_kept():
         pair = mismatch(
             stored.fitness,
             evaluate,
@@ -98,14 +97,3 @@ def _within_noise(stored: Array, results: Array, deviations: float) -> bool:
     error = np.square(results[:, finite].mean(axis=0) - stored[finite]).mean()
     is_noisy = (results[:, finite] != results[0, finite]).any()
     return bool(is_noisy and error <= deviations**2 * noise)
-
-
-@contextmanager
-def _global_generators_kept() -> Iterator[None]:
-    python_state = random.getstate()
-    numpy_state = np.random.get_state()  # noqa: NPY002 - a user's objective may draw from it
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002

@@ -11,19 +11,20 @@ DRAWS = 5
 
 @kernel
 def steer(
-    positions: Array, speeds: Array, bests: Array, leaders: Array, draws: Array, limits: Array,
+    positions: Array, speeds: Array, bests: Array, leaders: Array, peers: Array, draws: Array, limits: Array,
     inertia: float, cognitive: float, social: float, spread: float,
 ) -> None:  # fmt: skip
     """Change `speeds` and `positions` as `operators.reals.differential` says."""
-    count = len(positions)
-    for row in range(count):
-        x, v, best, leader, draw = positions[row], speeds[row], bests[row], leaders[row], draws[row]
-        own, led = cognitive * draw[0], social * draw[1]
-        a, b, scale = (
-            bests[int(draw[2] * count)],
-            bests[int(draw[3] * count)],
-            spread * math.exp(2 * draw[4] - 1),
-        )
+    for row in range(len(positions)):
+        x = positions[row]
+        v = speeds[row]
+        best = bests[row]
+        leader = leaders[row]
+        own = cognitive * draws[row, 0]
+        led = social * draws[row, 1]
+        a = peers[int(draws[row, 2] * len(peers))]
+        b = peers[int(draws[row, 3] * len(peers))]
+        scale = spread * math.exp(2 * draws[row, 4] - 1)
         for gene in range(len(x)):
             pull = own * (best[gene] - x[gene]) + led * (leader[gene] - x[gene]) + scale * (a[gene] - b[gene])
             v[gene] = min(max(inertia * v[gene] + pull, -limits[gene]), limits[gene])
@@ -32,19 +33,20 @@ def steer(
 
 
 @kernel
-def cross(first: Array, second: Array, spread: float, pull: float) -> None:
-    """Change the pairs as `operators.reals.difference` says. Each takes the gap of the one before it."""
-    if not len(first):
-        return
-    other = first[0].copy()
-    for gene in range(len(other)):
-        other[gene] = first[-1, gene] - second[-1, gene]
+def cross(first: Array, second: Array, other: Array, spread: float, pull: float) -> None:
+    """Change the pairs as `operators.reals.difference` says.
+
+    The first pair takes the difference `other`, and each later one that of the pair before it.
+    """
     for row in range(len(first)):
-        x, y = first[row], second[row]
+        x = first[row]
+        y = second[row]
         for gene in range(len(x)):
             gap = x[gene] - y[gene]
             move = spread * other[gene] - pull * gap
-            x[gene], y[gene], other[gene] = x[gene] + move, y[gene] - move, gap
+            x[gene] += move
+            y[gene] -= move
+            other[gene] = gap
 
 
 @kernel

@@ -202,6 +202,10 @@ class FeatureSubset(Problem):
             )
         return np.asarray(shares / shares.sum())
 
+    @property
+    def is_cheap(self) -> bool:  # type: ignore[override]
+        return self.backend == "compiled" and not callable(self.penalty)
+
     def support(self, masks: ArrayLike) -> Array:
         """The columns that genomes select. The two differ only with `feature_groups` or `band_width`."""
         masks = np.asarray(masks)

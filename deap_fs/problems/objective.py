@@ -1,6 +1,6 @@
 """A researcher's own fitness as a problem."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,40 +12,140 @@ from deap_fs.spaces import Problem, Space
 
 
 class Objective(Problem):
-    """A function to maximise over a space.
+    """A function of your own to maximise or minimise over a space. Nothing is cached.
 
     Parameters
     ----------
     function : callable
-        Takes a matrix with a genome in each row (boolean for bits and masks, else float) and returns a
-        value for each row. A value that is not finite ranks last. Nothing is cached.
+        Takes a matrix with a genome in each row, and returns a value for each row. The matrix is boolean for
+        bits and masks. A value that is not finite ranks last. For `NSGA2` it may return several objectives,
+        as a column each.
     space : Bits, Masks or Reals
+        What a genome is.
+    minimize : bool, or a bool for each objective
+        Whether lower values are better. Results, logs and plots show the function's own values either way.
+    vectorized : bool
+        If False, the function takes one genome, as an array of numbers, and returns a number or a tuple. The
+        functions of `deap.benchmarks` are of that kind.
+    reference : array-like of shape (objectives,), optional
+        With several objectives, the point up to which their hypervolume is measured. By default it lies a
+        tenth of each objective's range beyond the worst value in generation 0, and so differs between runs.
+
+    Examples
+    --------
+    >>> from deap import benchmarks
+    >>> problem = fs.Objective(benchmarks.sphere, fs.Reals(3, -5, 5), minimize=True, vectorized=False)
+    >>> problem.fitness([[1, 2, 0]]).tolist()
+    [5.0]
+    >>> fs.run(fs.make_toolbox(problem, "pso", seed=0), target=1e-3).stop_reason
+    'target'
     """
 
-    def __init__(self, function: Callable[[Array], ArrayLike], space: Space) -> None:
+    def __init__(
+        self,
+        function: Callable[[Array], ArrayLike],
+        space: Space,
+        minimize: bool | Sequence[bool] = False,
+        vectorized: bool = True,
+        *,
+        reference: ArrayLike | None = None,
+    ) -> None:
         if not callable(function) or not isinstance(space, Space):
             raise TypeError("Objective takes a function and a space, such as Objective(function, Bits(64)).")
-        self.function, self.space = function, space
+        directions = np.asarray(minimize)
+        if directions.dtype != bool or directions.ndim > 1 or not directions.size:
+            raise ValueError(
+                f"minimize must be True, False, or one of those for each objective; got {minimize!r}."
+            )
+        self.function = function
+        self.space = space
+        self.minimize = minimize
+        self.vectorized = vectorized
+        self.reference = None if reference is None else np.asarray(reference, dtype=float)
+        self._signs = np.where(directions, -1.0, 1.0).ravel()
+        self.sign = float(self._signs[0])
+        self.has_direction = bool(directions.any() or directions.ndim)
+        #: The number of objectives. Unless `minimize` says, the first evaluation does.
+        self._count: int | None = directions.size if directions.ndim else None
 
     def fitness(self, genomes: ArrayLike) -> Array:
-        matrix = self.space.matrix(genomes)
-        feasible = np.flatnonzero(self.space.feasible(matrix))
-        fitness = np.full(len(matrix), -np.inf)
-        if len(feasible):
-            values = np.asarray(self.function(matrix[feasible]), dtype=float)
-            if values.shape not in {(len(feasible),), (len(feasible), 1)}:
-                raise ValueError(
-                    f"The objective must return one value for each of the {len(feasible)} rows that it is "
-                    f"given; it returned shape {values.shape}."
-                )
-            fitness[feasible] = np.where(np.isfinite(values), values, -np.inf).ravel()
-        return fitness
+        """The function's value for each row. One that fails, or is past the limits, is infinitely bad."""
+        values = self._weighted(self.space.matrix(genomes))
+        if values.shape[1] > 1:
+            raise ValueError(
+                f"The objective must return one value for each of the {len(values)} rows that it is given; "
+                f"it returned shape {values.shape}. For several objectives, use the strategy NSGA2."
+            )
+        return np.asarray(self.sign * values[:, 0])
+
+    def _weighted(self, matrix: Array) -> Array:
+        """Of shape (rows, objectives), with signs that make higher better."""
+        is_feasible = self.space.feasible(matrix)
+        if len(matrix) and is_feasible.all():
+            return self._checked(matrix.copy())
+        values = self._checked(matrix[is_feasible]) if is_feasible.any() else np.empty((0, self._count or 1))
+        weighted = np.full((len(matrix), values.shape[1]), -np.inf)
+        weighted[is_feasible] = values
+        return weighted
+
+    def _checked(self, genomes: Array) -> Array:
+        if self.vectorized:
+            values = np.array(self.function(genomes), dtype=float)
+        else:
+            rows = genomes.astype(np.int64) if genomes.dtype == bool else genomes
+            values = np.array(list(map(self.function, rows)), dtype=float)
+        if values.ndim not in (1, 2) or len(values) != len(genomes) or not values.size:
+            advice = " If it takes one genome at a time, pass vectorized=False." * self.vectorized
+            raise ValueError(
+                f"The objective must return one value for each of the {len(genomes)} rows that it is given; "
+                f"it returned shape {values.shape}.{advice}"
+            )
+        values = values.reshape(len(genomes), -1)
+        if self._count not in (None, values.shape[1]):
+            raise ValueError(f"The function returned {values.shape[1]} objective(s), and not {self._count}.")
+        self._count = values.shape[1]
+        values *= self._signs
+        if not np.isfinite(values).all():
+            values[~np.isfinite(values).all(axis=1)] = -np.inf
+        return values
+
+    @property
+    def trades_size(self) -> bool:
+        """Whether the function has one value, so that the second objective of `NSGA2` is the size."""
+        if self._count is None:
+            rng = np.random.default_rng(0)
+            genome = self.space.sample(1, rng)
+            self.space.repair(genome, rng)
+            self._checked(genome)
+        return self._count == 1
+
+    def objective_signs(self) -> tuple[float, ...]:
+        if self.trades_size:
+            return super().objective_signs()
+        return tuple(np.resize(self._signs, self._count or 1).tolist())
+
+    def trade_off(self, genomes: Array) -> tuple[Array, Array]:
+        weighted = self._weighted(genomes)
+        if self.trades_size:
+            return self._against_size(genomes, weighted[:, 0])
+        weighted = np.broadcast_to(weighted, (len(genomes), self._count or 1)).copy()
+        return weighted[:, 0].copy(), weighted
+
+    def reference_point(self) -> Array | None:
+        signs = self.objective_signs()
+        if self.reference is None:
+            return super().reference_point() if self.trades_size and self.sign > 0 else None
+        if self.reference.shape != (len(signs),):
+            raise ValueError(f"reference must have a value for each of the {len(signs)} objectives.")
+        return np.asarray(self.reference * signs)
 
     def failure(self, genome: Array) -> Exception:
-        feasible = self.space.feasible(genome[None])[0]
-        return ValueError(
-            "the objective returned NaN or infinity" if feasible else "it is past the limits of the space"
-        )
+        if self.space.feasible(genome[None])[0]:
+            return ValueError("the objective returned NaN or infinity")
+        return ValueError("it is past the limits of the space")
 
     def parameters(self) -> dict[str, Any]:
-        return super().parameters() | {"function": name_of(self.function)}
+        settings = {"function": name_of(self.function), "minimize": np.asarray(self.minimize).tolist()}
+        if self.reference is not None:
+            settings["reference"] = self.reference.tolist()
+        return super().parameters() | settings

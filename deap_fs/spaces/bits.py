@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.memory import CAPACITY
+from deap_fs.memory import CAPACITY, keys_of
+from deap_fs.spaces.drawing import coin_flips
 from deap_fs.spaces.space import Space
 
 
@@ -20,6 +21,20 @@ class Bits(Space):
     """Strings of `size` bits."""
 
     dtype = bool
+    kinds: ClassVar[tuple[str, ...]] = ("bits",)
+    default_operators: ClassVar[dict[str, str]] = {
+        "start": "uniform",
+        "crossover": "uniform",
+        "mutation": "bit_flip",
+        "move": "directed",
+    }
+    is_discrete = True
+
+    def sample(self, count: int, rng: Generator) -> Array:
+        return coin_flips((count, self.size), rng)
+
+    def keys(self, genomes: Array) -> list[bytes]:
+        return keys_of(genomes)
 
     def sizes(self, genomes: Array) -> Array:
         if genomes.shape[0] <= 2 and genomes.ndim == 2:  # DEAP's loops vary one or two at a time
@@ -63,6 +78,9 @@ class Masks(Bits):
     information : callable, optional
         Returns each bit's mutual information with the target, for the start that needs it.
     """
+
+    kinds = ("masks", "bits")
+    default_operators = Bits.default_operators | {"start": "informed", "mutation": "balanced"}
 
     def __init__(
         self,
@@ -152,7 +170,9 @@ class Masks(Bits):
         if len(self.free) < self.size:
             genomes[:, self.required] = True
             genomes[:, self.excluded] = False
-        for row, size in enumerate(self.sizes(genomes).tolist()):
+        sizes = self.sizes(genomes)
+        for row in np.flatnonzero((sizes < self.min_features) | (sizes > self.max_features)).tolist():
+            size = int(sizes[row])
             # Groups of unequal width can step over narrow limits, so that another order is needed.
             for _ in range(500):
                 if self.min_features <= size <= self.max_features:

@@ -16,6 +16,12 @@ class Problem(ABC):
     """A space, and the fitness of its genomes. Higher is better; a failure is minus infinity, never NaN."""
 
     space: Space
+    #: 1 if higher fitness is better, and -1 if lower is.
+    sign = 1.0
+    #: Whether that is settled. If not, individuals that minimise do so in DEAP's loops.
+    has_direction = True
+    #: Whether an evaluation has no effects, and costs so little that spare ones do not matter.
+    is_cheap = False
     #: Whether a genome that was met before is answered from a cache.
     caches = False
     #: The score above which a front's hypervolume is measured.
@@ -36,6 +42,38 @@ class Problem(ABC):
     def price(self, genomes: Array) -> Array:
         """What the fitness subtracts for each genome's size."""
         return np.zeros(len(genomes))
+
+    @property
+    def trades_size(self) -> bool:
+        """Whether the objectives of `trade_off` are the score and the size."""
+        return True
+
+    def objective_signs(self) -> tuple[float, ...]:
+        """For each objective of `trade_off`, 1 if it is maximised and -1 if it is minimised."""
+        return self.sign, -1.0
+
+    def trade_off(self, genomes: Array) -> tuple[Array, Array]:
+        """The fitness, and a column for each objective, all with the signs that make higher better."""
+        return self._against_size(genomes, self.sign * self.unpenalised(genomes))
+
+    def _against_size(self, genomes: Array, scores: Array) -> tuple[Array, Array]:
+        sizes = self.space.sizes(genomes)
+        # A failure counts as the largest subset too, so that it is on no front.
+        sizes = np.where(scores == -np.inf, self._largest_size, sizes)
+        return scores - self.price(genomes), np.column_stack([scores, -sizes])
+
+    @property
+    def _largest_size(self) -> int:
+        return int(self.space.sizes(np.ones(self.space.size, dtype=bool)))
+
+    def reference_point(self) -> Array | None:
+        """The corner of the hypervolume, with the signs of `trade_off`. None leaves it to generation 0."""
+        return np.array([self.floor, -(self._largest_size + 1)])
+
+    @property
+    def unit_of_volume(self) -> float:
+        """What the hypervolume is divided by, so that a size counts as a fraction of all the features."""
+        return self._largest_size if self.trades_size else 1.0
 
     def standard_error(self, genome: Array) -> float:
         """Of the genome's score."""

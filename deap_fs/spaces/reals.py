@@ -1,7 +1,7 @@
 """Bounded real vectors."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +19,13 @@ class Reals(Space):
     """
 
     dtype = float
+    kinds = ("reals",)
+    default_operators: ClassVar[dict[str, str]] = {
+        "start": "uniform",
+        "crossover": "difference",
+        "mutation": "multiscale",
+        "move": "differential",
+    }
 
     def __init__(
         self,
@@ -39,6 +46,15 @@ class Reals(Space):
         self.reach = self.span if reach is None else np.minimum(self._per_gene("reach", reach), self.span)
         if not (self.reach > 0).all():
             raise ValueError("reach must be above 0.")
+
+    @property
+    def population_size(self) -> int:
+        """Steps are differences between members, so more genes need more members to span them."""
+        return min(max(4 * self.size, 50), 200)
+
+    def sample(self, count: int, rng: Generator) -> Array:
+        margin = (self.span - self.reach) / 2
+        return rng.uniform(self.low + margin, self.high - margin, (count, self.size))
 
     @cached_property
     def _common_range(self) -> tuple[float, float]:

@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,11 +12,19 @@ from numpy.typing import ArrayLike
 from deap_fs import checks, limits
 from deap_fs.arrays import Array
 
+T = TypeVar("T")
+
 
 class Space(ABC):
     """A set of genomes of `size` genes. Methods take a matrix with a genome in each row."""
 
     dtype: type
+    #: What it is, the most specific first. Operators and defaults are listed by these names.
+    kinds: ClassVar[tuple[str, ...]]
+    #: The name of the operator that suits it, for each of "start", "crossover", "mutation" and "move".
+    default_operators: ClassVar[dict[str, str]]
+    #: Whether equal genomes recur, so that `keys` can tell them apart.
+    is_discrete: ClassVar[bool] = False
 
     def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
         self.size = checks.whole("The number of genes", size)
@@ -41,6 +50,37 @@ class Space(ABC):
         if self.dtype is bool and matrix.dtype != bool and ((matrix != 0) & (matrix != 1)).any():
             raise ValueError("Each gene of a mask or a bit string must be 0 or 1.")
         return np.ascontiguousarray(matrix, dtype=self.dtype)
+
+    @classmethod
+    def required_by(cls, user: object, space: "Space") -> Self:
+        """`space`, if it is of the class that `user` needs."""
+        if not isinstance(space, cls):
+            raise ValueError(f"{type(user).__name__} needs a space of {cls.kinds[0]}.")
+        return space
+
+    def choose(self, options: Mapping[str, T]) -> T:
+        """The option for the most specific of its `kinds`."""
+        return next(options[kind] for kind in self.kinds if kind in options)
+
+    @property
+    def population_size(self) -> int:
+        """A population that suits it."""
+        return 50
+
+    @abstractmethod
+    def sample(self, count: int, rng: Generator) -> Array:
+        """Uniformly random genomes, which may need `repair`."""
+
+    def keys(self, genomes: Array) -> list[bytes]:
+        """A short key for each genome, which is equal only for equal genomes."""
+        return [genome.tobytes() for genome in genomes]
+
+    def sizes(self, genomes: Array) -> Array:
+        """The size of each genome, which `NSGA2` trades against a single score."""
+        raise ValueError(
+            "NSGA2 trades one score against size, so it needs masks or bit strings. "
+            f"Over {type(self).__name__}, give it an Objective that returns several values."
+        )
 
     def feasible(self, genomes: Array) -> Array:
         """Which genomes a problem may score."""

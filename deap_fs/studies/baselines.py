@@ -15,7 +15,7 @@ from deap_fs.estimators.backpropagation import Backpropagation
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
 from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
-from deap_fs.evolution.ranked import TopRanked
+from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.problems.columns import Columns
 from deap_fs.problems.genes import genes_of
 from deap_fs.studies.fits import Material, search_in

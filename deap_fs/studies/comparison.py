@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from deap_fs.arrays import Data
 from deap_fs.estimators.subset_search import SubsetSearch
-from deap_fs.evolution.sampling import RandomSearch
+from deap_fs.evolution.strategies.names import as_strategy
+from deap_fs.evolution.strategies.random_search import RandomSearch
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.evolution.toolbox import as_strategy
 from deap_fs.problems.columns import fingerprint
 from deap_fs.problems.plain import plain
 from deap_fs.studies.appraisal import Tested, appraise, run_baselines

@@ -15,7 +15,7 @@ from deap_fs.arrays import Array, Data
 from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Generation, Observer
-from deap_fs.evolution.toolbox import as_strategy
+from deap_fs.evolution.strategies.names import as_strategy
 from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.columns import Columns, fingerprint
 from deap_fs.problems.fitting import take_rows

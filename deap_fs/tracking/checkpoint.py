@@ -1,28 +1,27 @@
-"""Checkpoints: a NumPy archive of the state's matrices, and a JSON header. They hold no pickle."""
+"""Keeps a search in a file, and resumes it only under the same settings and objective."""
 
-import json
 import math
 import os
-import random
 import uuid
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
 from deap_fs import checks
 from deap_fs.arrays import Array
 from deap_fs.evolution.adoption import Change, adopt, changes_between, operators_of
-from deap_fs.evolution.generation import Generation
+from deap_fs.evolution.generation import Generation, Records
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.state import Snapshot, State, Tally
+from deap_fs.evolution.state import Snapshot
+from deap_fs.evolution.strategies.own_loop import Loop
 from deap_fs.evolution.toolbox import runs_foreign_code
 from deap_fs.evolution.verification import PROBES, fitness_mismatch, sample_of
-from deap_fs.files import replacing
+from deap_fs.global_generators import global_states, set_global_states
+from deap_fs.tracking import checkpoint_format
 from deap_fs.tracking.defaults import (
     DEFAULTS_OF_FORMAT_1,
     Defaults,
@@ -31,10 +30,7 @@ from deap_fs.tracking.defaults import (
     refuse_changes,
 )
 
-FORMAT = 2
 _SECONDS_BETWEEN_WRITES = 1.0
-
-Records = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -75,77 +71,97 @@ def tolerance_of(checkpoint: str | os.PathLike[str]) -> float | None:
 class _Moment:
     snapshot: Snapshot
     generations: int
-    #: The state of Python's `random`, from which DEAP's own operators draw.
-    python_rng: Any
+    #: The states of `random` and `numpy.random`, from which DEAP's code and the user's may draw.
+    global_rng: Any
 
 
 class Checkpoint:
     """An observer that keeps a search in a file: at most once a second, and at its end, however it ends."""
 
     def __init__(self, path: str | os.PathLike[str], search: Search, records: Records) -> None:
-        self._path, self._search, self._records = Path(path), search, records
+        if isinstance(search.strategy, Loop):
+            raise ValueError("A Loop keeps its state to itself, so its search cannot have a checkpoint.")
+        #: The name under which loggers find the search's run again.
+        self.key = uuid.uuid4().hex
+        self._path = Path(path)
+        self._search = search
+        self._records = records
         self._tolerance = tolerance_of(path)
         self._probes: Population | None = None
         self._adopted: list[Change] = []
         self._defaults: Defaults | None = None
-        self._foreign = runs_foreign_code(search.toolbox)
+        self._foreign = runs_foreign_code(search)
+        self._attributes = dict(vars(search.strategy))
         self._unwritten: _Moment | None = None
         self._due = 0.0
-        search.key = uuid.uuid4().hex
 
     def __call__(self, generation: Generation) -> None:
-        assert generation.snapshot is not None
-        if generation.snapshot.state.updates != generation.snapshot.state.generations:
-            raise ValueError("A checkpoint cannot hold the state of a replaced `update`.")
+        search = self._search
+        self._refuse_hidden_state()
         if self._probes is None:
-            self._probes = sample_of(Population(generation.population, generation.population_fitness), PROBES)
-        self._unwritten = _Moment(
-            generation.snapshot, len(self._records), random.getstate() if self._foreign else None
-        )
+            fitness = search.problem.sign * generation.population_fitness
+            self._probes = sample_of(Population(generation.population, fitness), PROBES)
+        global_rng = global_states() if self._foreign else None
+        self._unwritten = _Moment(Snapshot.of(search.state, search.rng), len(self._records), global_rng)
         if perf_counter() >= self._due:
             self.finish(None, None)
 
+    def _refuse_hidden_state(self) -> None:
+        search = self._search
+        if not search.state.is_whole:
+            raise ValueError("A checkpoint cannot hold the state of a replaced `update`.")
+        for name, value in vars(search.strategy).items():
+            if value is not self._attributes.get(name):
+                raise ValueError(
+                    f"{type(search.strategy).__name__} changes self.{name} during the search, which a "
+                    "checkpoint cannot hold. Keep it in context.memory."
+                )
+
     def finish(self, reason: str | None, error: BaseException | None) -> None:
-        if moment := self._unwritten:
-            counters, arrays = _flatten(moment.snapshot)
-            assert self._probes is not None
-            arrays |= {"probes/genomes": self._probes.genomes, "probes/fitness": self._probes.fitness}
-            arrays |= {f"problem/{name}": values for name, values in self._search.problem.arrays().items()}
-            settings = self._search.parameters
-            header = {
-                "format": FORMAT,
-                "key": self._search.key,
-                "settings": settings,
-                "unset": sorted(self._search.unset),
-                "defaults": self._defaults or defaults_behind(settings),
-                "operators": _operator_settings(self._search),
-                "adopted": self._adopted,
-                "python_rng": moment.python_rng,
-            }
-            text = json.dumps(header | counters | {"records": self._records[: moment.generations]})
-            with replacing(self._path) as file:
-                np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
-            self._unwritten, self._due = None, perf_counter() + _SECONDS_BETWEEN_WRITES
+        moment = self._unwritten
+        if moment is None:
+            return
+        self._unwritten = None
+        header, arrays = checkpoint_format.flatten(moment.snapshot)
+        assert self._probes is not None
+        arrays |= {"probes/genomes": self._probes.genomes, "probes/fitness": self._probes.fitness}
+        arrays |= {f"problem/{name}": values for name, values in self._search.problem.arrays().items()}
+        settings = self._search.parameters
+        header |= {
+            "key": self.key,
+            "settings": settings,
+            "unset": sorted(self._search.unset),
+            "defaults": self._defaults or defaults_behind(settings),
+            "operators": _operator_settings(self._search),
+            "adopted": self._adopted,
+            "global_rng": moment.global_rng,
+            "records": self._records[: moment.generations],
+        }
+        self._unwritten = moment  # an interrupted write is tried again at the end
+        checkpoint_format.write(self._path, header, arrays)
+        self._unwritten = None
+        self._due = perf_counter() + _SECONDS_BETWEEN_WRITES
 
     def resume(self) -> None:
         """Bring the search and its records to where the file has them, if there is a file."""
         if not self._path.exists():
             return
         search = self._search
-        header, arrays = _read(self._path)
-        snapshot = _unflatten(header, arrays)
-        if probes := _under("probes", arrays):
-            self._probes = Population(**probes)  # type: ignore[arg-type]
-        self._adopt_settings(header, _under("problem", arrays))
+        header, arrays = checkpoint_format.read(self._path)
+        snapshot = checkpoint_format.unflatten(header, arrays)
+        if probes := checkpoint_format.under("probes", arrays):
+            self._probes = Population(**probes)
+        self._adopt_settings(header, checkpoint_format.under("problem", arrays))
         if reason := fitness_mismatch(search, self._evaluated(snapshot), header["records"], self._tolerance):
             raise other_objective(self._path, reason)
 
+        self.key = header["key"]
+        self._attributes = dict(vars(search.strategy))
         search.seed = header["settings"]["seed"]
-        search.key = header["key"]
-        search.state = snapshot.thaw(search.rng)
+        search.state = snapshot.restore(search.rng)
         self._records[:] = header["records"]
-        if python_rng := header["python_rng"]:
-            random.setstate((python_rng[0], tuple(python_rng[1]), python_rng[2]))
+        if header["global_rng"]:
+            set_global_states(header["global_rng"])
 
     def _adopt_settings(self, header: dict[str, Any], problem_arrays: dict[str, Array]) -> None:
         """Go back to the stored value of all that the user left open, and refuse any other difference."""
@@ -178,8 +194,8 @@ class Checkpoint:
     def _evaluated(self, snapshot: Snapshot) -> Population:
         """The best genome, and some of the first and of the last."""
         state = snapshot.state
-        assert state.tally.best is not None
-        sample = Population(state.tally.best[None], np.array([state.tally.fitness]))
+        assert state.stats.best is not None
+        sample = Population(state.stats.best[None], np.array([state.stats.fitness]))
         for population in (self._probes, state.population, state.pending):
             if population:
                 sample = sample + sample_of(population, PROBES)
@@ -188,11 +204,11 @@ class Checkpoint:
 
 def adopted_by(path: Path) -> list[Change]:
     """The defaults that had changed when the search in `path` was last resumed."""
-    return [Change(*change) for change in _read(path)[0].get("adopted", [])]
+    return [Change(*change) for change in checkpoint_format.read(path)[0].get("adopted", [])]
 
 
 def settings_in(path: Path) -> dict[str, Any]:
-    return dict(_read(path)[0]["settings"])
+    return dict(checkpoint_format.read(path)[0]["settings"])
 
 
 def other_objective(path: Path, reason: str) -> ValueError:
@@ -202,67 +218,9 @@ def other_objective(path: Path, reason: str) -> ValueError:
     )
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    try:
-        with path.open("rb") as file:
-            arrays = dict(np.lib.npyio.NpzFile(file))
-        header = json.loads(arrays.pop("header").tobytes())
-        version = header["format"]
-    except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise ValueError(f"{path} is cut short, damaged or no checkpoint ({error}).") from error
-    if version > FORMAT:
-        raise ValueError(f"The checkpoint {path} has format {version}, and needs a later deap_fs.")
-    return header, arrays
-
-
 def _operator_settings(search: Search) -> dict[str, dict[str, Any]]:
     """Some of these, such as the spread of a crossover, are no setting of the strategy."""
     return {
         alias: {name: value for name, value in operator.settings.items() if type(value) in (int, float, str)}
         for alias, operator in operators_of(search).items()
     }
-
-
-def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
-    return {
-        name.partition("/")[2]: values for name, values in arrays.items() if name.startswith(f"{folder}/")
-    }
-
-
-def _populations(state: State) -> list[tuple[str, object]]:
-    return [("population", state), ("bests", state), ("pending", state), ("front", state.tally)]
-
-
-def _numbers(record: Any) -> dict[str, Any]:
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
-    return {name: value for name, value in values.items() if isinstance(value, int | float)}
-
-
-def _flatten(snapshot: Snapshot) -> tuple[dict[str, Any], dict[str, Array]]:
-    state, tally = snapshot.state, snapshot.state.tally
-    assert tally.best is not None
-    seen = snapshot.seen[: snapshot.seen_count]
-    arrays = {"best": tally.best, "seen": np.array(seen, dtype=f"V{len(seen[0]) if seen else 1}")}
-    arrays |= {f"memory/{name}": values for name, values in state.memory.items()}
-    for name, owner in _populations(state):
-        if population := getattr(owner, name):
-            parts = {"genomes": population.genomes, "fitness": population.fitness} | population.traits
-            arrays |= {f"{name}/{part}": values for part, values in parts.items()}
-    counters = {
-        "state": _numbers(state),
-        "tally": _numbers(tally) | {"measures": tally.measures},
-        "rng": snapshot.rng,
-    }
-    return counters, arrays
-
-
-def _unflatten(header: dict[str, Any], arrays: dict[str, Array]) -> Snapshot:
-    state = State(
-        **header["state"],
-        memory=_under("memory", arrays),
-        tally=Tally(**header["tally"], best=arrays["best"]),
-    )
-    for name, owner in _populations(state):
-        if parts := _under(name, arrays):
-            setattr(owner, name, Population(parts.pop("genomes"), parts.pop("fitness"), parts))
-    return Snapshot(state, arrays["seen"].tolist(), len(arrays["seen"]), header["rng"])

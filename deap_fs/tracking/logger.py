@@ -13,7 +13,7 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from deap_fs.evolution.generation import Generation
-from deap_fs.evolution.recorder import COUNTS, Recorder
+from deap_fs.evolution.slots.recorder import COUNTS, Recorder, search_of
 from deap_fs.tracking.destination import (
     Destination,
     absolute_uri,
@@ -144,7 +144,7 @@ class MLflowLogger:
         if not len(population):
             raise ValueError("An empty population has no statistics.")
         recorder = self._following.recorder
-        if recorder is None or getattr(population[0], "origin", None) not in (None, recorder.origin):
+        if recorder is None or search_of(population[0]) not in (None, recorder.course.search):
             self._end_followed_search()
             recorder = Recorder(population)
         generation = recorder.record(population)
@@ -246,10 +246,10 @@ class MLflowLogger:
         record = self._following.record
         if record is None or not record.goes_on_with(generation):
             self._end_followed_search()
-            search, settings = generation.search, settings_of(generation)
-            record = self._begin(name_of_search(settings), settings, search.key if search else None)
+            settings = settings_of(generation)
+            record = self._begin(name_of_search(settings), settings, generation.course.key)
             # The store takes only the steps that it lacks.
-            record.add_history(search.earlier if search else ())
+            record.add_history(generation.course.earlier)
         record.add_generation(generation, statistics)
         self._backup.keep([record])
 

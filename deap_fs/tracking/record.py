@@ -46,23 +46,16 @@ class RunRecord(Outbox):
         self.add_params({**settings, **_versions()})
 
     def goes_on_with(self, generation: Generation) -> bool:
-        """Whether `generation` follows this run's last. One that a budget cut comes again, with more."""
+        """Whether `generation` is of this run's search."""
         last = self.last
-        return (
-            self.status is None
-            and last is not None
-            and generation.origin is last.origin
-            and generation.index >= last.index
-            and (generation.index > last.index or generation.evaluations > last.evaluations)
-        )
+        return self.status is None and last is not None and generation.course.identity is last.course.identity
 
     def add_generation(self, generation: Generation, statistics: dict[str, float]) -> None:
         self.last = generation
         if self._history and self._history[-1]["generation"] == generation.index:
             self._history.pop()  # the generation was interrupted by the budget, and has now gone on
         values = dict(statistics)
-        is_interrupted = generation.snapshot and generation.snapshot.state.pending
-        if is_interrupted and self._resumable and self._history:
+        if generation.is_partial and self._resumable and self._history:
             # MLflow cannot replace a value. What has not moved yet is logged when the search is resumed.
             before = self._history[-1]
             values = {name: value for name, value in values.items() if value != before.get(name)}
@@ -132,10 +125,10 @@ class RunRecord(Outbox):
 
 
 def _front_of(generation: Generation) -> dict[str, list[float]] | None:
-    if not (front := generation.snapshot and generation.snapshot.state.tally.front):
+    if generation.front is None or not (generation.search and generation.search.problem.trades_size):
         return None
-    scores, minus_sizes = front.traits["objectives"].T
-    return {"size": (-minus_sizes).tolist(), "search_score": scores.tolist()}
+    scores, sizes = generation.front.T
+    return {"size": sizes.tolist(), "search_score": scores.tolist()}
 
 
 @cache

@@ -36,7 +36,7 @@ class Transcriber:
 
 def settings_of(generation: Generation) -> dict[str, Any]:
     # A loop other than ours has rates and a population size of its own, which we cannot see.
-    loop = {"loop": "evolve" if generation.snapshot else "external"}
+    loop = {"loop": generation.course.loop}
     if search := generation.search:
         return search.parameters | loop
     return loop | {"genes": generation.space.size}

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.drawing import coin_flips, some_of
-from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.spaces import Bits, Space
+from deap_fs.spaces.drawing import coin_flips, some_of
 
 
 def exchange(first: Array, second: Array, where: Array) -> None:
@@ -61,10 +61,10 @@ def neuron(first: Array, second: Array, space: Space, rng: Generator) -> None:
 
 
 CROSSOVERS = [
-    Named("uniform", uniform),
-    Named("one_point", one_point),
-    Named("two_point", two_point),
-    Named("neuron", neuron),
-    Named("half_uniform", half_uniform, Bits),
-    Named("size_preserving", size_preserving, Bits),
+    OperatorSpec("uniform", uniform),
+    OperatorSpec("one_point", one_point),
+    OperatorSpec("two_point", two_point),
+    OperatorSpec("neuron", neuron),
+    OperatorSpec("half_uniform", half_uniform, "bits"),
+    OperatorSpec("size_preserving", size_preserving, "bits"),
 ]

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.mutation import balanced, bit_flip
-from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.operators.mutation import MUTATIONS
+from deap_fs.evolution.operators.spec import OperatorSpec, find
 from deap_fs.evolution.population import Population
-from deap_fs.spaces import Bits, Masks
+from deap_fs.spaces import Bits
 
 
 def accelerate(
@@ -93,7 +93,8 @@ def directed(
     speeds.fill(0.0)
     speeds.put(disputed, np.where(flips, 0.0, speed))
     positions.put(disputed, bits ^ flips)
-    (balanced if isinstance(space, Masks) else bit_flip)(positions, space, rng, strength=turbulence)
+    mutation = find("mutation", space.default_operators["mutation"], MUTATIONS, space)
+    mutation.function(positions, space, rng, strength=turbulence)
 
 
 def sticky(
@@ -135,12 +136,14 @@ def competitive(
 
 
 _CLASSIC: dict[str, Any] = {"inertia": (0.9, 0.4), "cognitive": 2.0, "social": 2.0, "speed_limit": 6.0}
+#: An inertia below 1 would pull a settled bit back to a coin flip.
+_ORIGINAL: dict[str, Any] = _CLASSIC | {"inertia": 1.0}
 MOVES = [
-    Named(
-        "directed", directed, Bits, inertia=0.4, cognitive=1.0, social=1.0, speed_limit=4.0, turbulence=1.0
+    OperatorSpec(
+        "directed", directed, "bits", inertia=0.4, cognitive=1.0, social=1.0, speed_limit=4.0, turbulence=1.0
     ),
-    *(Named(name, partial(transferred, name), Bits, **_CLASSIC) for name in TRANSFERS),
-    Named("textbook", partial(transferred, "s2"), Bits, **_CLASSIC),
-    Named("sticky", sticky, Bits, inertia=0.25, cognitive=0.25, social=0.5, stickiness=50.0),
-    Named("competitive", competitive, Bits, social=0.1),
+    *(OperatorSpec(name, partial(transferred, name), "bits", **_CLASSIC) for name in TRANSFERS),
+    OperatorSpec("textbook", partial(transferred, "s2"), "bits", **_ORIGINAL),
+    OperatorSpec("sticky", sticky, "bits", inertia=0.25, cognitive=0.25, social=0.5, stickiness=50.0),
+    OperatorSpec("competitive", competitive, "bits", social=0.1),
 ]

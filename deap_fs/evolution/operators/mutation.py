@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.drawing import scattered, some_of
-from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.spaces import Bits
+from deap_fs.spaces.drawing import scattered, some_of
 
 
 def bit_flip(genomes: Array, space: Bits, rng: Generator, strength: float = 1.0) -> None:
@@ -57,10 +57,10 @@ def step(genomes: Array, space: Bits, rng: Generator) -> None:
 
 
 MUTATIONS = [
-    Named("bit_flip", bit_flip, Bits, strength=1.0),
-    Named("textbook", bit_flip, Bits, strength=1.0),
-    Named("balanced", balanced, Bits, strength=2.0),
-    Named("swap", swap, Bits, strength=2.0),
-    Named("shift", shift, Bits, strength=2.0),
-    Named("step", step, Bits),
+    OperatorSpec("bit_flip", bit_flip, "bits", strength=1.0),
+    OperatorSpec("textbook", bit_flip, "bits", strength=1.0),
+    OperatorSpec("balanced", balanced, "bits", strength=2.0),
+    OperatorSpec("swap", swap, "bits", strength=2.0),
+    OperatorSpec("shift", shift, "bits", strength=2.0),
+    OperatorSpec("step", step, "bits"),
 ]

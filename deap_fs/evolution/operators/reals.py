@@ -9,11 +9,12 @@ from numpy.random import Generator
 
 from deap_fs import checks
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.drawing import scattered
+from deap_fs.evolution.operators.crossover import exchange
 from deap_fs.evolution.operators.moves import accelerate
-from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.evolution.population import Population
 from deap_fs.spaces import Reals
+from deap_fs.spaces.drawing import coin_flips, scattered
 
 
 @cache
@@ -41,15 +42,34 @@ def simulated_binary(first: Array, second: Array, space: Reals, rng: Generator, 
     _approach(first, second, (1 - beta) / 2)
 
 
+def genewise_sbx(first: Array, second: Array, space: Reals, rng: Generator, eta: float = 15.0) -> None:
+    """As in NSGA-II (Deb et al. 2002): `simulated_binary` on half of the genes, which go to either child."""
+    children = first.copy(), second.copy()
+    simulated_binary(*children, space, rng, eta)
+    exchange(*children, coin_flips(first.shape, rng))
+    is_crossed = coin_flips(first.shape, rng)
+    np.copyto(first, children[0], where=is_crossed)
+    np.copyto(second, children[1], where=is_crossed)
+
+
 def difference(
-    first: Array, second: Array, space: Reals, rng: Generator, spread: float = 0.8, pull: float = 0.5
+    first: Array,
+    second: Array,
+    space: Reals,
+    rng: Generator,
+    spread: float = 0.8,
+    pull: float = 0.5,
+    peers: Array | None = None,
 ) -> None:
     """Go `pull` of the way to the mate, and `spread` times the difference of another pair from there.
 
     Such steps have the size and the shape of the population (Storn and Price 1997), so they follow a narrow
-    valley in any direction. A lone pair, as DEAP's loops pass it, uses its own difference.
+    valley in any direction. A lone pair, as DEAP's loops pass it, takes the difference of two `peers`.
     """
-    _steps().cross(first, second, float(spread), float(pull))
+    if not len(first):
+        return
+    gap = first[-1] - second[-1] if peers is None else peers[0] - peers[1]
+    _steps().cross(first, second, gap, float(spread), float(pull))
 
 
 def gaussian(genomes: Array, space: Reals, rng: Generator, strength: float = 1.0, scale: float = 0.1) -> None:
@@ -134,22 +154,28 @@ def differential(
     social: float,
     spread: float,
     turbulence: float,
+    peers: Array | None = None,
 ) -> None:
     """v = w v + c1 r1 (best - x) + c2 r2 (leader - x) + F (one particle's best - another's), and x = x + v.
 
     r1, r2 and F, which is log-uniform about `spread`, are drawn once a particle. So the move has no favourite
     axes, and follows a narrow valley in any direction. The swarm would then never leave the subspace of its
     start, but for `turbulence` genes a particle that jump. Without a `speed_limit`, it is each gene's reach.
+    A lone particle takes the difference of two `peers`.
     """
     positions, speeds = swarm.genomes, swarm.trait("speed")
     limits = space.reach if speed_limit is None else np.full(space.size, float(speed_limit))
     pulls = float(inertia), float(cognitive), float(social), float(spread)
+    draws = rng.random((len(swarm), _steps().DRAWS))
+    if peers is not None:
+        draws[:, 2:4] = 0.0, 0.5  # these two choose among the peers
     _steps().steer(
         positions,
         speeds,
         bests.genomes,
         leaders.genomes,
-        rng.random((len(swarm), _steps().DRAWS)),
+        bests.genomes if peers is None else peers,
+        draws,
         limits,
         *pulls,
     )
@@ -165,22 +191,25 @@ def _confine(positions: Array, speeds: Array, space: Reals, rng: Generator, boun
 
 
 REAL_CROSSOVERS = [
-    Named("blend", blend, Reals, spread=0.5),
-    Named("simulated_binary", simulated_binary, Reals, eta=2.0),
-    Named("difference", difference, Reals, spread=0.8, pull=0.5),
+    OperatorSpec("blend", blend, "reals", spread=0.5),
+    OperatorSpec("simulated_binary", simulated_binary, "reals", eta=2.0),
+    OperatorSpec("genewise_sbx", genewise_sbx, "reals", eta=15.0),
+    OperatorSpec("difference", difference, "reals", needs_peers=True, spread=0.8, pull=0.5),
 ]
 REAL_MUTATIONS = [
-    Named("multiscale", multiscale, Reals, strength=1.0, scale=0.1),
-    Named("gaussian", gaussian, Reals, strength=1.0, scale=(0.1, 0.01)),
-    Named("textbook", gaussian, Reals, strength=1.0, scale=0.1),
-    Named("polynomial", polynomial, Reals, strength=1.0, eta=20.0),
-    Named("self_adaptive", self_adaptive, Reals, trait="log_step", scale=0.02),
+    OperatorSpec("multiscale", multiscale, "reals", strength=1.0, scale=0.1),
+    OperatorSpec("gaussian", gaussian, "reals", strength=1.0, scale=(0.1, 0.01)),
+    OperatorSpec("textbook", gaussian, "reals", strength=1.0, scale=0.1),
+    OperatorSpec("step", gaussian, "reals", strength=2.0, scale=0.01),
+    OperatorSpec("polynomial", polynomial, "reals", strength=1.0, eta=20.0),
+    OperatorSpec("self_adaptive", self_adaptive, "reals", trait="log_step", scale=0.02),
 ]
 REAL_MOVES = [
-    Named(
+    OperatorSpec(
         "differential",
         differential,
-        Reals,
+        "reals",
+        needs_peers=True,
         inertia=0.4,
         cognitive=1.7,
         social=0.7,
@@ -189,20 +218,20 @@ REAL_MOVES = [
         speed_limit=None,
         boundary="clip",
     ),
-    Named(
+    OperatorSpec(
         "fly",
         fly,
-        Reals,
+        "reals",
         inertia=0.7298,
         cognitive=1.49618,
         social=1.49618,
         speed_limit=None,
         boundary="clip",
     ),
-    Named(
+    OperatorSpec(
         "textbook",
         fly,
-        Reals,
+        "reals",
         inertia=(0.9, 0.4),
         cognitive=2.0,
         social=2.0,

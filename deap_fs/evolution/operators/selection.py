@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.named import Named
+from deap_fs.evolution.operators.spec import OperatorSpec
 
 
 def tournament(fitness: Array, k: int, rng: Generator, size: int = 3) -> Array:
@@ -40,8 +40,8 @@ def best(fitness: Array, k: int, rng: Generator) -> Array:
 
 
 SELECTIONS = [
-    Named("tournament", tournament, size=3),
-    Named("rank", rank),
-    Named("roulette", roulette),
-    Named("best", best),
+    OperatorSpec("tournament", tournament, size=3),
+    OperatorSpec("rank", rank),
+    OperatorSpec("roulette", roulette),
+    OperatorSpec("best", best),
 ]

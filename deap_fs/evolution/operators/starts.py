@@ -4,17 +4,13 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs.arrays import Array
-from deap_fs.evolution.operators.drawing import coin_flips
-from deap_fs.evolution.operators.named import Named
-from deap_fs.spaces import Masks, Reals, Space
+from deap_fs.evolution.operators.spec import OperatorSpec
+from deap_fs.spaces import Masks, Space
 
 
 def uniform(space: Space, count: int, rng: Generator) -> Array:
     """Each bit set with probability 1/2; each real number anywhere within the space's reach."""
-    if isinstance(space, Reals):
-        margin = (space.span - space.reach) / 2
-        return rng.uniform(space.low + margin, space.high - margin, (count, space.size))
-    return coin_flips((count, space.size), rng)
+    return space.sample(count, rng)
 
 
 def sparse(space: Masks, count: int, rng: Generator) -> Array:
@@ -51,8 +47,8 @@ def mutual_information(space: Masks, count: int, rng: Generator) -> Array:
 
 
 STARTS = [
-    Named("uniform", uniform),
-    Named("sparse", sparse, Masks),
-    Named("informed", informed, Masks),
-    Named("mutual_information", mutual_information, Masks),
+    OperatorSpec("uniform", uniform),
+    OperatorSpec("sparse", sparse, "masks"),
+    OperatorSpec("informed", informed, "masks"),
+    OperatorSpec("mutual_information", mutual_information, "masks"),
 ]

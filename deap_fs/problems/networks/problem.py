@@ -80,6 +80,8 @@ class NetworkWeights(Problem):
 
     rounding_error = 1e-5  # the kernels work in single precision
 
+    is_cheap = True
+
     def __init__(
         self,
         X: Data,

@@ -5,53 +5,39 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from types import NoneType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from deap import base
 
 from deap_fs.arrays import Array
+from deap_fs.evolution.search import Origin
 from deap_fs.spaces import Space
 
 if TYPE_CHECKING:
-    from deap_fs.evolution.search import Search
-
     _Genes = array[Any]
 else:
     _Genes = array
 
+MAXIMISE = (1.0,)
+
 
 class Fitness(base.Fitness):
-    """One value, to be maximised."""
+    """DEAP's fitness. It maximises one value, unless it is given `weights` of its own."""
 
-    weights: tuple[float, ...] = (1.0,)
+    weights: tuple[float, ...] = MAXIMISE
 
-    def __init__(self, values: Sequence[float] = ()) -> None:
-        if len(values):  # DEAP's own checks of `weights` would be half the cost of a clone
+    def __init__(self, values: Sequence[float] = (), weights: tuple[float, ...] = MAXIMISE) -> None:
+        # DEAP's own checks of the weights would be half the cost of a clone.
+        if weights is not MAXIMISE:
+            self.weights = weights
+        if len(values):
             self.values = values
 
-
-class ScoreAndSize(Fitness):
-    """A score to maximise, and a size to minimise."""
-
-    weights = (1.0, -1.0)
-
-
-class Origin:
-    """The way from an individual to its search, for loggers that DEAP hands only a population.
-
-    Copies share it and pickles drop it, so that no data set travels with an individual.
-    """
-
-    def __init__(self, search: Search) -> None:
-        self.search = search
-
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NoneType, ()
+        twin = type(self)((), self.weights)
+        twin.wvalues = self.wvalues
+        return twin
 
 
 class Individual(_Genes):
@@ -89,29 +75,70 @@ class Individual(_Genes):
 
 
 class BitIndividual(Individual):
-    """A mask or a bit string."""
+    """A mask or a bit string, as a DEAP individual. It is an `array.array` that pickles without `creator`.
 
-    code, dtype = "b", bool
+    Parameters
+    ----------
+    genes : iterable of 0 and 1
+
+    Attributes
+    ----------
+    fitness : deap.base.Fitness
+
+    Examples
+    --------
+    >>> individual = fs.BitIndividual([1, 0, 1])
+    >>> individual.fitness.values = (2.0,)
+    >>> list(individual), individual.fitness.valid
+    ([1, 0, 1], True)
+    """
+
+    code = "b"
+    dtype = bool
 
 
 class RealIndividual(Individual):
-    """A real vector."""
+    """A real vector, as a DEAP individual. It is an `array.array` that pickles without `creator`.
 
-    code, dtype = "d", float
+    Parameters
+    ----------
+    genes : iterable of float
+
+    Attributes
+    ----------
+    fitness : deap.base.Fitness
+
+    Examples
+    --------
+    >>> list(fs.RealIndividual([0.5, 2]))
+    [0.5, 2.0]
+    """
+
+    code = "d"
+    dtype = float
+
+
+def kind_of(dtype: Any) -> type[Individual]:
+    """The class of the individuals whose genes have this type."""
+    return BitIndividual if np.dtype(dtype).kind == "b" else RealIndividual
 
 
 def clone(individual: Any) -> Any:
     """`deepcopy`, without its overhead for our individuals."""
+    origin = getattr(individual, "origin", None)
+    if type(origin) is Origin and origin.lineage:
+        origin.lineage.catch_up()
+        origin.lineage.handled += 1
     return individual.__deepcopy__({}) if isinstance(individual, Individual) else deepcopy(individual)
 
 
 def read_genes(individuals: Sequence[Any], space: Space) -> Array:
     """A new matrix of the genes of any DEAP individuals."""
-    ours = BitIndividual if space.dtype is bool else RealIndividual
-    if all(type(individual) is ours and len(individual) == space.size for individual in individuals):
-        return np.frombuffer(bytearray().join(individuals), space.dtype).reshape(-1, space.size)
-    if wrong := {len(individual) for individual in individuals} - {space.size}:
+    lengths = set(map(len, individuals))
+    if wrong := lengths - {space.size}:
         raise ValueError(f"Expected individuals of {space.size} genes; got one of {wrong.pop()}.")
+    if set(map(type, individuals)) <= {kind_of(space.dtype)}:
+        return np.frombuffer(bytearray().join(individuals), space.dtype).reshape(-1, space.size)
     return space.matrix(np.array(individuals))
 
 

@@ -53,3 +53,9 @@ class SearchSlot(Slot):
 
     def __init__(self, search: Search) -> None:
         self.search = search
+
+    def become(self, other: "SearchSlot") -> None:
+        """Do from now on what `other` does. A user's decorator goes on calling this same object."""
+        for kind in type(self).__mro__:
+            for name in getattr(kind, "__slots__", ()):
+                setattr(self, name, getattr(other, name))

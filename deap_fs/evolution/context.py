@@ -1,0 +1,120 @@
+"""All that a strategy sees of its search."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.evolution.population import Population
+from deap_fs.evolution.schedules import Schedule, value_at
+from deap_fs.evolution.state import State
+from deap_fs.spaces import Space
+
+
+class Context:
+    """What the loop hands to a strategy's `ask` and `tell`. You do not make one yourself.
+
+    Attributes
+    ----------
+    space : Space
+        What a genome is. Its `size` is the number of genes.
+    rng : numpy.random.Generator
+        The only source of randomness that a strategy should use.
+    memory : dict
+        Arrays and numbers that the strategy keeps between generations. A checkpoint holds them.
+    generation : int
+        The number of the generation that is being asked for or told, from 0.
+    horizon : int
+        The generations over which schedules run.
+    traits : dict of ndarray
+        Arrays with a row for each genome, such as speeds. Those that `ask` sets come back in `tell`.
+
+    Examples
+    --------
+    >>> class Restarts(fs.Strategy):
+    ...     def ask(self, context):
+    ...         return context.sample(10)
+    >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(20))
+    >>> fs.run(fs.make_toolbox(problem, Restarts(), seed=0), budget=35).history["evaluations"].tolist()
+    [10, 20, 30, 35]
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        rng: np.random.Generator,
+        state: State,
+        horizon: int,
+        slots: Callable[..., Any],
+        has_own_population: bool,
+    ) -> None:
+        self.space = space
+        self.rng = rng
+        self.memory = state.memory
+        self.generation = state.generation
+        self.horizon = horizon
+        #: Whether the user has replaced `population`, so that generation 0 should stay as that gives it.
+        self.has_own_population = has_own_population
+        self.traits: dict[str, Array] = {}
+        self._state = state
+        self._slots = slots
+        self._has_started = state.generation > 0
+
+    @property
+    def progress(self) -> float:
+        """The generation as a fraction of the horizon, at most 1."""
+        return min(self.generation / self.horizon, 1.0)
+
+    @property
+    def population(self) -> Population | None:
+        """The population that observers see. Unless `tell` sets another, it is the last evaluated genomes."""
+        return self._state.population
+
+    @population.setter
+    def population(self, population: Population | None) -> None:
+        self._state.population = population
+
+    def value(self, schedule: Schedule | None) -> float:
+        """The present value of a schedule. Generation 1, the first to be varied, has its first value."""
+        progress = min(max(self.generation - 1, 0) / self.horizon, 1.0)
+        return float(value_at(schedule or 0.0, progress))
+
+    def sample(self, n: int) -> Array:
+        """`n` random genomes within the limits, from the toolbox's `population` or `individual`."""
+        return self.sample_population(n).genomes
+
+    def sample_population(self, n: int) -> Population:
+        """The same with the traits that they start with. The first call has the `initial` genomes."""
+        alias = "individual" if self._has_started else "population"
+        self._has_started = True
+        return self._called(alias, n)
+
+    def repeats(self, genomes: Array) -> Array:
+        """The rows whose genome the search has evaluated before, or that an earlier row has too."""
+        return np.array(self._state.stats.seen.repeats(self.space.keys(genomes)), dtype=np.intp)
+
+    def stop(self) -> None:
+        """End the search after this generation, since there is nothing left to try."""
+        self._state.finished = True
+
+    def select(self, population: Population, k: int) -> Population:
+        """`k` members, chosen by the toolbox's `select`."""
+        return self._called("select", population, k)
+
+    def mate(self, first: Population, second: Population) -> tuple[Population, Population]:
+        """The children of each pair of rows, by the toolbox's `mate`. It may change the parents."""
+        children: tuple[Population, Population] = self._slots("mate", first, second)
+        return children
+
+    def mutate(self, population: Population) -> Population:
+        """The members after the toolbox's `mutate`. It may change them in place."""
+        return self._called("mutate", population)
+
+    def move(self, swarm: Population, bests: Population, leaders: Population) -> Population:
+        """The particles after the toolbox's `move`. It may change them in place."""
+        return self._called("move", swarm, bests, leaders)
+
+    def _called(self, alias: str, *arguments: Any) -> Population:
+        population: Population = self._slots(alias, *arguments)
+        return population

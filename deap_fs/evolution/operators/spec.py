@@ -1,0 +1,110 @@
+"""An operator as users choose it: by name, or as a function of their own."""
+
+from collections.abc import Callable, Iterable
+from inspect import Parameter, signature
+from numbers import Real
+from typing import Any
+
+from deap_fs import checks
+from deap_fs.naming import name_of
+from deap_fs.spaces import Space
+
+
+class OperatorSpec:
+    """One of our operators.
+
+    Parameters
+    ----------
+    name, function
+    suits : str, optional
+        The kind of space that it is for; by default any.
+    trait : str, optional
+        A trait that is passed to the function after the genomes.
+    needs_peers : bool
+        Whether it takes two other members' genomes as `peers`, when it is called for one individual or pair.
+    **defaults
+        All the settings that it has.
+    """
+
+    #: Whether it takes settings of any name.
+    takes_any = False
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        suits: str | None = None,
+        *,
+        trait: str | None = None,
+        needs_peers: bool = False,
+        **defaults: Any,
+    ) -> None:
+        self.name = name
+        self.function = function
+        self.suits = suits
+        self.trait = trait
+        self.needs_peers = needs_peers
+        self.defaults = defaults
+
+    @property
+    def bound_defaults(self) -> dict[str, Any]:
+        """The defaults that must be passed to the function."""
+        return self.defaults
+
+    def is_schedule(self, setting: str, value: Any) -> bool:
+        return isinstance(value, tuple | list) or callable(value)
+
+
+class FunctionSpec(OperatorSpec):
+    """A user's matrix function. Its settings are its parameters after the standard `arguments`."""
+
+    def __init__(self, setting: str, function: Callable[..., Any], arguments: tuple[str, ...]) -> None:
+        super().__init__(name_of(function), function)
+        if _is_deaps(function) or not _takes(function, len(arguments)):
+            raise ValueError(
+                f"{setting} must be a function of ({', '.join(arguments)}), but {self.name} is not. "
+                "Register a function of individuals, such as one of DEAP's, in the toolbox instead."
+            )
+        for parameter in list(signature(function).parameters.values())[len(arguments) :]:
+            if parameter.kind is Parameter.VAR_KEYWORD:
+                self.takes_any = True
+            elif parameter.kind is not Parameter.VAR_POSITIONAL:
+                self.defaults[parameter.name] = parameter.default
+
+    @property
+    def bound_defaults(self) -> dict[str, Any]:
+        return {}
+
+    def is_schedule(self, setting: str, value: Any) -> bool:
+        """A function or a tuple of two numbers is, unless the parameter's default is something like it."""
+        default = self.defaults.get(setting, Parameter.empty)
+        if not (default is Parameter.empty or isinstance(default, Real)):
+            return False
+        is_pair = isinstance(value, tuple) and len(value) == 2 and all(isinstance(end, Real) for end in value)
+        return is_pair or callable(value)
+
+
+def _is_deaps(function: Any) -> bool:
+    return str(getattr(getattr(function, "func", function), "__module__", "")).startswith("deap.")
+
+
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        signature(function).bind_partial(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
+def find(
+    setting: str,
+    operator: Any,
+    catalogue: Iterable[OperatorSpec],
+    space: Space,
+    arguments: tuple[str, ...] = ("space", "count", "rng"),
+) -> OperatorSpec:
+    """The operator of this name among those that suit `space`; or else the user's function of `arguments`."""
+    if callable(operator):
+        return FunctionSpec(setting, operator, arguments)
+    suited = {spec.name: spec for spec in catalogue if spec.suits is None or spec.suits in space.kinds}
+    return checks.choice(f"For {type(space).__name__}, {setting}", operator, suited)

@@ -1,0 +1,68 @@
+"""Crossover and mutation at given rates, for the GA and all that borrow its step."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from deap_fs.arrays import Array
+from deap_fs.evolution.context import Context
+from deap_fs.evolution.population import Population
+from deap_fs.evolution.slots.variation import Crossover, Mutation, Selection
+from deap_fs.evolution.strategies.common import OperatorSettings, VaryAgain
+
+SelectionChoice: TypeAlias = Literal["tournament", "rank", "roulette", "best"] | Callable[..., Array]
+CrossoverChoice: TypeAlias = (
+    Literal[
+        "uniform", "one_point", "two_point", "half_uniform", "size_preserving", "neuron",
+        "difference", "blend", "simulated_binary", "genewise_sbx",
+    ]
+    | Callable[..., None]
+)  # fmt: skip
+MutationChoice: TypeAlias = (
+    Literal[
+        "balanced", "bit_flip", "swap", "shift", "step", "textbook",
+        "multiscale", "gaussian", "polynomial", "self_adaptive",
+    ]
+    | Callable[..., None]
+)  # fmt: skip
+
+OPERATORS: OperatorSettings = {
+    Selection: ("selection", {"tournament_size": "size"}),
+    Crossover: ("crossover", {}),
+    Mutation: ("mutation", {"mutation_strength": "strength", "mutation_scale": "scale"}),
+}
+SCHEDULES = frozenset(
+    {"local_search", "crossover_rate", "mutation_rate", "mutation_strength", "mutation_scale"}
+)
+#: By the kind of space.
+RATES = {
+    "bits": {"crossover_rate": 0.9, "mutation_rate": 0.6},
+    "reals": {"crossover_rate": 1.0, "mutation_rate": 1.0},
+}
+
+
+def breed(context: Context, parents: Population, crossover_rate: float, mutation_rate: float) -> Population:
+    """Cross `parents` in pairs and mutate them, in place, with the toolbox's operators."""
+    half = len(parents) // 2
+    pairs = np.flatnonzero(context.rng.random(half) < crossover_rate)
+    if len(pairs):
+        left: Array | slice = 2 * pairs
+        right: Array | slice = 2 * pairs + 1
+        if len(pairs) == half and parents.genomes.itemsize > 1:
+            # Real vectors are large enough for copies to count, and halves are views.
+            left = slice(half)
+            right = slice(half, 2 * half)
+        parents[left], parents[right] = context.mate(parents[left], parents[right])
+    mutants = np.flatnonzero(context.rng.random(len(parents)) < mutation_rate)
+    if len(mutants):
+        rows = slice(None) if len(mutants) == len(parents) else mutants
+        parents[rows] = context.mutate(parents[rows])
+    return parents
+
+
+def mutating(context: Context, mutation_rate: float) -> VaryAgain | None:
+    """How to vary a child again if the search has evaluated it before."""
+    if not mutation_rate:
+        return None
+    return lambda children, places: context.mutate(children)

@@ -1,0 +1,164 @@
+"""The settings and the steps that our GAs and swarms have in common, as functions."""
+
+from collections.abc import Callable, Mapping
+from inspect import Parameter
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from deap.base import Toolbox
+
+from deap_fs import checks, limits
+from deap_fs.arrays import Array
+from deap_fs.evolution import steps
+from deap_fs.evolution.context import Context
+from deap_fs.evolution.operators.spec import FunctionSpec, find
+from deap_fs.evolution.operators.starts import STARTS
+from deap_fs.evolution.population import Population
+from deap_fs.evolution.schedules import Schedule, check_schedule
+from deap_fs.evolution.slots.operator import Operator
+from deap_fs.evolution.strategy import DEFAULT_HORIZON
+from deap_fs.spaces import Space
+
+Start: TypeAlias = Literal["informed", "sparse", "uniform", "mutual_information"] | Callable[..., Array]
+#: For each slot: the setting that names its operator, and the settings that go to that by its own names.
+OperatorSettings: TypeAlias = Mapping[type[Operator], tuple[str, Mapping[str, str]]]
+#: Given some candidates and their places in the generation, it varies them again.
+VaryAgain: TypeAlias = Callable[[Population, Array], Population]
+
+#: By the kind of space.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "masks": {"unique": True, "horizon": DEFAULT_HORIZON, "local_search": 0.0, "screening": 4},
+    "bits": {"unique": True, "horizon": DEFAULT_HORIZON, "local_search": 0.0, "screening": 1},
+    "reals": {"unique": False, "horizon": 200, "local_search": 0.0},
+}
+#: The published algorithms use none of the steps.
+WITHOUT_STEPS: dict[str, Any] = {"start": "uniform", "unique": False, "local_search": 0.0, "screening": 1}
+
+
+class Sampling(Protocol):
+    population_size: Any
+    start: Any
+    initial: Any
+    unique: Any
+
+
+class Evolving(Sampling, Protocol):
+    restart_after: int | None
+    local_search: Schedule | None
+    screening: int | None
+
+
+def fill_defaults(strategy: Any, *defaults: Mapping[str, Any]) -> None:
+    """Give each setting that is None its value in the first of `defaults` that has it."""
+    for each in defaults:
+        for name, value in each.items():
+            if getattr(strategy, name, False) is None:
+                setattr(strategy, name, value)
+
+
+def defaults_for(space: Space) -> dict[str, Any]:
+    return {"population_size": space.population_size} | space.default_operators | space.choose(DEFAULTS)
+
+
+def check_population_size(size: Any, space: Space) -> None:
+    limits.check_population(checks.whole("population_size", size, least=2), space.size)
+
+
+def check_start(strategy: Sampling, space: Space) -> None:
+    check_population_size(strategy.population_size, space)
+    find("start", strategy.start, STARTS, space)
+    if strategy.unique and not space.is_discrete:
+        raise ValueError("unique=True is for masks and bit strings, not real vectors.")
+    given = space.matrix([] if strategy.initial is None else strategy.initial)
+    if len(given) > strategy.population_size:
+        raise ValueError(f"initial has {len(given)} genomes, but population_size={strategy.population_size}.")
+    if len(given) and (outside := np.flatnonzero(~space.feasible(given)).tolist()):
+        raise ValueError(f"The initial genomes in rows {outside} break the problem's limits.")
+
+
+def check_steps(strategy: Evolving, space: Space) -> None:
+    check_start(strategy, space)
+    check_schedule("local_search", strategy.local_search, high=1)
+    copies = 1 if strategy.screening is None else checks.whole("screening", strategy.screening)
+    if copies > 1 and not space.is_discrete:
+        raise ValueError("screening is for masks and bit strings, not real vectors.")
+    if strategy.restart_after is not None:
+        checks.whole("restart_after", strategy.restart_after)
+
+
+def configure_operators(strategy: Any, operators: OperatorSettings, space: Space) -> None:
+    """Fill in each operator's defaults, and refuse a setting that the chosen operator does not have."""
+    for slot, (naming, settings) in operators.items():
+        spec = find(naming, getattr(strategy, naming), slot.catalogue, space, slot.arguments)
+        for ours, its in settings.items():
+            value = getattr(strategy, ours)
+            if value is None:
+                setattr(strategy, ours, spec.bound_defaults.get(its))
+            elif its not in spec.defaults and not spec.takes_any:
+                raise ValueError(f"{ours} has no effect with {naming}={spec.name!r}.")
+            elif ours in strategy._schedules:
+                check_schedule(ours, value)
+            elif isinstance(spec.bound_defaults.get(its), int):
+                checks.whole(ours, value)
+        if isinstance(spec, FunctionSpec):
+            given = _settings_for(strategy, settings)
+            if lacking := [
+                name for name in spec.defaults if spec.defaults[name] is Parameter.empty and name not in given
+            ]:
+                raise ValueError(
+                    f"{naming}={spec.name} needs {lacking[0]!r}. Give it a default, or use partial."
+                )
+
+
+def register_operators(strategy: Any, operators: OperatorSettings, toolbox: Toolbox) -> None:
+    for slot, (naming, settings) in operators.items():
+        toolbox.register(
+            slot.alias, slot(getattr(strategy, naming), toolbox, **_settings_for(strategy, settings))
+        )
+
+
+def _settings_for(strategy: Any, settings: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        its: getattr(strategy, ours) for ours, its in settings.items() if getattr(strategy, ours) is not None
+    }
+
+
+def random_generation(strategy: Sampling, context: Context) -> Array:
+    """Generation 0, or the first one after a restart."""
+    candidates = context.sample_population(strategy.population_size)
+    is_as_given = context.generation == 0 and (strategy.initial is not None or context.has_own_population)
+    if strategy.unique and not is_as_given:
+        _replace_duplicates(context, candidates, lambda _, rows: context.sample_population(len(rows)))
+    context.traits = candidates.traits
+    return candidates.genomes
+
+
+def refined(strategy: Evolving, context: Context, candidates: Population, again: VaryAgain | None) -> Array:
+    """What to evaluate of `screening` generations of candidates, after the steps that are switched on."""
+    copies = strategy.screening or 1
+    places = len(candidates) // copies
+    if count := round(context.value(strategy.local_search) * places):
+        rows = np.flatnonzero(np.arange(len(candidates)) % places >= places - count)
+        candidates.genomes[rows] = steps.local_search(context, len(rows))
+    if copies > 1:
+        candidates = candidates[steps.screen(context, candidates.genomes, copies, bool(strategy.unique))]
+    if strategy.unique and again:
+        _replace_duplicates(context, candidates, again)
+    context.traits = candidates.traits
+    return candidates.genomes
+
+
+def _replace_duplicates(context: Context, candidates: Population, again: VaryAgain) -> None:
+    def resample(rows: Array) -> Array:
+        candidates[rows] = varied = again(candidates[rows], rows)
+        return varied.genomes
+
+    steps.replace_duplicates(context, candidates.genomes, resample)
+
+
+def evaluated(strategy: Evolving, context: Context, genomes: Array, fitness: Array) -> Population:
+    """The candidates as a population, once the steps have learnt from them."""
+    steps.track_best(context, genomes, fitness)
+    if (strategy.screening or 1) > 1:
+        steps.track_recent(context, genomes, fitness)
+    return Population(genomes, fitness, context.traits)

@@ -1,0 +1,166 @@
+"""Any DEAP loop as a contestant."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
+from functools import reduce
+from operator import add
+from threading import RLock
+from time import perf_counter
+from typing import Any
+
+from deap.base import Toolbox
+
+from deap_fs.arrays import Array
+from deap_fs.evolution.context import Context
+from deap_fs.evolution.evaluation_stats import EvaluationStats
+from deap_fs.evolution.generation import Course, Generation
+from deap_fs.evolution.population import Population
+from deap_fs.evolution.search import Search, described
+from deap_fs.evolution.slots.evaluation import Evaluator
+from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
+from deap_fs.evolution.strategy import Strategy, configured
+from deap_fs.global_generators import seeded_globally
+from deap_fs.spaces import Space
+
+
+class Loop(Strategy):
+    """A DEAP loop of your own, wherever `run`, an estimator or a study takes a strategy.
+
+    The budget ends the loop from inside `toolbox.evaluate`, so let it run for more generations than the
+    budget allows. Every evaluation is counted, and the best one is the result. `random` and `numpy.random`
+    are seeded for the run and restored afterwards, so it repeats exactly. It cannot be resumed in mid-search,
+    but a study's checkpoint keeps the fits that have finished.
+
+    Parameters
+    ----------
+    function : callable
+        Takes the toolbox and runs any loop on it. It may register and decorate slots, but it must evaluate
+        through the toolbox's `evaluate`, in this process.
+    strategy : Strategy, or "ga", "pso", "nsga2", "random" or "forward"
+        The strategy whose operators fill the toolbox.
+
+    Examples
+    --------
+    >>> from deap import algorithms
+    >>> def simple(toolbox):
+    ...     algorithms.eaSimple(toolbox.population(n=40), toolbox, 0.6, 0.3, ngen=10**6, verbose=False)
+    >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(20))
+    >>> result = fs.run(fs.make_toolbox(problem, fs.Loop(simple), seed=0), budget=1000)
+    >>> result.evaluations, result.fitness
+    (1000, 20.0)
+    """
+
+    def __init__(self, function: Callable[[Toolbox], object], strategy: StrategyChoice = "ga") -> None:
+        self.function = function
+        self.strategy = strategy
+
+    def configure(self, space: Space) -> None:
+        if not callable(self.function):
+            raise ValueError(f"Loop takes a function of the toolbox, not {self.function!r}.")
+        inner = copy(as_strategy(self.strategy))
+        if isinstance(inner, Loop):
+            raise ValueError("The strategy of a Loop fills its toolbox, and cannot be another Loop.")
+        inner.horizon = inner.horizon or self.horizon
+        self._inner = configured(inner, space)
+        self.horizon = self._inner.horizon
+        self.population_size = getattr(self._inner, "population_size", None)
+        self.pick = getattr(self._inner, "pick", "fitness")
+        vars(self)["multi_objective"] = self._inner.multi_objective
+
+    def register(self, toolbox: Toolbox) -> None:
+        self._inner.register(toolbox)
+
+    def ask(self, context: Context) -> Array:
+        """As its strategy does, for a loop that calls `generate`."""
+        return self._inner.ask(context)
+
+    def tell(self, context: Context, genomes: Array, fitness: Array) -> None:
+        """As its strategy does, for a loop that calls `update`."""
+        self._inner.tell(context, genomes, fitness)
+
+
+class _Stop(BaseException):
+    """Ends the user's loop. It is no `Exception`, so that their own handlers let it pass."""
+
+
+class _Meter:
+    """Counts what a loop evaluates, and makes generations of it."""
+
+    def __init__(
+        self, search: Search, course: Course, budget: int | None, observe: Callable[[Generation], bool]
+    ) -> None:
+        self.stats = EvaluationStats()
+        self.allowance = math.inf if budget is None else budget
+        self.lock = RLock()
+        self._search = search
+        self._course = course
+        self._observe = observe
+        self._unshown: list[Population] = []
+        self._index = 0
+        self._seconds = 0.0
+        self._since = perf_counter()
+
+    def evaluated(self, batch: Population) -> None:
+        with self.lock:  # the loop may evaluate in threads
+            if self.allowance < len(batch):
+                raise _Stop
+            self.allowance -= len(batch)
+            self.stats.count(batch, self._search.problem)
+            self.stats.keep_best(batch, self._search.problem)
+            self._unshown.append(batch)
+            # A loop that evaluates one or two at a time has a generation for each population's worth.
+            count = sum(map(len, self._unshown))
+            if (len(batch) > 2 or count >= self._search.population_size) and self.show():
+                self.allowance = 0
+            if not self.allowance:
+                raise _Stop
+
+    def show(self) -> bool:
+        """Show the observers what has been evaluated since they last saw any. Returns whether to stop."""
+        if not self._unshown:
+            return False
+        batch = reduce(add, self._unshown)
+        self._unshown = []
+        self._seconds += perf_counter() - self._since
+        self.stats.seen.trim()
+        generation = Generation(self._course, self._index, self.stats, batch, batch, self._seconds)
+        self._index += 1
+        stops = self._observe(generation)
+        self._since = perf_counter()
+        return stops
+
+
+@contextmanager
+def driven(
+    search: Search, course: Course, budget: int | None, observe: Callable[[Generation], bool]
+) -> Iterator[EvaluationStats]:
+    """Run the search's `Loop` to its end. What it registers stays in the toolbox until the block ends."""
+    loop = search.strategy
+    assert isinstance(loop, Loop)
+    meter = _Meter(search, course, budget, observe)
+    evaluator = Evaluator.of(search)
+    slots = dict(vars(search.toolbox))
+    search.extra_parameters = {"operators": _operators(search)}
+    evaluator.listeners.add(meter)
+    evaluator.is_metered = True
+    try:
+        with seeded_globally(search.seed), suppress(_Stop):
+            loop.function(search.toolbox)
+        meter.show()
+        if not meter.stats.evaluations:
+            raise ValueError(
+                "The loop evaluated nothing through the toolbox's `evaluate`. Keep that slot, or decorate it."
+            )
+        yield meter.stats
+    finally:
+        evaluator.listeners.discard(meter)
+        evaluator.is_metered = False
+        vars(search.toolbox).clear()
+        vars(search.toolbox).update(slots)
+
+
+def _operators(search: Search) -> dict[str, Any]:
+    """Ours, with their settings. Those that the loop replaces are among the search's `replaced_slots`."""
+    return {alias: described(slot) for alias, slot in search.installed.items() if hasattr(slot.func, "spec")}

@@ -1,0 +1,46 @@
+"""Python's `random` and `numpy.random`, from which DEAP's code and the user's may draw."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import RLock
+from typing import Any
+
+import numpy as np
+
+# ruff: noqa: NPY002
+
+#: Threads share the generators, so runs that seed them take turns.
+_turn = RLock()
+
+
+def global_states() -> list[Any]:
+    """As plain values."""
+    name, keys, *rest = np.random.get_state()
+    return [random.getstate(), [name, np.asarray(keys).tolist(), *rest]]
+
+
+def set_global_states(states: list[Any]) -> None:
+    """A file of format 1 has only Python's."""
+    python, *others = states
+    random.setstate((python[0], tuple(python[1]), python[2]))
+    for state in others:
+        np.random.set_state(tuple(state))
+
+
+@contextmanager
+def global_states_kept() -> Iterator[None]:
+    states = global_states()
+    try:
+        yield
+    finally:
+        set_global_states(states)
+
+
+@contextmanager
+def seeded_globally(seed: int) -> Iterator[None]:
+    """Seed both for the block, and restore them after it."""
+    with _turn, global_states_kept():
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        yield
