@@ -47,7 +47,6 @@ from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights
 from .problems.objective import Objective as Objective
-from .problems.ordered_folds import OrderedFolds as OrderedFolds
 from .spaces import Bits as Bits
 from .spaces import Masks as Masks
 from .spaces import Problem as Problem
@@ -56,21 +55,22 @@ from .studies.assessment import Assessment as Assessment
 from .studies.assessment import assess as assess
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import compare as compare
-from .studies.curve import SubsetCurve as SubsetCurve
-from .studies.curving import subset_curve as subset_curve
 from .studies.loading import load_study as load_study
 from .studies.model_comparison import ModelComparison as ModelComparison
 from .studies.model_comparison import compare_models as compare_models
 from .studies.ranking import Ranking as Ranking
 from .studies.ranking import rank as rank
-from .studies.sweeping import Sweep as Sweep
-from .studies.sweeping import sweep as sweep
+from .studies.subset_curve.result import SubsetCurve as SubsetCurve
+from .studies.subset_curve.run import subset_curve as subset_curve
+from .studies.sweep.run import Sweep as Sweep
+from .studies.sweep.run import sweep as sweep
 from .tables.tecator import load_tecator as load_tecator
 from .tracking.automatic import autolog as autolog
 from .tracking.checkpoint import CheckpointPath as CheckpointPath
-from .tracking.logger import MLflowLogger as MLflowLogger
 from .tracking.mlflow.backup import TrackingWarning as TrackingWarning
+from .tracking.mlflow.logger import MLflowLogger as MLflowLogger
 from .tracking.progress import ProgressBar as ProgressBar
 from .tracking.running import run as run
+from .validation.ordered_folds import OrderedFolds as OrderedFolds
 
 __version__: str

@@ -12,14 +12,14 @@ import numpy as np
 from deap import algorithms, tools
 from deap.base import Toolbox
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.global_generators import global_states, seeded_globally
 from deap_fs.evolution.archive import Archive
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.own_loop import Loop
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import make_toolbox
-from deap_fs.global_generators import global_states, seeded_globally
 from deap_fs.problems.objective import Objective
 from deap_fs.spaces import Bits, Masks, Reals, Space
 from deap_fs.tracking.automatic import autolog_suspended

@@ -7,11 +7,11 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import deap_fs as fs
-from deap_fs.studies.appraisal import Tested as HeldOut
-from deap_fs.studies.appraisal import appraise
-from deap_fs.studies.fits import Material, Outcome
-from deap_fs.studies.permutations import permutation
-from deap_fs.studies.verdicts import beats_chance
+from deap_fs.studies.core.appraisal import Tested as HeldOut
+from deap_fs.studies.core.appraisal import appraise
+from deap_fs.studies.core.jobs import Material, Outcome
+from deap_fs.studies.core.permutations import permutation
+from deap_fs.studies.core.verdicts import beats_chance
 
 
 def subjects(rng, count, replicates, features, noise):

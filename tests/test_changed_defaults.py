@@ -13,9 +13,9 @@ from stored import RELEASE, cases, expected, finished_fits, roughly, unpacked
 
 import deap_fs as fs
 from deap_fs.evolution.operators.reals import REAL_CROSSOVERS
-from deap_fs.problems import folds
 from deap_fs.problems.compiled.backend import ENTRIES
-from deap_fs.problems.scoring import Scoring
+from deap_fs.validation import folds
+from deap_fs.validation.scoring import Scoring
 
 OTHER_GA = {"population_size": 10, "mutation": "bit_flip", "crossover_rate": 0.3, "restart_after": 1}
 

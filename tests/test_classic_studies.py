@@ -12,7 +12,7 @@ from samples import classes, quantities
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from deap_fs.report.picture import Picture
+from deap_fs.plots.picture import Picture
 
 PROGRAMS = Path(__file__).parents[1] / "benchmarks" / "studies"
 

@@ -22,8 +22,8 @@ from sklearn.utils import get_tags
 import deap_fs as fs
 from deap_fs.problems import fitting, tuning
 from deap_fs.problems.compiled.backend import ENTRIES
-from deap_fs.problems.metrics import METRICS
-from deap_fs.problems.scorers import final_step
+from deap_fs.validation.metrics import METRICS
+from deap_fs.validation.scorers import final_step
 
 MODELS = [
     # scikit-learn's brute force loses digits to an offset; its tree does not.

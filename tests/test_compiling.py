@@ -34,7 +34,7 @@ def usual():
 
 
 def test_only_the_kernel_in_use_is_loaded_and_it_comes_from_the_cache(usual):
-    assert usual[0].endswith("['deap_fs.kernels.knn']")
+    assert usual[0].endswith("['deap_fs.kernels.knn.predict']")
     assert usual[1] == "1"
 
 

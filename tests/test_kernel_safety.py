@@ -88,7 +88,8 @@ print(small.halved(3.0))
 READS = """
 import numpy as np
 from numba import njit
-from deap_fs.kernels import simd, tiles
+from deap_fs.kernels.simd import singles as simd
+from deap_fs.kernels.simd import tiles
 from deap_fs.kernels.compiling import inner
 
 @inner

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import deap_fs as fs
-from deap_fs.kernels import knn_tree
+from deap_fs.kernels.knn import tree as knn_tree
 
 SPLITTERS = [
     ms.KFold(4),

@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import deap_fs as fs
+from deap_fs._utils.fingerprint import fingerprint
 from deap_fs.models.one_hot import OneHotText
-from deap_fs.problems.columns import fingerprint
 
 
 @pytest.fixture(autouse=True)

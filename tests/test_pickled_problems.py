@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from test_compiled import MODELS, STEPS, each_model, finest_metric, sample
 
 import deap_fs as fs
-from deap_fs.kernels.simd import LANES
+from deap_fs.kernels.simd.singles import LANES
 
 
 def subset_problem(model, steps=()):

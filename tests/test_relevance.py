@@ -9,7 +9,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import deap_fs as fs
-from deap_fs.problems import columns
+from deap_fs.validation import columns
 
 
 def space_of(X, y, model=KNeighborsClassifier):

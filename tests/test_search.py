@@ -12,7 +12,7 @@ from samples import classes, course, knn_problem, ones, search
 from sklearn.neighbors import KNeighborsClassifier
 
 import deap_fs as fs
-from deap_fs import memory
+from deap_fs._utils import seen_genomes as memory
 
 STRATEGIES = {"ga": fs.GA, "pso": fs.PSO, "textbook ga": fs.GA.textbook, "textbook pso": fs.PSO.textbook}
 

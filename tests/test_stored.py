@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from stored import RELEASE, STORED, cases, expected, finished_fits, roughly, unpacked
 
 import deap_fs as fs
-from deap_fs.studies.study import from_json
+from deap_fs.studies.core.study import from_json
 
 STUDIES = [fs.Assessment, fs.Comparison, fs.ModelComparison, fs.SubsetCurve, fs.Sweep]
 X = (np.arange(40 * 9).reshape(40, 9) ** 3 % 101) / 8

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import deap_fs as fs
-from deap_fs.studies import statistics
+from deap_fs.studies.core import statistics
 
 X, y = classes(120, 20)
 BOTH = {"ga": fs.GA(), "pso": fs.PSO()}

@@ -148,5 +148,5 @@ def test_bad_input_ends_in_one_line(refusal, monkeypatch, line, message):
     Path("typo.toml").write_text("budgte = 5")
     Path("fraction.toml").write_text("budget = 1.5")
     monkeypatch.setitem(sys.modules, "optuna", None)
-    monkeypatch.delitem(sys.modules, "deap_fs.studies.adaptive", raising=False)
+    monkeypatch.delitem(sys.modules, "deap_fs.studies.sweep.adaptive", raising=False)
     assert message in refusal(f"{line} --no-tracking")

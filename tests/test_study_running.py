@@ -17,7 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import deap_fs as fs
-from deap_fs.problems import folds
+from deap_fs.validation import folds
 
 pytest_plugins = ["mlflow_fixtures"]
 X, y = classes()

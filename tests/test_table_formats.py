@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deap_fs import limits
+from deap_fs._utils import limits
 from deap_fs.tables import delimited
 from deap_fs.tables.dataset import read_dataset
 from deap_fs.tables.settings import Form, Roles

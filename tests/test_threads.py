@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from deap_fs.problems.threads import Threaded
+from deap_fs._utils.threads import Threaded
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])

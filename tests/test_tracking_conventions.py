@@ -17,10 +17,10 @@ from samples import python
 
 import deap_fs as fs
 from deap_fs.cli.output import how_to_open
-from deap_fs.tracking.destination import configured_experiment
 from deap_fs.tracking.mlflow import writer
 from deap_fs.tracking.mlflow.backup import TrackingWarning
-from deap_fs.tracking.reading import read_artifact
+from deap_fs.tracking.mlflow.destination import configured_experiment
+from deap_fs.tracking.mlflow.reading import read_artifact
 
 pytest_plugins = ["mlflow_fixtures"]
 #: The schema of MLflow 2.22.

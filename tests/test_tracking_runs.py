@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from mlflow_fixtures import count_ones, failing_toolbox, small_toolbox
 
 import deap_fs as fs
-from deap_fs.report.convergence import plot_convergence
+from deap_fs.plots.courses import plot_convergence
 
 pytest_plugins = ["mlflow_fixtures"]
 

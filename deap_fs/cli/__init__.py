@@ -6,18 +6,18 @@ import sys
 import click
 
 from deap_fs import __version__
-from deap_fs.cli.compare import compare
-from deap_fs.cli.curve import curve
-from deap_fs.cli.demo import demo
-from deap_fs.cli.filter import filter_columns
+from deap_fs.cli.commands.compare import compare
+from deap_fs.cli.commands.curve import curve
+from deap_fs.cli.commands.demo import demo
+from deap_fs.cli.commands.filter import filter_columns
+from deap_fs.cli.commands.predict import predict
+from deap_fs.cli.commands.report import report
+from deap_fs.cli.commands.select import select
+from deap_fs.cli.commands.sweep import sweep
+from deap_fs.cli.commands.train import train
+from deap_fs.cli.commands.upload import upload
 from deap_fs.cli.output import printable
-from deap_fs.cli.predict import predict
-from deap_fs.cli.report import report
-from deap_fs.cli.select import select
-from deap_fs.cli.sweep import sweep
 from deap_fs.cli.terminal import tidy_terminal
-from deap_fs.cli.train import train
-from deap_fs.cli.upload import upload
 
 
 @click.group(

@@ -68,7 +68,7 @@ def prepared(model: Any, dataset: "Dataset", scaled: bool) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    from deap_fs import limits
+    from deap_fs._utils import limits
     from deap_fs.models.one_hot import OneHotText
     from deap_fs.tables.new_rows import categories_of
 

@@ -57,7 +57,7 @@ def _value(node: ast.expr) -> Any:
 
 
 def _made(kind: Any, arguments: list[Any], settings: dict[str, Any]) -> Any:
-    from deap_fs import checks
+    from deap_fs._utils import checks
     from deap_fs.evolution.strategies.ga import GA
     from deap_fs.evolution.strategies.names import STRATEGIES
     from deap_fs.evolution.strategies.pso import PSO

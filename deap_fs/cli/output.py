@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from deap_fs.studies.presenting import Presentable
-    from deap_fs.tracking.logger import MLflowLogger
+    from deap_fs.studies.core.presenting import Presentable
+    from deap_fs.tracking.mlflow.logger import MLflowLogger
 
 
 def printable(*lines: str) -> str:
@@ -57,7 +57,7 @@ class Report:
 def tracked(tracking: bool, run_name: str) -> "AbstractContextManager[MLflowLogger | None]":
     if not tracking:
         return nullcontext()
-    from deap_fs.tracking.logger import MLflowLogger
+    from deap_fs.tracking.mlflow.logger import MLflowLogger
 
     return MLflowLogger(run_name=run_name)
 
@@ -68,7 +68,7 @@ def how_to_open(log: "MLflowLogger") -> str:
 
 def how_to_open_run(run_id: str | None, tracking_uri: str) -> str:
     """The command names the store, since `mlflow ui` alone prefers an old `mlruns`."""
-    from deap_fs.tracking.destination import is_databricks, without_password
+    from deap_fs.tracking.mlflow.destination import is_databricks, without_password
 
     uri = without_password(tracking_uri)
     if uri.startswith(("http:", "https:")) or is_databricks(uri):

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.files import replacing
+from deap_fs._utils.plain import plain
 from deap_fs.cli.models import prepared
 from deap_fs.cli.reading import announced, form_of, read_table, roles_of
-from deap_fs.files import replacing
-from deap_fs.problems.columns import Columns
-from deap_fs.problems.folds import group_numbers
-from deap_fs.problems.plain import plain
-from deap_fs.studies.journal import Journal
+from deap_fs.studies.core.journal import Journal
 from deap_fs.tables import earlier
 from deap_fs.tables.dataset import Dataset, read_dataset
 from deap_fs.tables.settings import NO_ORDER
 from deap_fs.tables.structure.partitions import is_nested
 from deap_fs.tracking.checkpoint import settings_in
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import group_numbers
 
 _RECORD = "reading.json"
 #: The record holds only while these are given as they were.

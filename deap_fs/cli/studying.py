@@ -13,7 +13,7 @@ from deap_fs.cli.searcher import NETWORK
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
-    from deap_fs.studies.study import Study
+    from deap_fs.studies.core.study import Study
     from deap_fs.tables.dataset import Dataset
 
 

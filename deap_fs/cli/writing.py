@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from deap_fs._utils.files import replacing
 from deap_fs.cli.output import check_output
-from deap_fs.files import replacing
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -94,7 +94,7 @@ def check_csv_name(path: Path | None) -> None:
 
 def as_csv(columns: Columns, shown: Callable[[str], str] = str) -> str:
     """`columns` are pairs of a heading and values. NaN is an empty cell."""
-    from deap_fs.tracking.formats import as_cell
+    from deap_fs.tracking.mlflow.formats import as_cell
 
     def cells(heading: str, values: Iterable[Any]) -> Sequence[str]:
         return [

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.problems.networks.problem import NetworkWeights
-from deap_fs.problems.ordered_folds import is_ordered
+from deap_fs.validation.ordered_folds import is_ordered
 
 
 class Backpropagation(BaseEstimator):

@@ -8,12 +8,12 @@ from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regr
 from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice
-from deap_fs.problems.columns import take_columns
+from deap_fs.validation.columns import take_columns
 
 MEMBER_SIZE = 50
 

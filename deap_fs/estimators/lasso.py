@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import ThreadpoolController
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.models.lasso_path import Loss, lasso_path, probabilities_of
-from deap_fs.problems.columns import Columns
-from deap_fs.problems.folds import Folds
-from deap_fs.problems.ordered_folds import OrderedFolds
-from deap_fs.problems.target import Target
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.ordered_folds import OrderedFolds
+from deap_fs.validation.target import Target
 
 _FOLDS = 5
 #: So many validation rows tune one number well enough, so a long table needs fewer folds.

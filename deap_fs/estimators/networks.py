@@ -17,17 +17,17 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.files import replacing
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
-from deap_fs.files import replacing
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
-from deap_fs.problems.columns import text_labelled
 from deap_fs.problems.networks.layers import signals
 from deap_fs.problems.networks.problem import NetworkWeights
+from deap_fs.validation.columns import text_labelled
 
 #: The parameters that go to `NetworkWeights` as they are.
 _PROBLEM_SETTINGS = (

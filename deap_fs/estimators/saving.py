@@ -15,8 +15,8 @@ from sklearn import feature_selection, metrics, model_selection
 from sklearn.utils.validation import check_is_fitted
 
 import deap_fs
+from deap_fs._utils.files import replacing
 from deap_fs.estimators.stable_names import storable_classes, with_present_paths, with_stable_names
-from deap_fs.files import replacing
 
 FORMAT = 2
 _HEADER = "deap_fs.json"

@@ -12,17 +12,17 @@ from typing import Any, Self, TypeAlias
 
 from sklearn.base import BaseEstimator
 
-from deap_fs import checks
+from deap_fs._utils import checks
+from deap_fs._utils.files import replacing
+from deap_fs._utils.global_generators import seeded_globally
+from deap_fs._utils.plain import plain
+from deap_fs._utils.seeding import as_seed
 from deap_fs.evolution.adoption import EarlierDefaults, same
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
-from deap_fs.files import replacing
-from deap_fs.global_generators import seeded_globally
-from deap_fs.problems.plain import plain
-from deap_fs.problems.seeding import as_seed
 from deap_fs.spaces import Problem
 from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in, tolerance_of
 from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of

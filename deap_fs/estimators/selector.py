@@ -9,12 +9,12 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.columns import take_columns, text_labelled
 from deap_fs.problems.feature_subset import FeatureSubset
+from deap_fs.validation.columns import take_columns, text_labelled
 
 #: The share of the searches that must choose a feature for it to be kept; and always more than one.
 AGREEMENT = 0.15

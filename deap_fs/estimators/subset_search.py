@@ -20,21 +20,21 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.plain import plain_settings
 from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
-from deap_fs.problems.columns import text_labelled
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.fitting import final_estimator, weights_for_fit
-from deap_fs.problems.plain import plain_settings
-from deap_fs.problems.scorers import final_step
 from deap_fs.tracking.automatic import with_automatic_logger
-from deap_fs.tracking.logger import MLflowLogger
+from deap_fs.tracking.mlflow.logger import MLflowLogger
+from deap_fs.validation.columns import text_labelled
+from deap_fs.validation.scorers import final_step
 
 #: The parameters that go to `FeatureSubset` as they are.
 _PROBLEM_SETTINGS = (

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.naming import without_checksums
 from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.base import SearchSlot
 from deap_fs.evolution.slots.operator import Operator
 from deap_fs.evolution.toolbox import staged_slots
-from deap_fs.naming import without_checksums
 
 STRATEGY = "strategy."
 

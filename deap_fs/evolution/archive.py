@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.generation import Generation
 
 

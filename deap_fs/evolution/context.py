@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.schedules import Schedule, value_at
 from deap_fs.evolution.state import State

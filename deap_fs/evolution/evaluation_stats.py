@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.seen_genomes import SeenGenomes
 from deap_fs.evolution.pareto import crowding, hypervolume, non_dominated
 from deap_fs.evolution.population import OBJECTIVES, Population
-from deap_fs.memory import SeenGenomes
 from deap_fs.spaces import Problem
 
 #: A front of real vectors grows without end. Past this size, its most crowded points are dropped.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.spaces import Problem
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import Search

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 #: DEAP's loops choose survivors with replacement, so their populations fill with copies, whose differences
 #: are no steps. Parents of earlier generations make up for that.

@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import checks
+from deap_fs._utils import checks
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import HOPELESS, Search, all_failed

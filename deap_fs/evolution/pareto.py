@@ -3,7 +3,7 @@
 import moocore
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 #: The exact hypervolume takes exponential time in the number of objectives.
 _MOST_EXACT = 4

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.pareto import merit
 
 #: The trait that holds several objectives, each with the sign that makes higher better.

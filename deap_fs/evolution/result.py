@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.front import Front, ObjectiveFront, front_of
 from deap_fs.evolution.generation import Records

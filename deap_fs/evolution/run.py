@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from time import perf_counter
 
-from deap_fs import checks
+from deap_fs._utils import checks
 from deap_fs.evolution.generation import Course, Generation, Observer, Records
 from deap_fs.evolution.loop import generations, latest
 from deap_fs.evolution.result import Result, StopReason, result_of

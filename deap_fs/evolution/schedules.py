@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deap_fs import checks
+from deap_fs._utils import checks
 
 #: A number; a pair to run between over the horizon; or a function of the fraction of the horizon gone by.
 Schedule: TypeAlias = float | tuple[float, float] | Callable[[float], float]

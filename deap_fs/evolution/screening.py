@@ -6,7 +6,7 @@ of them. No BLAS is used: its threads could change the order of near-ties.
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 #: The evaluations that the model is fitted to; older ones tell of a region that the search has left.
 WINDOW = 150

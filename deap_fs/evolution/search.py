@@ -12,8 +12,9 @@ from typing import Any, Self
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.naming import name_of
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.state import State
 from deap_fs.evolution.strategy import (
@@ -23,7 +24,6 @@ from deap_fs.evolution.strategy import (
     plain_settings_of,
     population_size_of,
 )
-from deap_fs.naming import name_of
 from deap_fs.spaces import Problem
 
 #: Failures, with no success before them, after which a search gives up.

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.seen_genomes import SeenGenomes
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.population import Population
-from deap_fs.memory import SeenGenomes
 
 
 @dataclass

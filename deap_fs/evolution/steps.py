@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.mutation import MUTATIONS
 from deap_fs.evolution.operators.reals import REAL_MUTATIONS

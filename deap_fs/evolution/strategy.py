@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.naming import name_of
 from deap_fs.evolution.context import Context
-from deap_fs.naming import name_of
 from deap_fs.spaces import Space
 
 DEFAULT_HORIZON = 60

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.global_generators import global_states_kept
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.evaluation import Evaluator
-from deap_fs.global_generators import global_states_kept
 
 #: How many genomes of generation 0 are kept for this check. Later ones may be too alike to show a change.
 PROBES = 8

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import routine
 from deap_fs.kernels.design import Design
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
 from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, select
-from deap_fs.kernels.tiles import WIDTH, known_or, load, multiply_add, splat, store, zeros
+from deap_fs.kernels.simd.tiles import WIDTH, known_or, load, multiply_add, splat, store, zeros
 
 
 class Model(NamedTuple):

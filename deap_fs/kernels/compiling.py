@@ -13,7 +13,7 @@ from deap_fs.kernels.disk_cache import DiskCache
 F = TypeVar("F", bound=Callable[..., Any])
 
 # numba checks only a function's own file for changes, but kernels call into each other's files.
-_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
 # Nor does it tell code with bounds checks from code without.
 _SOURCES.update(bytes(bool(config.BOUNDSCHECK)))
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import routine
-from deap_fs.kernels.tiles import WIDTH, known_or, load, padded, splat, store
+from deap_fs.kernels.simd.tiles import WIDTH, known_or, load, padded, splat, store
 
 
 class Design(NamedTuple):

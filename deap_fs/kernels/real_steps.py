@@ -2,7 +2,7 @@
 
 import math
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import kernel
 
 #: The uniform numbers that each particle takes.

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array, Data
-from deap_fs.kernels import backprop
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.kernels.network import backprop
 
 
 class FixedEpochMLP(BaseEstimator):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 
 #: Each penalty is this fraction of the one before.
 _DECAY = 0.65

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from deap_fs import limits
-from deap_fs.arrays import Array
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
 
 
 class OneHotText(TransformerMixin, BaseEstimator):

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from deap_fs.arrays import Data
+from deap_fs._utils.arrays import Data
 
 
 class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 
 _DECIMALS = 9
 

@@ -11,8 +11,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
 
 #: Squared distances within this factor are equal, so that rounding in a column's unit breaks no tie.
 TIE_FACTOR = 1 + 1e-9

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array, Data
 
 #: A component whose scores are this much shorter than the first's is rounding error, and ends the fit.
 RANK_TOLERANCE = 1e-8

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
-from deap_fs.memory import keys_of
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.seen_genomes import keys_of
 
 
 class ScoreCache:

@@ -12,28 +12,29 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
-from deap_fs.memory import CAPACITY
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.plain import plain, plain_settings
+from deap_fs._utils.seeding import as_seed, seeded
+from deap_fs._utils.seen_genomes import CAPACITY
+from deap_fs._utils.threads import checked_jobs
+from deap_fs._utils.workers import Workers
 from deap_fs.problems import fitting
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.cache import ScoreCache
-from deap_fs.problems.columns import Columns, fingerprint
 from deap_fs.problems.compiled.backend import CompiledBackend
 from deap_fs.problems.compiled.preprocessing import NotCompiled
-from deap_fs.problems.folds import Folds
 from deap_fs.problems.genes import genes_of
 from deap_fs.problems.information import information_of_genes
-from deap_fs.problems.metrics import METRICS
-from deap_fs.problems.ordered_folds import OrderedFolds
-from deap_fs.problems.plain import plain, plain_settings
-from deap_fs.problems.scoring import Scoring
-from deap_fs.problems.seeding import as_seed, seeded
-from deap_fs.problems.target import Target
 from deap_fs.problems.task import Task
-from deap_fs.problems.threads import checked_jobs
-from deap_fs.problems.workers import Workers
 from deap_fs.spaces import Bits, Masks, Problem
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.metrics import METRICS
+from deap_fs.validation.ordered_folds import OrderedFolds
+from deap_fs.validation.scoring import Scoring
+from deap_fs.validation.target import Target
 
 
 class FeatureSubset(Problem):

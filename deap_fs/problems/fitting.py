@@ -17,14 +17,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import has_fit_parameter
 
-from deap_fs import limits
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.workers import Workers
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
-from deap_fs.problems.scorers import final_step
 from deap_fs.problems.task import Task
-from deap_fs.problems.workers import Workers
+from deap_fs.validation.scorers import final_step
 
 
 def take_rows(X: Data, rows: Array) -> Data:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs import checks
-from deap_fs.arrays import Array
-from deap_fs.problems.columns import Columns
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs.validation.columns import Columns
 
 
 def genes_of(columns: Columns, feature_groups: Any, band_width: int | None) -> Array:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from deap_fs.arrays import Array, Data
-from deap_fs.problems.columns import Columns, in_unit_range
-from deap_fs.problems.target import Target
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.validation.columns import Columns, in_unit_range
+from deap_fs.validation.target import Target
 
 BINS = 10
 

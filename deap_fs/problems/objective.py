@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_fs.arrays import Array
-from deap_fs.naming import name_of
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.naming import name_of
 from deap_fs.spaces import Problem, Space
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from deap_fs.problems.columns import Columns
-from deap_fs.problems.folds import Folds
-from deap_fs.problems.scoring import Scoring
-from deap_fs.problems.target import Target
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.scoring import Scoring
+from deap_fs.validation.target import Target
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from deap_fs.arrays import Array, Data
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.models.tuned_pls import TunedPLSRegression
-from deap_fs.problems.scorers import final_step
-from deap_fs.problems.scoring import Scoring
+from deap_fs.validation.scorers import final_step
+from deap_fs.validation.scoring import Scoring
 
 
 def is_tuned(estimator: Any) -> bool:

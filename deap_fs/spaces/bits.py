@@ -10,9 +10,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs import checks
-from deap_fs.arrays import Array
-from deap_fs.memory import CAPACITY, keys_of
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.seen_genomes import CAPACITY, keys_of
 from deap_fs.spaces.drawing import coin_flips
 from deap_fs.spaces.space import Space
 

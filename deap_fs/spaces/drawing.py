@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 
 def coin_flips(shape: tuple[int, ...], rng: Generator) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.spaces.space import Space
 
 

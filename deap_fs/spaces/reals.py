@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.spaces.space import Space
 
 

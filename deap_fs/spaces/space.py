@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array
 
 T = TypeVar("T")
 

@@ -10,24 +10,24 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.plain import plain
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.folds import Folds
-from deap_fs.problems.plain import plain
-from deap_fs.problems.scoring import Scoring
-from deap_fs.studies.appraisal import Tested, appraise, baseline_fits, tested_baselines
-from deap_fs.studies.baselines import relatives_of, standard_baselines
-from deap_fs.studies.chance import chance_score
-from deap_fs.studies.choices import free_among, spectrum_of, supports_of
-from deap_fs.studies.design import described, name_of_model, searching
-from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
-from deap_fs.studies.permutations import permutation
-from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.splits import Splitting
-from deap_fs.studies.study import Study, tabulate
-from deap_fs.studies.verdicts import interval_text
+from deap_fs.studies.core.appraisal import Tested, appraise, baseline_fits, tested_baselines
+from deap_fs.studies.core.baselines import relatives_of, standard_baselines
+from deap_fs.studies.core.chance import chance_score
+from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
+from deap_fs.studies.core.design import described, name_of_model, searching
+from deap_fs.studies.core.jobs import Fit, Material, Outcome, scores_of
+from deap_fs.studies.core.permutations import permutation
+from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.splits import Splitting
+from deap_fs.studies.core.study import Study, tabulate
+from deap_fs.studies.core.verdicts import interval_text
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.scoring import Scoring
 
 
 class Assessment(Study):

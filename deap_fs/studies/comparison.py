@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from deap_fs.arrays import Data
+from deap_fs._utils.arrays import Data
+from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.plain import plain
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.names import as_strategy
 from deap_fs.evolution.strategies.random_search import RandomSearch
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.problems.columns import fingerprint
-from deap_fs.problems.plain import plain
-from deap_fs.studies.appraisal import Tested, appraise, run_baselines
-from deap_fs.studies.baselines import backpropagation_of, standard_baselines
-from deap_fs.studies.design import described, name_of_model, searching, unseeded
-from deap_fs.studies.fits import Fit, Material, search_in
-from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.splits import Splitting
-from deap_fs.studies.statistics import ALPHA, paired_tests_of_repeats
-from deap_fs.studies.study import Study, tabulate
+from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.core.baselines import backpropagation_of, standard_baselines
+from deap_fs.studies.core.design import described, name_of_model, searching, unseeded
+from deap_fs.studies.core.jobs import Fit, Material, search_in
+from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.splits import Splitting
+from deap_fs.studies.core.statistics import ALPHA, paired_tests_of_repeats
+from deap_fs.studies.core.study import Study, tabulate
 
 MEASURES = ["held_out_score", "search_fitness", "size", "seconds"]
 _WINS = {

@@ -5,11 +5,11 @@ from typing import Any
 
 from deap_fs.studies.assessment import Assessment
 from deap_fs.studies.comparison import Comparison
-from deap_fs.studies.curve import SubsetCurve
+from deap_fs.studies.core.study import STORED, from_json
 from deap_fs.studies.model_comparison import ModelComparison
-from deap_fs.studies.study import STORED, from_json
-from deap_fs.studies.sweeping import Sweep
-from deap_fs.tracking.reading import read_artifact
+from deap_fs.studies.subset_curve.result import SubsetCurve
+from deap_fs.studies.sweep.run import Sweep
+from deap_fs.tracking.mlflow.reading import read_artifact
 
 
 def load_study(run_id: str, tracking_uri: str | os.PathLike[str] | None = None) -> Any:

@@ -6,19 +6,19 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Data
-from deap_fs.problems.plain import plain
-from deap_fs.problems.scoring import Scoring
-from deap_fs.studies import lineup
-from deap_fs.studies.appraisal import Tested, appraise, run_baselines
-from deap_fs.studies.baselines import standard_baselines
-from deap_fs.studies.choices import spectrum_of, supports_of
-from deap_fs.studies.fits import Fit, Material, Outcome, scores_of
-from deap_fs.studies.intervals import count_units
-from deap_fs.studies.runner import Options, fit_seed, running, study_seed
-from deap_fs.studies.splits import Splitting
-from deap_fs.studies.statistics import overlap_of, paired_tests_of_repeats
-from deap_fs.studies.study import Study, tabulate
+from deap_fs._utils.arrays import Data
+from deap_fs._utils.plain import plain
+from deap_fs.studies.core import models as lineup
+from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
+from deap_fs.studies.core.baselines import standard_baselines
+from deap_fs.studies.core.choices import spectrum_of, supports_of
+from deap_fs.studies.core.intervals import count_units
+from deap_fs.studies.core.jobs import Fit, Material, Outcome, scores_of
+from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.splits import Splitting
+from deap_fs.studies.core.statistics import overlap_of, paired_tests_of_repeats
+from deap_fs.studies.core.study import Study, tabulate
+from deap_fs.validation.scoring import Scoring
 
 
 class ModelComparison(Study):

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import stats
 
 from deap_fs.studies.comparison import Comparison
-from deap_fs.studies.presenting import Presentable
-from deap_fs.studies.statistics import ALPHA, critical_difference
+from deap_fs.studies.core.presenting import Presentable
+from deap_fs.studies.core.statistics import ALPHA, critical_difference
 
 
 @dataclass(frozen=True, eq=False)

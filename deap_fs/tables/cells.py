@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 EMPTY, MISSING, WORD = range(3)
 #: Numbers: with no mark; with one that shows the decimal mark to be a point, or a comma; 1.234; and 1,234.

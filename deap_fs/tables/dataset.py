@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import Form, Roles
 from deap_fs.tables.structure.find import find_structure

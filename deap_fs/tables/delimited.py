@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from clevercsv import Detector
 
-from deap_fs import limits
+from deap_fs._utils import limits
 from deap_fs.tables.grid import Grid, as_batch
 from deap_fs.tables.settings import Form
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deap_fs import limits
-from deap_fs.arrays import Array
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import EMPTY, classify, tidy
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import EMPTY, NUMBER, WORD
 from deap_fs.tables.grid import Grid
 from deap_fs.tables.settings import NO_HEADER

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import COMMA, EMPTY, NUMBER, UNSURE_COMMA, WORD
 from deap_fs.tables.grid import Grid
 from deap_fs.tables.header import Top

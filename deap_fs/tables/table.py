@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import COMMA, NUMBER, POINT, UNSURE_COMMA, UNSURE_POINT, WORD
 from deap_fs.tables.formats import read_grid
 from deap_fs.tables.layout import find_layout

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, share_a_unit
 from deap_fs.tables.wording import counted, listed, quoted, words_of

@@ -12,8 +12,8 @@ import pyarrow as pa
 from pyarrow import parquet
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from deap_fs import limits
-from deap_fs.arrays import Array
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import EMPTY, NUMBER, WORD
 from deap_fs.tables.delimited import charset_notes, charset_of, open_bytes
 from deap_fs.tables.grid import Grid, as_batch

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import NUMBER, WORD
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS
 from deap_fs.tables.table import Table

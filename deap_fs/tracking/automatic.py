@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from deap_fs.evolution.generation import Observer
-from deap_fs.tracking.destination import absolute_uri
-from deap_fs.tracking.logger import MLflowLogger
+from deap_fs.tracking.mlflow.destination import absolute_uri
+from deap_fs.tracking.mlflow.logger import MLflowLogger
 
 _make_logger: Callable[[], MLflowLogger] | None = None
 _suspended = ContextVar("autolog_suspended", default=False)

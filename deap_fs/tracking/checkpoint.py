@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.global_generators import global_states, set_global_states
 from deap_fs.evolution.adoption import Change, adopt, changes_between, operators_of
 from deap_fs.evolution.generation import Generation, Records
 from deap_fs.evolution.population import Population
@@ -20,7 +21,6 @@ from deap_fs.evolution.state import Snapshot
 from deap_fs.evolution.strategies.own_loop import Loop
 from deap_fs.evolution.toolbox import runs_foreign_code
 from deap_fs.evolution.verification import PROBES, fitness_mismatch, sample_of
-from deap_fs.global_generators import global_states, set_global_states
 from deap_fs.tracking import checkpoint_format
 from deap_fs.tracking.defaults import (
     DEFAULTS_OF_FORMAT_1,

@@ -8,11 +8,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.files import replacing
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.state import Snapshot, State
-from deap_fs.files import replacing
 
 FORMAT = 2
 

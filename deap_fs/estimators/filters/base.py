@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs import checks
-from deap_fs.arrays import Array, Data
-from deap_fs.problems.columns import Columns, take_columns, text_labelled
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.validation.columns import Columns, take_columns, text_labelled
 
 
 class Filter(SelectorMixin, BaseEstimator):

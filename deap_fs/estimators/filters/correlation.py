@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.estimators.filters.base import Filter, count_of, known_means
 
 #: Up to this many columns all correlations are kept, in 1.2 GB. Beyond it, each is computed twice instead.

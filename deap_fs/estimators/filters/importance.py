@@ -9,12 +9,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.seeding import as_seed
 from deap_fs.estimators.filters.base import Filter
 from deap_fs.models.target_scaler import TargetScaler
-from deap_fs.problems.autolog_guard import without_sklearn_autolog
-from deap_fs.problems.seeding import as_seed
 
 _FORESTS = {"classification": ExtraTreesClassifier, "regression": ExtraTreesRegressor}
 _MOST_CLASSES = 30

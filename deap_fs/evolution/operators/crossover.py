@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.spaces import Bits, Space
 from deap_fs.spaces.drawing import coin_flips, some_of

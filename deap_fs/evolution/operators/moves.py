@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.operators.mutation import MUTATIONS
 from deap_fs.evolution.operators.spec import OperatorSpec, find
 from deap_fs.evolution.population import Population

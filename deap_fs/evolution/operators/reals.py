@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.operators.crossover import exchange
 from deap_fs.evolution.operators.moves import accelerate
 from deap_fs.evolution.operators.spec import OperatorSpec

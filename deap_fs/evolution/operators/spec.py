@@ -5,8 +5,8 @@ from inspect import Parameter, signature
 from numbers import Real
 from typing import Any
 
-from deap_fs import checks
-from deap_fs.naming import name_of
+from deap_fs._utils import checks
+from deap_fs._utils.naming import name_of
 from deap_fs.spaces import Space
 
 

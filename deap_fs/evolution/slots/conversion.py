@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.population import OBJECTIVES, Population, as_matrix
 from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.individuals import MAXIMISE, Fitness, kind_of, read_genes

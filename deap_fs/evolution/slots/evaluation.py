@@ -6,7 +6,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import HOPELESS, Origin, Search, all_failed

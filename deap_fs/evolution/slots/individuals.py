@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from deap import base
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.search import Origin
 from deap_fs.spaces import Space
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import limits
-from deap_fs.arrays import Array
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.operators.spec import find

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import checks
+from deap_fs._utils import checks
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.operators.spec import OperatorSpec, find
 from deap_fs.evolution.population import OBJECTIVES, Population

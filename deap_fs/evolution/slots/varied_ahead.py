@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.conversion import rows_as_bytes, to_individuals

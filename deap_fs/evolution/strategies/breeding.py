@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.slots.variation import Crossover, Mutation, Selection

@@ -7,8 +7,8 @@ from typing import Any, Literal, Protocol, TypeAlias
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.spec import FunctionSpec, find

@@ -7,7 +7,7 @@ import numpy as np
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.population import Population

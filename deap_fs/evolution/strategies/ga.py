@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.schedules import Schedule, check_schedule

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deap.base import Toolbox
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.slots.variation import Crossover, Mutation, Selection

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from deap_fs import checks
+from deap_fs._utils import checks
 from deap_fs.evolution.strategies.forward import ForwardSelection
 from deap_fs.evolution.strategies.ga import GA
 from deap_fs.evolution.strategies.nsga2 import NSGA2

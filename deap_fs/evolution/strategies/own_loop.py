@@ -12,7 +12,8 @@ from typing import Any
 
 from deap.base import Toolbox
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.global_generators import seeded_globally
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.generation import Course, Generation
@@ -21,7 +22,6 @@ from deap_fs.evolution.search import Search, described
 from deap_fs.evolution.slots.evaluation import Evaluator
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured
-from deap_fs.global_generators import seeded_globally
 from deap_fs.spaces import Space
 
 

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.slots.lifecycle import register_start
 from deap_fs.evolution.strategies import common

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.strategies import common
 from deap_fs.evolution.strategy import Strategy

@@ -14,17 +14,17 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 
-from deap_fs import limits
-from deap_fs.arrays import Array
-from deap_fs.kernels.simd import LANES
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.threads import Threaded
+from deap_fs.kernels.simd.singles import LANES
 from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPRegressor
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighborsRegressor
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled.preprocessing import NotCompiled, encoded, preprocess
-from deap_fs.problems.metrics import METRICS
 from deap_fs.problems.task import Task
-from deap_fs.problems.threads import Threaded
+from deap_fs.validation.metrics import METRICS
 
 #: The module beside this one for each exact type. Its `Predictor(model, data, task)` raises `NotCompiled`,
 #: or is called as `predictor(masks, out)` to fill in predictions; NaN leaves a mask to scikit-learn,

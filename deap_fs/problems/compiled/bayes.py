@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers, bayes
 from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
 from deap_fs.problems.compiled.layout import Layout

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
 from deap_fs.problems.compiled.preprocessing import NotCompiled
 from deap_fs.problems.task import Task

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import backprop_subsets
-from deap_fs.kernels.backprop import Training
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.network import backprop_subsets
+from deap_fs.kernels.network.backprop import Training
 from deap_fs.models.fixed_epoch import training_of
 from deap_fs.problems.compiled.preprocessing import Preprocessed
 from deap_fs.problems.task import Task

@@ -4,8 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import knn, knn_pick, knn_screen, knn_tree, knn_vote
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.knn import pick as knn_pick
+from deap_fs.kernels.knn import predict as knn
+from deap_fs.kernels.knn import screen as knn_screen
+from deap_fs.kernels.knn import tree as knn_tree
+from deap_fs.kernels.knn import vote as knn_vote
 from deap_fs.problems.compiled.knn_layout import make_screen
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, anything, is_count, require
 from deap_fs.problems.task import Task

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import knn_screen
-from deap_fs.kernels.knn_screen import Screen
-from deap_fs.kernels.simd import LANES, aligned
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.knn import screen as knn_screen
+from deap_fs.kernels.knn.screen import Screen
+from deap_fs.kernels.simd.singles import LANES, aligned
 from deap_fs.problems.compiled.moments import typical
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed
-from deap_fs.problems.folds import Folds
+from deap_fs.validation.folds import Folds
 
 #: Beyond this, sums of squares would overflow single precision.
 _LARGEST = 1e14

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.tiles import WIDTH, room, zeros
+from deap_fs.kernels.simd.tiles import WIDTH, room, zeros
 from deap_fs.problems.compiled.moments import moments, typical
 from deap_fs.problems.compiled.preprocessing import Preprocessed, is_constant
-from deap_fs.problems.folds import Folds
+from deap_fs.validation.folds import Folds
 
 
 class Layout:

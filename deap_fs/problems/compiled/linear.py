@@ -10,11 +10,15 @@ from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import linear, linear_dependence, linear_loo, linear_model, linear_svd
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.linear_model import Model, Scratch
-from deap_fs.kernels.tiles import WIDTH, zeros
+from deap_fs.kernels.linear import dependence as linear_dependence
+from deap_fs.kernels.linear import leave_one_out as linear_loo
+from deap_fs.kernels.linear import model as linear_model
+from deap_fs.kernels.linear import predict as linear
+from deap_fs.kernels.linear import svd as linear_svd
+from deap_fs.kernels.linear.model import Model, Scratch
+from deap_fs.kernels.simd.tiles import WIDTH, zeros
 from deap_fs.problems.compiled.layout import Layout, widest
 from deap_fs.problems.compiled.linear_targets import (
     answer_of,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
-from deap_fs.kernels.linear_model import CENTRING, GAIN, MASS, OFFSET, PRIOR, SHARE
+from deap_fs.kernels.linear.model import CENTRING, GAIN, MASS, OFFSET, PRIOR, SHARE
 from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
 from deap_fs.problems.compiled.moments import typical
 from deap_fs.problems.compiled.preprocessing import NotCompiled

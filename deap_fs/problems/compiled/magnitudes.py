@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deap_fs.arrays import Array
-from deap_fs.problems.folds import Folds
+from deap_fs._utils.arrays import Array
+from deap_fs.validation.folds import Folds
 
 #: PLS sums sixth powers. Within these bounds they stay finite, also for a spread as small as a rounding.
 LARGEST = 1e40

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from deap_fs.arrays import Array
-from deap_fs.problems.folds import Folds
+from deap_fs._utils.arrays import Array
+from deap_fs.validation.folds import Folds
 
 #: A sum of squares that a subtraction has shrunk by more than this has lost too many digits.
 _CANCELLATION = 1e-3

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import pls
-from deap_fs.kernels.tiles import WIDTH
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.linear import pls
+from deap_fs.kernels.simd.tiles import WIDTH
 from deap_fs.models import tuned_pls
 from deap_fs.problems.compiled.layout import Layout, widest
 from deap_fs.problems.compiled.moments import moments

@@ -14,13 +14,13 @@ from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from deap_fs import limits
-from deap_fs.arrays import Array
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array
 from deap_fs.models.one_hot import OneHotText
-from deap_fs.problems.columns import Columns
 from deap_fs.problems.compiled.magnitudes import LARGEST, SMALLEST, extreme_columns
 from deap_fs.problems.compiled.moments import moments, training_table
 from deap_fs.problems.task import Task
+from deap_fs.validation.columns import Columns
 
 _EPSILON = np.finfo(float).eps
 _MOST_CELLS = 200_000_000

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.neighbors import KNeighborsRegressor
 
-from deap_fs.arrays import Array
-from deap_fs.kernels import knn_tree, knn_vote
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.knn import tree as knn_tree
+from deap_fs.kernels.knn import vote as knn_vote
 from deap_fs.models.tied_neighbors import TIE_FACTOR
 from deap_fs.problems.compiled import knn
 from deap_fs.problems.compiled.preprocessing import Preprocessed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.problems.networks.noise import flexible_noise, noise, noise_ahead
 from deap_fs.problems.networks.samples import Samples
 from deap_fs.problems.networks.truth_tables import is_truth_table, pure_error

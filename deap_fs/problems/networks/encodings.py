@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
 from deap_fs.spaces import Bits, Reals, Space
 
 _MOST_BITS = 24  # all that single precision tells apart

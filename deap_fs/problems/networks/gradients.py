@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.problems.networks.layers import FUNCTIONS, Layout, signals
 from deap_fs.problems.networks.samples import Samples
 

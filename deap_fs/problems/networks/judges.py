@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs.arrays import Array
-from deap_fs.kernels.activations import ACTIVATIONS
-from deap_fs.kernels.network import BLOCK, SQUARED_ERROR, in_blocks, losses
-from deap_fs.kernels.readout import solved_losses
-from deap_fs.problems.folds import Folds
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels.network.activations import ACTIVATIONS
+from deap_fs.kernels.network.forward import BLOCK, SQUARED_ERROR, in_blocks, losses
+from deap_fs.kernels.network.readout import solved_losses
 from deap_fs.problems.networks.layers import Layout
 from deap_fs.problems.networks.samples import Samples
+from deap_fs.validation.folds import Folds
 
 _Spans = tuple[Array, Array, Array]
 _NOTHING = np.empty(0, np.float32)

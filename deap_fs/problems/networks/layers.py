@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from deap_fs import checks
-from deap_fs.arrays import Array
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
 
 #: scikit-learn's `coefs_` and `intercepts_`.
 Weights: TypeAlias = tuple[list[Array], list[Array]]

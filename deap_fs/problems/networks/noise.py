@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.problems.networks.samples import Samples
-from deap_fs.problems.ordered_folds import forward_splits
+from deap_fs.validation.ordered_folds import forward_splits
 
 _FEATURES, _MOST_ROWS = 96, 1000
 _BLOCKS = 5

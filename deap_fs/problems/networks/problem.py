@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array, Data
-from deap_fs.kernels.activations import ACTIVATIONS
-from deap_fs.kernels.network import LOG_LOSS, MISSES, SQUARED_ERROR
-from deap_fs.problems.columns import fingerprint
-from deap_fs.problems.folds import Folds, group_numbers
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.seeding import as_seed
+from deap_fs._utils.threads import Threaded, checked_jobs
+from deap_fs.kernels.network.activations import ACTIVATIONS
+from deap_fs.kernels.network.forward import LOG_LOSS, MISSES, SQUARED_ERROR
 from deap_fs.problems.networks.decay import suitable_penalty
 from deap_fs.problems.networks.encodings import encoding_of
 from deap_fs.problems.networks.gradients import Descent
 from deap_fs.problems.networks.judges import Judge, SolvingJudge
 from deap_fs.problems.networks.layers import Layout, Weights, hidden_sizes
 from deap_fs.problems.networks.samples import Samples, Scaling, held_out, read
-from deap_fs.problems.ordered_folds import OrderedFolds, is_ordered
-from deap_fs.problems.seeding import as_seed
-from deap_fs.problems.threads import Threaded, checked_jobs
 from deap_fs.spaces import Problem
+from deap_fs.validation.folds import Folds, group_numbers
+from deap_fs.validation.ordered_folds import OrderedFolds, is_ordered
 
 _MOST_AT_ONCE = 4096
 #: In multiplications of the kernel: what a default search may spend, and what breeding one gene costs.

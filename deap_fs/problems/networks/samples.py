@@ -10,13 +10,13 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import check_array
 
-from deap_fs import checks, limits
-from deap_fs.arrays import Array, Data
-from deap_fs.problems.columns import Columns
-from deap_fs.problems.folds import Folds
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array, Data
 from deap_fs.problems.networks.layers import Weights
-from deap_fs.problems.ordered_folds import forward_splits
-from deap_fs.problems.target import Target
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.ordered_folds import forward_splits
+from deap_fs.validation.target import Target
 
 _TASKS = {"regression": DummyRegressor(), "classification": DummyClassifier()}
 #: From this many distinct rows on, `validation_fraction="auto"` holds a tenth out.

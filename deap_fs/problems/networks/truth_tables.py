@@ -5,7 +5,7 @@ One row of such a table need not follow from the others, so cross-validation tak
 
 import numpy as np
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.problems.networks.samples import Samples
 
 #: In a larger grid, neighbouring cells can tell noise from structure.

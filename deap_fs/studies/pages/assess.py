@@ -4,15 +4,15 @@ from functools import partial
 
 import pandas as pd
 
-from deap_fs.report.comparisons import plot_paired
-from deap_fs.report.page import Page, Table
-from deap_fs.report.picture import Picture
-from deap_fs.report.subsets import NAMED, plot_frequencies, plot_frequency_profile
+from deap_fs.plots.comparisons import plot_paired
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.picture import Picture
+from deap_fs.plots.subsets import NAMED, plot_frequencies, plot_frequency_profile
 from deap_fs.studies.assessment import Assessment
+from deap_fs.studies.core.verdicts import BASELINES
 from deap_fs.studies.pages.courses import course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method
 from deap_fs.studies.pages.spectra import spectrum_pictures
-from deap_fs.studies.verdicts import BASELINES
 
 _MOST_FEATURES = 500
 _MOST_NAMED = 30

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from deap_fs.report.comparisons import plot_differences, plot_paired
-from deap_fs.report.page import Page, Table
-from deap_fs.report.picture import Picture
-from deap_fs.report.subsets import plot_score_size
+from deap_fs.plots.comparisons import plot_differences, plot_paired
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.picture import Picture
+from deap_fs.plots.subsets import plot_score_size
 from deap_fs.studies.comparison import Comparison
+from deap_fs.studies.core.statistics import ALPHA
 from deap_fs.studies.pages.courses import course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
-from deap_fs.studies.statistics import ALPHA
 
 
 def page_of(study: Comparison) -> Page:

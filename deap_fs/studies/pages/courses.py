@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from deap_fs.report.convergence import plot_bands
-from deap_fs.report.picture import Picture
+from deap_fs.plots.courses import plot_bands
+from deap_fs.plots.picture import Picture
 
 _POINTS, _TIME = 101, "elapsed_seconds"
 _FITNESS = "fitness_best_so_far", "best search fitness (optimistic)"

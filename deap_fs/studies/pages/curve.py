@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from deap_fs.report.curves import plot_subset_curve
-from deap_fs.report.page import Page, Table
-from deap_fs.report.picture import Picture
-from deap_fs.studies.curve import SubsetCurve
+from deap_fs.plots.curves import plot_subset_curve
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.picture import Picture
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
+from deap_fs.studies.subset_curve.result import SubsetCurve
 
 _HARDEST = 20
 #: The title, the column of `means`, and its label.

@@ -5,11 +5,11 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from deap_fs import checks
-from deap_fs.report.comparisons import plot_paired
-from deap_fs.report.curves import plot_predicted
-from deap_fs.report.page import Page, Table
-from deap_fs.report.picture import Picture
+from deap_fs._utils import checks
+from deap_fs.plots.comparisons import plot_paired
+from deap_fs.plots.curves import plot_predicted
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.picture import Picture
 from deap_fs.studies.model_comparison import ModelComparison
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 from deap_fs.studies.pages.spectra import spectrum_pictures

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from deap_fs.report.comparisons import plot_critical_difference
-from deap_fs.report.page import Page, Table
-from deap_fs.report.picture import Picture
+from deap_fs.plots.comparisons import plot_critical_difference
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.picture import Picture
+from deap_fs.studies.core.statistics import ALPHA
 from deap_fs.studies.ranking import Ranking
-from deap_fs.studies.statistics import ALPHA
 
 
 def page_of(ranking: Ranking) -> Page:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from deap_fs.report.page import Table
-from deap_fs.studies.study import Study
+from deap_fs.plots.page import Table
+from deap_fs.studies.core.study import Study
 
 _MOST_FITS = 2000
 _HEADINGS = {

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from deap_fs.report.picture import Picture
-from deap_fs.report.spectra import plot_spectrum
+from deap_fs.plots.picture import Picture
+from deap_fs.plots.spectra import plot_spectrum
 
 
 def spectrum_pictures(spectrum: dict[str, Any] | None, frequencies: pd.DataFrame) -> dict[str, Picture]:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from deap_fs import checks
-from deap_fs.report.comparisons import plot_paired
-from deap_fs.report.page import Page, Table
-from deap_fs.report.parameters import plot_effects, plot_heat_map
-from deap_fs.report.picture import Picture
+from deap_fs._utils import checks
+from deap_fs.plots.comparisons import plot_paired
+from deap_fs.plots.page import Page, Table
+from deap_fs.plots.parameters import plot_effects, plot_heat_map
+from deap_fs.plots.picture import Picture
 from deap_fs.studies.pages.courses import course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
-from deap_fs.studies.sweeping import Sweep
+from deap_fs.studies.sweep.run import Sweep
 
 _LEADERS, _MOST_CANDIDATES = 5, 200
 #: Fitness is not comparable across penalties.

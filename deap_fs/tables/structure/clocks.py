@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure import dates
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, names_a_time, names_subjects, stems_of

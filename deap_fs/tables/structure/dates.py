@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 _DAY_SECONDS = 86_400
 _CLOCK = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.settings import NO_ORDER, ROW_ORDER, Roles
 from deap_fs.tables.structure.clocks import clocks_of, named_clock
 from deap_fs.tables.structure.groups import GroupFinder, given_groups

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.counters import find_hidden, possible_counters
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.neighbourhood import Neighbourhood

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs, standardised
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FALSE_ALARM, FEWEST_GROUPS, group_count, is_nested, numbered

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 from sklearn.neighbors import NearestNeighbors
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs, probes
 from deap_fs.tables.structure.partitions import FALSE_ALARM, first_rows
 

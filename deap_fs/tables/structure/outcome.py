@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import indicators
 from deap_fs.tables.structure.partitions import group_count, group_means, numbered
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 
 #: The chance of a false alarm that one test for structure may have.
 FALSE_ALARM = 1e-3

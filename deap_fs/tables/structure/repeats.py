@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import (

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.clocks import Clock
 from deap_fs.tables.structure.inputs import Inputs, spread
 from deap_fs.tables.structure.outcome import Outcome

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from deap_fs.arrays import Array
+from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import probes
 from deap_fs.tables.structure.neighbourhood import Neighbourhood
 from deap_fs.tables.structure.partitions import first_rows, linked, numbered

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from deap_fs.tracking.destination import without_password
 from deap_fs.tracking.mlflow.backup_format import write_backup
+from deap_fs.tracking.mlflow.destination import without_password
 from deap_fs.tracking.mlflow.outbox import Outbox
-from deap_fs.tracking.record import RunRecord
+from deap_fs.tracking.mlflow.run_record import RunRecord
 
 REFRESH_SECONDS = 30
 

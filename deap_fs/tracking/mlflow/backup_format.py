@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from deap_fs.files import replacing
-from deap_fs.tracking.destination import Destination, without_password
-from deap_fs.tracking.formats import as_json
+from deap_fs._utils.files import replacing
+from deap_fs.tracking.mlflow.destination import Destination, without_password
 from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value, now
+from deap_fs.tracking.mlflow.formats import as_json
 from deap_fs.tracking.mlflow.outbox import Outbox
-from deap_fs.tracking.record import RunRecord
+from deap_fs.tracking.mlflow.run_record import RunRecord
 
 FORMAT = 1
 MANIFEST = "deap_fs-run.json"

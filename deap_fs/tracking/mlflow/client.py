@@ -11,12 +11,12 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.tracking.context.registry import resolve_tags
 
-from deap_fs.tracking.destination import Destination
-from deap_fs.tracking.formats import as_columns, legal_key, short_text
 from deap_fs.tracking.mlflow import opening, sql_stores
+from deap_fs.tracking.mlflow.destination import Destination
 from deap_fs.tracking.mlflow.diagnosis import diagnose
 from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Stored, Value
 from deap_fs.tracking.mlflow.errors import RefusedError
+from deap_fs.tracking.mlflow.formats import as_columns, legal_key, short_text
 
 PLOT, FRONT = "convergence.png", "front.png"
 
@@ -120,9 +120,9 @@ def _write_file(client: MlflowClient, run: Stored, name: PurePath, content: byte
 
 
 def _draw(plot: Plot) -> dict[str, bytes]:
-    from deap_fs.report.convergence import plot_convergence
-    from deap_fs.report.picture import Picture
-    from deap_fs.report.subsets import plot_front
+    from deap_fs.plots.courses import plot_convergence
+    from deap_fs.plots.picture import Picture
+    from deap_fs.plots.subsets import plot_front
 
     drawings = {PLOT: partial(plot_convergence, as_columns(plot.history))}
     if plot.front:

@@ -8,11 +8,11 @@ from mlflow.entities import Experiment, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.tracking.context.default_context import DefaultRunContext
 
-from deap_fs.tracking.destination import Destination, default_experiment, has_file_store, sqlite_file
-from deap_fs.tracking.formats import legal_key, short_text
 from deap_fs.tracking.mlflow import http_retries
+from deap_fs.tracking.mlflow.destination import Destination, default_experiment, has_file_store, sqlite_file
 from deap_fs.tracking.mlflow.entries import Start, Stored, new_key
 from deap_fs.tracking.mlflow.errors import RefusedError
+from deap_fs.tracking.mlflow.formats import legal_key, short_text
 
 KEY = "deap_fs.key"
 _TAGS_OF_AN_END = "deap_fs.error", "deap_fs.stop_reason"

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from deap_fs.tracking.destination import Destination
+from deap_fs.tracking.mlflow.destination import Destination
 from deap_fs.tracking.mlflow.entries import Artifact, Start, Stored, Value
 
 

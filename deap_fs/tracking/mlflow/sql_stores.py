@@ -10,7 +10,7 @@ from filelock import FileLock
 from mlflow.store.db.db_types import DATABASE_ENGINES
 from mlflow.store.db.utils import _get_latest_schema_revision, create_sqlalchemy_engine
 
-from deap_fs.tracking.destination import sqlite_file, sqlite_uri
+from deap_fs.tracking.mlflow.destination import sqlite_file, sqlite_uri
 from deap_fs.tracking.mlflow.errors import RefusedError
 
 _installed_revision = cache(_get_latest_schema_revision)

@@ -5,14 +5,6 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from deap_fs.tracking.destination import (
-    Destination,
-    absolute_uri,
-    configured_experiment,
-    configured_uri,
-    default_experiment,
-    without_password,
-)
 from deap_fs.tracking.mlflow.backup_format import (
     MANIFEST,
     RunHeader,
@@ -20,6 +12,14 @@ from deap_fs.tracking.mlflow.backup_format import (
     add_receipt,
     read_backup,
     receipts,
+)
+from deap_fs.tracking.mlflow.destination import (
+    Destination,
+    absolute_uri,
+    configured_experiment,
+    configured_uri,
+    default_experiment,
+    without_password,
 )
 from deap_fs.tracking.mlflow.entries import End
 from deap_fs.tracking.mlflow.outbox import Outbox

@@ -1,0 +1,100 @@
+"""`deap-fs curve`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deap_fs.cli import options
+from deap_fs.cli.commands.filter import FILTERS, make_filters, ordering
+from deap_fs.cli.models import MODELS
+from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.searcher import folds_of, model_of
+from deap_fs.cli.studying import appraised, records
+
+_SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
+
+
+def _numbers(kind: type) -> Callable[[click.Context, click.Parameter, str | None], list[Any] | None]:
+    def parse(context: click.Context, parameter: click.Parameter, text: str | None) -> list[Any] | None:
+        try:
+            return None if text is None else [kind(part) for part in text.split(",")]
+        except ValueError:
+            what = "whole numbers" if kind is int else "numbers"
+            raise click.BadParameter(f"it is {what} between commas; got {text!r}.") from None
+
+    return parse
+
+
+@click.command()
+@options.table
+@click.option(
+    "--ranking",
+    multiple=True,
+    default=["importance"],
+    type=click.Choice([*FILTERS, *_SEARCHES]),
+    help="A filter, an evolved front, or one search's subset. Repeatable.  [default: importance]",
+)
+@click.option(
+    "--model",
+    multiple=True,
+    default=["knn"],
+    type=click.Choice(list(MODELS)),
+    help="Repeatable. Searches go by the first.  [default: knn]",
+)
+@click.option("--sizes", callback=_numbers(int), metavar="N,N,...", help="[default: twelve, on a log scale]")
+@click.option("--every", type=click.IntRange(min=1), help="Sizes from all the features down, this far apart.")
+@click.option(
+    "--thresholds",
+    callback=_numbers(float),
+    metavar="X,X,...",
+    help="Shares of the top importance, not sizes.",
+)
+@ordering
+@click.option("--repeats", type=click.IntRange(min=1), default=1, show_default=True, help="Of the folds.")
+@click.option("--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: 3000]")
+@click.option("--scoring", help="A scikit-learn scorer.  [default: accuracy or r2]")
+@options.running
+@options.keeping
+def curve(file: Path, **given: Any) -> None:
+    """Score models against the number of features, with the ranking fitted inside each fold."""
+    report, names = Report(given["report"], given["force"], file), list(given["ranking"])
+    if sum(given[name] is not None for name in ("sizes", "every", "thresholds")) > 1:
+        raise ValueError("Give only one of --sizes, --every and --thresholds.")
+    if given["budget"] and not _SEARCHES.keys() & names:
+        raise ValueError(f"--budget has no effect without a --ranking that searches: {', '.join(_SEARCHES)}.")
+    with tracked(given["tracking"], f"curve {file.name}") as log:
+        import deap_fs as fs
+        from deap_fs.cli.resuming import read_for_checkpoint
+
+        reading = read_for_checkpoint(file, given)
+        dataset = reading.dataset
+        models = {name: model_of(name, dataset, given) for name in given["model"]}
+        rankings = make_filters(names, dataset, given)
+        settings = {"scoring": given["scoring"]} | ({"budget": given["budget"]} if given["budget"] else {})
+        settings["cv"] = folds_of(dataset, 5)
+        for name in filter(_SEARCHES.__contains__, names):
+            strategy = getattr(fs, _SEARCHES[name])()
+            rankings[name] = fs.EvolutionarySelector(models[given["model"][0]], strategy, **settings)
+        study = fs.subset_curve(
+            rankings,
+            models,
+            dataset.X,
+            dataset.y,
+            sizes=range(dataset.X.shape[1], 0, -given["every"]) if given["every"] else given["sizes"],
+            cv=folds_of(dataset, given["folds"]),
+            groups=dataset.groups,
+            random_state=given["seed"],
+            n_jobs=given["jobs"],
+            tracking=log or False,
+            **{name: given[name] for name in ("thresholds", "repeats", "scoring", "checkpoint")},
+        )
+    if given["as_json"]:
+        tables = {"best": records(study.best), "means": records(study.means)}
+        print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study, reading) | tables)
+    else:
+        click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
+        if log and study.run_id:
+            click.echo(how_to_open(log))
+    report.write(study, f"Subset curve on {file.name}")

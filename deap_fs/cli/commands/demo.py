@@ -1,0 +1,96 @@
+"""`deap-fs demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from deap_fs._utils.files import replacing
+from deap_fs.cli import options
+from deap_fs.cli.commands.select import run_selection, selection_options
+from deap_fs.cli.output import how_to_open, printable, tracked
+from deap_fs.cli.reading import announced
+from deap_fs.cli.searcher import flag_of, was_given
+from deap_fs.cli.writing import Outputs
+
+if TYPE_CHECKING:
+    from deap_fs.cli.resuming import Reading
+
+_BAND, _SEARCHES = 5, 8
+
+
+@click.group(invoke_without_command=True, subcommand_metavar="[cancer]")
+@click.option("--budget", type=click.IntRange(min=1), default=300, show_default=True, help="Of each search.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option("--output", "-o", type=options.OUTPUT, help="The picture.  [default: tecator-bands.png]")
+@options.force
+@click.option(
+    "--tracking/--no-tracking", default=True, help="Log to mlflow.db here, or to MLFLOW_TRACKING_URI."
+)
+@click.pass_context
+def demo(context: click.Context, /, **given: Any) -> None:
+    """Choose bands of near-infrared spectra that predict the fat in meat, and draw them."""
+    if not context.invoked_subcommand:
+        _spectra(**given)
+    elif misplaced := next(filter(was_given, given), None):
+        raise ValueError(f"{flag_of(misplaced)} has no effect before {context.invoked_subcommand}.")
+
+
+def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking: bool) -> None:
+    # The store opens while the libraries load and the kernel compiles.
+    with tracked(tracking, "demo tecator") as log:
+        import deap_fs as fs
+        from deap_fs.plots.picture import as_png
+        from deap_fs.studies.core.verdicts import verdict_lines
+        from deap_fs.tables.tecator import FILE
+
+        if output and output.suffix.lower() != ".png":
+            raise ValueError(f"The picture is a PNG, so --output must end in .png; got {output.name!r}.")
+        outputs, (X, y, groups) = Outputs(FILE, {"-bands.png": output}, force), fs.load_tecator()
+        click.echo(
+            f"Tecator: {len(X)} near-infrared spectra of meat, {X.shape[1]} channels, and the fat in %.\n"
+            f"In each of 5 folds, {_SEARCHES} searches pick bands of {_BAND} channels; their PLS models are "
+            f"averaged.\n{len(X) - groups.nunique()} rows repeat an earlier spectrum, and stay in its fold."
+        )
+        pls, scoring = fs.TunedPLSRegression(scale=False), "neg_root_mean_squared_error"
+        model = fs.SubsetCommitteeRegressor(pls, "ga", budget, _SEARCHES, scoring=scoring, band_width=_BAND)
+        study = fs.assess(model, X, y, groups=groups, random_state=seed, tracking=log or False)
+        (high, low), errors = study.interval, study.errors
+        interval = f"95% interval {-low:.2f} to {-high:.2f}"
+        favourites = study.frequencies.to_numpy()[::_BAND].argsort(kind="stable")[::-1][:3] * _BAND
+        lines = [
+            "",
+            f"Held-out RMSE with chosen bands:  {errors['held_out']:.2f} ({interval})",
+            f"With the whole spectrum:          {errors['all_features']:.2f}",
+            f"With a tuned univariate filter:   {errors['filter']:.2f}",
+            f"By the lasso:                     {errors['lasso']:.2f}",
+            f"By chance:                        {errors['chance']:.2f}",
+            *verdict_lines(study.appraisal),
+            f"Searches' own RMSE (optimistic):  {-study.search_score:.2f}",
+            "Chosen most often: "
+            + ", ".join(f"{X.columns[at]} to {X.columns[at + _BAND - 1]}" for at in favourites),
+        ]
+        click.echo(printable(*lines))
+        image, (path,) = as_png(study.plot("spectrum").figure), outputs.claim()  # type: ignore[arg-type]
+        with replacing(path) as file:
+            file.write(image)
+        click.echo(printable(f"Wrote the picture to {path}."))
+    if log and study.run_id:
+        click.echo(how_to_open(log))
+
+
+@demo.command()
+@selection_options
+def cancer(**given: Any) -> None:
+    """Choose among the 30 features of scikit-learn's breast cancer data."""
+
+    def read() -> "Reading":
+        from sklearn.datasets import load_breast_cancer
+
+        from deap_fs.cli.resuming import Reading
+        from deap_fs.tables.dataset import Dataset
+
+        X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+        return Reading(announced(Dataset(X, y, "classification")))
+
+    run_selection("breast cancer", read, given)

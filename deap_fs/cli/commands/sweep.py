@@ -1,0 +1,97 @@
+"""`deap-fs sweep`."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deap_fs.cli import notation, options
+from deap_fs.cli.config import Configurable
+from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.searcher import flag_of, make_searcher, was_given
+from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
+
+
+@click.command(cls=Configurable)
+@click.argument("file", type=options.EXISTING)
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="PARAMETER=VALUES",
+    help="Such as population_size=20,50,100 or 'penalty=loguniform(0.001, 1)'. Repeatable.",
+)
+@click.option("--samples", type=click.IntRange(min=1), help="Draw this many candidates.  [default: the grid]")
+@click.option("--adaptive", is_flag=True, help="Let Optuna propose the samples, and prune those that lag.")
+@click.option("--strategy", default="ga", show_default=True, help="Such as pso, or 'ga(elitism=2)'.")
+@study_options(repeats=5, test_size=0.25)
+def sweep(file: Path, **given: Any) -> None:
+    """Try settings of the search or the model, and score the best on rows that the sweep never saw."""
+    report = checked_report(given, file)
+    with tracked(given["tracking"], f"sweep {file.name}") as log:
+        import deap_fs as fs
+        from deap_fs.cli.resuming import read_for_checkpoint
+
+        reading = read_for_checkpoint(file, given)
+        dataset = reading.dataset
+        model = make_searcher(dataset, given, strategy=notation.strategy_of(given["strategy"]))
+        study = fs.sweep(
+            model,
+            _space(model, given["vary"]),
+            samples=given["samples"],
+            adaptive=given["adaptive"],
+            tracking=log or False,
+            **study_arguments(dataset, given),
+        )
+
+    if given["as_json"]:
+        facts = {name: study.facts[name] for name in ("scoring", "best_params", "held_out_rows")}
+        facts["tied"] = study.tied
+        tables = {"ranking": study.ranking.reset_index(), "effects": study.effects, "table": study.table}
+        rows = {name: records(table) for name, table in tables.items()}
+        print_json(facts | appraised(study, reading) | study.headline() | rows | {"run_id": study.run_id})
+    else:
+        click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
+        if log and study.run_id:
+            click.echo(how_to_open(log))
+    report.write(study, f"Sweep of settings on {file.name}")
+
+
+def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any]:
+    from deap_fs.evolution.strategies.names import as_strategy
+    from deap_fs.studies.core.jobs import search_in
+
+    if lone := [text for text in texts if "=" not in text]:
+        raise ValueError(f"--vary takes PARAMETER=VALUES, as in penalty=0,0.1; got {lone[0]!r}.")
+    typed = {name: notation.parse(text) for name, text in notation.named(texts, "--vary").items()}
+    prefix, search = search_in(model)
+    known = [*model.get_params()]
+    for strategy in typed.get("strategy", [search.strategy]):
+        known += [f"{prefix}strategy__{name}" for name in as_strategy(strategy).get_params()]
+
+    space = {}
+    for name, values in typed.items():
+        if (full := _full_name(name, set(known))) in space:
+            raise ValueError(f"--vary has {full!r} twice.")
+        option = {"cv": "folds", "readout_cv": "folds"}.get(own := full.removeprefix(prefix), own)
+        if was_given(option):
+            raise ValueError(f"{flag_of(option)} has no effect, since --vary has {name}.")
+        is_distribution = len(values) == 1 and hasattr(values[0], "rvs")
+        space[full] = values[0] if is_distribution else values
+    return space
+
+
+def _full_name(name: str, known: set[str]) -> str:
+    """The least nested parameter whose name ends so: `penalty` is the search's, and not the model's."""
+    name = name.replace("-", "_")
+    matches = sorted(each for each in known if f"__{each}".endswith(f"__{name}"))
+    if not matches:
+        similar = get_close_matches(name, {each.rpartition("__")[2] for each in known})
+        hint = f" Did you mean {' or '.join(map(repr, similar))}?" if similar else ""
+        raise ValueError(f"The model and its strategy have no parameter {name!r}.{hint}")
+    depth = min(each.count("__") for each in matches)
+    first, *others = (each for each in matches if each.count("__") == depth)
+    if others:
+        raise ValueError(f"{name!r} may be {' or '.join([first, *others])}. Give the whole name.")
+    return first

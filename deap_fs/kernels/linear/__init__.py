@@ -1,0 +1,1 @@
+"""Ridge, least squares, LDA and PLS."""

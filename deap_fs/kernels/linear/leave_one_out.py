@@ -1,0 +1,94 @@
+"""Leave-one-out predictions of ridge and least squares from a single fit, that of the extra last fold.
+
+The kernels take the same arguments as those of `linear`.
+"""
+
+from deap_fs._utils.arrays import Array
+from deap_fs.kernels import answers
+from deap_fs.kernels.compiling import kernel, routine
+from deap_fs.kernels.design import Design, pack, select
+from deap_fs.kernels.linear import dual as linear_dual
+from deap_fs.kernels.linear import linalg
+from deap_fs.kernels.linear import primal as linear_primal
+from deap_fs.kernels.linear.model import OFFSET, Model, Scratch, centre_of, find_intercepts, predict_block
+from deap_fs.kernels.simd.tiles import WIDTH, flag, load, multiply_add, splat, store
+
+#: A row whose leverage is nearer to 1 than this is not left out in closed form.
+_SLACK = 1e-3
+
+
+@kernel
+def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+    """A row's residual without it is its residual with it, over 1 - its leverage."""
+    fold, block, values = len(design.tests), scratch.block, scratch.values
+    for m in range(len(masks)):
+        size = select(masks, m, scratch.chosen)
+        selected = scratch.chosen[:size]
+        if size > model.widest_primal[fold]:
+            continue
+        pack(design, selected, fold, scratch.panel)
+        linear_primal.find_moments(design, model, scratch, size, fold, flag(False))
+        # Leaving a row out shrinks the scatter by at most the slack.
+        sound[m] = linear_primal.solve(design, model, scratch, selected, fold, model.cut / _SLACK)
+        if not sound[m]:
+            continue
+        find_intercepts(model, scratch, size, fold, size)
+        for top in range(0, design.rows, WIDTH):
+            for j in range(size):
+                centre = centre_of(model.tables[fold], scratch.sums, j)
+                store(block, j, 0, load(scratch.panel, j, top) - splat(centre))
+            _measure(scratch.system, block, size)
+            predict_block(scratch, size, top)
+            for i in range(top, min(top + WIDTH, design.rows)):
+                slack = 1 - 1 / design.rows - block[0, i - top]
+                sound[m] &= slack > _SLACK
+                for c in range(0, values.shape[1], WIDTH):
+                    store(values, i, c, (load(model.targets, i, c) - load(values, i, c)) * splat(1 / slack))
+        sound[m] &= _answer(design, model, values, out[m])
+
+
+@kernel
+def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+    """A row's residual without it is its weight, over its entry on the diagonal of the centred inverse."""
+    fold, block, values, rows = len(design.tests), scratch.block, scratch.values, design.rows
+    for m in range(len(masks)):
+        selected = scratch.chosen[: select(masks, m, scratch.chosen)]
+        if len(selected) <= model.widest_primal[fold]:
+            continue
+        pack(design, selected, fold, scratch.panel)
+        sound[m] = linear_dual.solve(design, model, scratch, selected, fold, flag(False))
+        if not sound[m]:
+            continue
+        for top in range(0, rows, WIDTH):
+            for i in range(rows):
+                store(block, i, 0, splat(-1 / rows))
+            for i in range(top, min(top + WIDTH, rows)):
+                block[i, i - top] += 1
+            _measure(scratch.system, block, rows)
+            for i in range(top, min(top + WIDTH, rows)):
+                for c in range(0, values.shape[1], WIDTH):
+                    store(values, i, c, load(scratch.duals, i, c) * splat(1 / block[0, i - top]))
+        sound[m] = _answer(design, model, values, out[m])
+
+
+@routine
+def _measure(factor: Array, block: Array, size: int) -> None:
+    """Put x.T @ inverse(system) @ x for each column x of `block` in its first row."""
+    linalg.solve_lower(factor, block, size)
+    squares = splat(0.0)
+    for j in range(size):
+        squares = multiply_add(load(block, j, 0), load(block, j, 0), squares)
+    store(block, 0, 0, squares)
+
+
+@routine
+def _answer(design: Design, model: Model, values: Array, out: Array) -> bool:
+    """`values` holds the residuals."""
+    sound = True
+    for fold in range(len(design.tests)):
+        row = design.tests[fold]
+        for c in range(1, 1 + model.outputs):
+            absent = model.tables[fold, OFFSET, c] == answers.NO_CHANCE
+            values[row, c] = answers.NO_CHANCE if absent else model.targets[row, c] - values[row, c]
+        sound &= answers.write(design, fold, values[:, 1 : 1 + model.outputs], model.answer, out)
+    return sound

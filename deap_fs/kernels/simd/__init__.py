@@ -1,0 +1,1 @@
+"""Explicit vectors, and the matrix product on them."""

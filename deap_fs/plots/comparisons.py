@@ -1,0 +1,117 @@
+"""Strategies side by side."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from deap_fs.plots import style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def plot_paired(scores: "pd.DataFrame", ax: Axes, means: "pd.Series | None" = None, xlabel: str = "") -> Axes:
+    """Draw each score as a dot, and join those of one split.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A row for each split and a column for each strategy, as from `Comparison.paired`. Gaps are NaN.
+    means : Series, optional
+        A value for each column, to mark and to print.
+    """
+    values = scores.to_numpy(dtype=float)
+    # Each split keeps its own height within the rows, so that equal scores do not hide each other.
+    offsets = np.linspace(-0.2, 0.2, len(values) + 2)[1:-1]
+    heights = offsets[:, None] + np.arange(values.shape[1])
+    joins = list(np.dstack([values, heights]))
+    ax.add_collection(LineCollection(joins, colors=style.MUTED, alpha=0.2, linewidths=0.6, zorder=1))
+    for row, name in enumerate(scores):
+        ax.scatter(values[:, row], heights[:, row], 24, style.colour(row), marker=style.marker(row), lw=0)
+        if means is not None and np.isfinite(means[name]):
+            ax.vlines(means[name], row - 0.3, row + 0.3, color=style.INK, linewidth=2.2)
+            _note(ax, row, f"{means[name]:#.4g}")
+    style.name_rows(ax, scores, 44)
+    return style.dress(ax, xlabel, grid="x")
+
+
+def plot_differences(
+    tests: "pd.DataFrame", ax: Axes, xlabel: str = "difference", alpha: float = 0.05
+) -> Axes:
+    """Draw each pair's difference within its interval, filled and in colour where `p_holm` is below `alpha`.
+
+    `tests` has the columns `first`, `second`, `difference`, `low`, `high` and `p_holm`, as do the rows
+    of `Comparison.tests` for one measure.
+    """
+    rows, clear = np.arange(len(tests)), tests["p_holm"] < alpha
+    colours = np.where(clear, style.colour(0), style.MUTED).tolist()
+    ax.axvline(0, color=style.INK, linewidth=1)
+    ax.hlines(rows, tests["low"], tests["high"], colors=colours, linewidth=2)
+    ax.scatter(tests["difference"], rows, 48, np.where(clear, colours, "white"), edgecolors=colours, zorder=3)
+    for row, p_value in enumerate(tests["p_holm"]):
+        _note(ax, row, f"p = {p_value:.2g}")
+    pairs = zip(tests["first"], tests["second"], strict=True)
+    style.name_rows(ax, (" − ".join(style.fitted(name, 22) for name in pair) for pair in pairs), 50)
+    return style.dress(ax, xlabel, grid="x")
+
+
+def plot_critical_difference(
+    ranks: "pd.Series", ax: Axes, critical_difference: float, alike: Iterable[tuple[float, float]] = ()
+) -> Axes:
+    """Draw the diagram of Demsar (2006).
+
+    Parameters
+    ----------
+    ranks : Series
+        The mean rank of each strategy.
+    alike : iterable of (low, high)
+        Spans of ranks to join by a bar, since the data cannot tell their strategies apart.
+    """
+    ranks, alike, count = ranks.sort_values(kind="stable"), list(alike), len(ranks)
+    left, first_row, overhang = (count + 1) // 2, 1 + 0.4 * len(alike), 0.04 * (count - 1)
+    for number, (name, rank) in enumerate(ranks.items()):
+        is_left = number < left
+        depth = first_row + (number if is_left else count - 1 - number)
+        end = 1 - overhang if is_left else count + overhang
+        ax.plot([rank, rank, end], [0, depth, depth], "o-", markevery=[0], color=style.colour(number))
+        ax.annotate(
+            f"{style.fitted(name, 24)} ({rank:.2f})",
+            (end, depth),
+            (-5 if is_left else 5, 0),
+            textcoords="offset points",
+            ha="right" if is_left else "left",
+            va="center",
+            color=style.INK,
+            annotation_clip=False,
+            **style.LITERAL,
+        )
+    for number, span in enumerate(alike):
+        ends = np.add(span, [-overhang / 4, overhang / 4])
+        ax.plot(ends, [0.5 + 0.4 * number] * 2, color=style.INK, linewidth=4, solid_capstyle="round")
+
+    # With few data sets the critical difference is longer than the scale.
+    ruler, is_whole = first_row + left + 0.5, critical_difference <= count - 1
+    ends = np.array([1, min(1 + critical_difference, count)])
+    ax.plot(ends, [ruler] * 2, "|-", markevery=None if is_whole else [0], color=style.MUTED, markersize=8)
+    note = f"critical difference {critical_difference:.2f}" + ("" if is_whole else ", longer than the scale")
+    ax.text(1, ruler - 0.25, note, color=style.MUTED, fontsize=style.SMALL)
+
+    style.dress(ax, "mean rank (1 is the best)", grid="")
+    ax.set(
+        xlim=(1 - overhang, count + overhang), ylim=(ruler + 0.4, 0), xticks=range(1, count + 1), yticks=[]
+    )
+    ax.spines["bottom"].set_visible(False)
+    ax.spines["top"].set(visible=True, color=style.MUTED, bounds=(1, count))
+    ax.xaxis.set(ticks_position="top", label_position="top")
+    for line in ax.lines:
+        line.set_clip_on(False)
+    return ax
+
+
+def _note(ax: Axes, row: int, text: str) -> None:
+    """A figure to the right of a row."""
+    place = ax.get_yaxis_transform()
+    ax.text(1.02, row, text, transform=place, va="center", color=style.INK, fontsize=style.SMALL)

@@ -1,0 +1,86 @@
+"""The course of searches."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from deap_fs.plots import style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def plot_convergence(history: Mapping[str, ArrayLike], ax: Axes, title: str = "") -> Axes:
+    """Draw the best fitness so far, and the population's median and range.
+
+    Parameters
+    ----------
+    history : DataFrame or mapping of columns
+        A row for each generation, as in `Result.history`. Without `evaluations`, the axis is `generation`.
+    ax : matplotlib.axes.Axes
+    title : str
+        Shown as it is, never as mathematics.
+    """
+    along = "evaluations" if "evaluations" in history else "generation"
+    steps = history[along]
+    low, high = history["fitness_worst"], history["fitness_best"]
+    crowd, best = style.COLOURS[:2]
+    ax.fill_between(steps, low, high, color=crowd, alpha=0.15, linewidth=0, label="population, worst to best")
+    ax.plot(steps, history["fitness_median"], color=crowd, linewidth=1.2, label="population median")
+    ax.plot(
+        steps,
+        history["fitness_best_so_far"],
+        color=best,
+        linewidth=2,
+        drawstyle="steps-post",
+        marker="o",
+        markevery=[-1],  # a search of one generation has no line
+        label="best so far",
+    )
+    style.entitle(ax, title)
+    style.count_along(ax.xaxis)
+    ax.legend(loc="lower right", reverse=True, fontsize=style.SMALL, edgecolor="none")
+    return style.dress(ax, along, "search fitness")
+
+
+def plot_bands(
+    bands: "pd.DataFrame", ax: Axes, xlabel: str = "evaluations", ylabel: str = "", log: bool = False
+) -> Axes:
+    """Draw a line within a band for each name: convergence or diversity, against evaluations or time.
+
+    Parameters
+    ----------
+    bands : DataFrame
+        With the columns `name`, `x`, `low`, `middle` and `high`.
+    log : bool
+        A logarithmic x axis, for times. Otherwise x is a count.
+    """
+    groups, lines = dict(list(bands.groupby("name", sort=False))), []
+    for number, band in enumerate(groups.values()):
+        colour = style.colour(number)
+        opacity = 0.18 if len(groups) < 5 else 0.08
+        ax.fill_between(band["x"], band["low"], band["high"], color=colour, alpha=opacity, linewidth=0)
+        lines += ax.plot(
+            band["x"],
+            band["middle"],
+            color=colour,
+            linewidth=2,
+            marker=style.marker(number),
+            markevery=slice((len(band) - 1) % 20, None, 20),  # the last point always has one
+            markeredgecolor="white",
+            markersize=7,
+        )
+    if log:
+        ax.set_xscale("log")
+        is_wide = bands["x"].max() > 300 * bands["x"].min()
+        ax.xaxis.set_major_locator(LogLocator(subs=[1] if is_wide else [1, 2, 5]))
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter("{x:g}")
+    else:
+        style.count_along(ax.xaxis)
+    if any(groups):
+        style.name_beside(ax, lines, groups)
+    return style.dress(ax, xlabel, ylabel)

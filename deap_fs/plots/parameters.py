@@ -1,0 +1,68 @@
+"""What a sweep's parameters do."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from deap_fs.plots import style
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: With more columns than this, a cell has no room for its figure.
+_WRITTEN_COLUMNS = 10
+
+
+def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
+    """Draw a table as coloured cells, with the highest in bold. NaN is left grey.
+
+    The names of the index and of the columns label the axes.
+    """
+    values = np.ma.masked_invalid(grid.to_numpy(dtype=float))
+    rows, columns = values.shape
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    cells = ax.pcolormesh(*edges, values, cmap="viridis", edgecolors="white", linewidth=1)
+    ax.set_facecolor(style.FAINT)
+    bar = ax.figure.colorbar(cells, ax=ax, pad=0.02)
+    bar.set_label(style.fitted(label, 44), color=style.INK, **style.LITERAL)
+    bar.ax.spines[:].set_visible(False)
+    bar.ax.tick_params(length=0, labelsize=style.SMALL, labelcolor=style.INK)
+    for row, column in np.argwhere(~np.ma.getmaskarray(values)) if columns <= _WRITTEN_COLUMNS else ():
+        value = values[row, column]
+        ax.text(
+            column,
+            row,
+            f"{value:#.3g}",
+            ha="center",
+            va="center",
+            color="black" if np.greater(cells.norm(value), 0.5) else "white",
+            fontsize=style.SMALL,
+            fontweight="bold" if value == values.max() else "normal",
+        )
+    names = [style.fitted(name, 24) for name in grid.columns]
+    is_crowded = max(map(len, names)) * columns > 56
+    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(range(columns), names, minor=False, **slant | style.LITERAL)
+    style.name_rows(ax, grid.index, 24)
+    style.dress(ax, grid.columns.name or "", grid.index.name or "", grid="")
+    ax.spines["bottom"].set_visible(False)
+    ax.tick_params(bottom=False)
+    return ax
+
+
+def plot_effects(effects: "pd.DataFrame", ax: Axes, xlabel: str = "effect") -> Axes:
+    """Draw a bar for each row, which has a `parameter`, `value` and `effect` as in `Sweep.effects`."""
+    labels: list[str] = []
+    headings = []
+    for number, (parameter, group) in enumerate(effects.groupby("parameter", sort=False)):
+        headings.append(len(labels))
+        rows = len(labels) + 1 + np.arange(len(group))
+        ax.barh(rows, group["effect"], height=0.7, color=style.colour(number))
+        labels += [parameter, *group["value"]]
+    ax.axvline(0, color=style.INK, linewidth=1)
+    style.name_rows(ax, labels)
+    for row in headings:
+        ax.get_yticklabels()[row].set_fontweight("bold")
+    ax.locator_params(axis="x", nbins=6)
+    return style.dress(ax, xlabel, grid="x")

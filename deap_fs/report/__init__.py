@@ -1,1 +1,0 @@
-"""Draws plain tables, and computes nothing."""

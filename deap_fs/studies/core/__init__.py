@@ -1,0 +1,1 @@
+"""What all studies share: jobs, their runner and journal, splits, and statistics."""

@@ -1,0 +1,103 @@
+"""The plain models that a search must beat. Most are made from the model, so that all else is equal."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.feature_selection import SelectorMixin
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.multioutput import MultiOutputClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from deap_fs._utils.arrays import Data
+from deap_fs.estimators.backpropagation import Backpropagation
+from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
+from deap_fs.estimators.selector import EvolutionarySelector
+from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs.evolution.strategies.top_ranked import TopRanked
+from deap_fs.problems.genes import genes_of
+from deap_fs.studies.core.jobs import Material, search_in
+from deap_fs.validation.columns import Columns
+
+
+def with_search(model: Any, replacement: Any) -> Any:
+    """`model` with `replacement` for the estimator that searches."""
+    prefix = search_in(model)[0]
+    return clone(model).set_params(**{prefix.removesuffix("__"): replacement}) if prefix else replacement
+
+
+def backpropagation_of(model: Any) -> Any:
+    return with_search(model, Backpropagation(search_in(model)[1]))
+
+
+def relatives_of(model: Any) -> dict[str, Any]:
+    """By name: "all_features" and "filter" for subsets; "backpropagation" and "linear" for a network."""
+    search = search_in(model)[1]
+    if isinstance(search, SubsetSearch):
+        # The first subset that `TopRanked` tries is the largest.
+        return {
+            "all_features": _reselected(model, EvolutionarySelector, budget=1, max_features=None),
+            "filter": _reselected(model, EvolutionarySelector, budget=100),
+        }
+    linear = LogisticRegression(max_iter=2000) if is_classifier(search) else RidgeCV(np.logspace(-3, 3, 13))
+    return {
+        "backpropagation": backpropagation_of(model),
+        "linear": with_search(model, make_pipeline(StandardScaler(), linear)),
+    }
+
+
+def standard_baselines(material: Material, ordered: bool, model: Any = None) -> dict[str, Any]:
+    """What every study shows: the "lasso", and the "required" columns alone if `model` has any."""
+    search = search_in(model)[1]
+    baselines = {}
+    if is_classifier(material.model) or is_regressor(material.model):
+        kind = LassoClassifier if is_classifier(material.model) else LassoRegressor
+        lasso = kind(getattr(search, "excluded", None), ordered)
+        if kind is LassoClassifier and material.target.y.ndim > 1:
+            lasso = MultiOutputClassifier(lasso)
+        baselines["lasso"] = _after_preprocessing(model, lasso)
+    if (required := getattr(search, "required", None)) is not None and np.size(required):
+        baselines["required"] = _reselected(model, RequiredAlone, budget=1, min_features=1, max_features=None)
+    return baselines
+
+
+def _reselected(model: Any, kind: type, **changes: Any) -> Any:
+    """`model` with a selector of this `kind` that ranks the features, in place of its search."""
+    search = search_in(model)[1]
+    settings = {name: getattr(search, name) for name in EvolutionarySelector._get_param_names()}
+    settings |= {"strategy": TopRanked(), "n_searches": 1, "penalty": 0.0, "costs": None, "start_from": None}
+    if settings["max_features"] == "auto":
+        settings["max_features"] = None
+    return with_search(_without_filters(model), kind(**settings | changes))
+
+
+def _without_filters(model: Any) -> Any:
+    """A filter before the search is part of the selection, so the baselines go without it."""
+    search = search_in(model)[1]
+    steps = model.steps if isinstance(model, Pipeline) else []
+    filters = [name for name, step in steps if isinstance(step, SelectorMixin) and step is not search]
+    return clone(model).set_params(**dict.fromkeys(filters, "passthrough"))
+
+
+def _after_preprocessing(model: Any, predictor: Any) -> Any:
+    """`predictor` behind the steps that come before the model's search."""
+    name = search_in(model)[0].removesuffix("__")
+    if not name:
+        return predictor
+    steps = _without_filters(model).steps
+    place = [each for each, _ in steps].index(name)
+    return Pipeline([*steps[:place], (name, predictor)])
+
+
+class RequiredAlone(EvolutionarySelector):
+    """A selector that may add nothing to its required columns."""
+
+    def fit(self, X: Data, y: Any, **params: Any) -> Self:
+        columns = Columns(X)
+        genes = genes_of(columns, self.feature_groups, self.band_width)
+        self._others = ~np.isin(genes, genes[columns.positions("required", self.required)])
+        return super().fit(X, y, **params)
+
+    def _problem_settings(self) -> dict[str, Any]:
+        return super()._problem_settings() | {"excluded": self._others}

@@ -1,0 +1,91 @@
+"""Which of a study's columns its fitted models chose, through whatever steps came before."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from deap_fs._utils.arrays import Array
+from deap_fs.estimators.filters.base import known_means
+from deap_fs.validation.columns import Columns
+
+#: Such as "1204", "1204.5 nm" or "675 cm-1".
+_POSITION = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*(nm|[µμu]m|cm-1|cm\^-1|cm⁻¹|1/cm|ppm|eV|Hz)?\s*")
+
+
+def chosen_by(model: Any, names: Sequence[str]) -> tuple[list[str], list[list[int]]]:
+    """The features that the last step that selects was shown, and the positions of each of its subsets."""
+    steps = list(_steps(model))
+    last = max((place for place, step in enumerate(steps) if _selects(step)), default=None)
+    if last is None:
+        return [], []
+    step = steps[last]
+    supports = step.supports_ if hasattr(step, "supports_") else [step.get_support()]
+    shown = getattr(step, "feature_names_in_", None)
+    if shown is None:
+        shown = [f"x{column}" for column in range(len(supports[0]))]
+        with suppress(AttributeError):  # a step that cannot name its output
+            for earlier in steps[:last]:
+                names = earlier.get_feature_names_out(getattr(earlier, "feature_names_in_", names))
+            shown = names
+    return list(map(str, shown)), [np.flatnonzero(support).tolist() for support in supports]
+
+
+def fixed_in(model: Any) -> list[int]:
+    """The positions, among the features of `chosen_by`, of those that were required or excluded."""
+    selecting = [step for step in _steps(model) if _selects(step)]
+    is_free = getattr(selecting[-1], "_is_free", None) if selecting else None
+    return [] if is_free is None else np.flatnonzero(~is_free).tolist()
+
+
+def free_among(outcomes: Sequence[Any], features: list[str]) -> Array:
+    """Which of the `features` some search was free to choose or to leave out."""
+    fixed = [{each.features[column] for column in each.fixed} for each in outcomes if each.subsets]
+    always = set.intersection(*fixed)
+    return np.array([name not in always for name in features])
+
+
+def _selects(step: Any) -> bool:
+    return hasattr(step, "supports_") or hasattr(step, "get_support")
+
+
+def _steps(model: Any) -> Iterator[Any]:
+    if isinstance(model, FrozenEstimator):
+        yield from _steps(model.estimator)
+    elif isinstance(model, Pipeline):
+        for _, step in model.steps:
+            yield from _steps(step)
+    elif model is not None and not isinstance(model, str):
+        yield model
+
+
+def supports_of(outcomes: Sequence[Any], names: list[str]) -> tuple[list[str], Array]:
+    """Features, and a row of them for each subset. They are `names`, unless a step made others of those."""
+    shown = dict.fromkeys(name for outcome in outcomes for name in outcome.features)
+    features = names if shown.keys() <= set(names) else list(shown)
+    place = {name: column for column, name in enumerate(features)}
+    subsets = [
+        [place[outcome.features[column]] for column in subset]
+        for outcome in outcomes
+        for subset in outcome.subsets
+    ]
+    supports = np.zeros((len(subsets), len(features)), dtype=bool)
+    for support, subset in zip(supports, subsets, strict=True):
+        support[subset] = True
+    return features, supports
+
+
+def spectrum_of(columns: Columns) -> dict[str, Any] | None:
+    """The mean row along its `axis`, if the header is one: numbers that only rise or only fall."""
+    matches = [match for name in columns.names if (match := _POSITION.fullmatch(name))]
+    if len(matches) < max(columns.count, 3) or columns.is_text.any() or hasattr(columns.numbers, "nnz"):
+        return None
+    axis = np.array([float(match[1]) for match in matches])
+    is_default_header = np.array_equal(axis, np.arange(columns.count))
+    if is_default_header or abs(np.sign(np.diff(axis)).sum()) < columns.count - 1:
+        return None
+    return {"axis": axis.tolist(), "mean": known_means(columns.numbers).tolist(), "unit": matches[0][2] or ""}

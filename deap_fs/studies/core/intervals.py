@@ -1,0 +1,127 @@
+"""The 95% interval of a cross-validated score, and whether one such score is clearly above another.
+
+Two intervals are made, and the wider counts. One is from the spread of the folds, corrected for their overlap
+(Nadeau and Bengio 2003). The other is from a jackknife over the independent units, which also exists where
+folds are pooled, and does not shrink when the same rows are split again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from deap_fs._utils.arrays import Array
+from deap_fs.studies.core.statistics import ALPHA, corrected_error, margin, overlap_of
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.resampling import independent_units, jackknife_error, jackknife_parts
+from deap_fs.validation.scoring import Scoring
+
+_JACKKNIFE_PARTS = 40
+#: A tested row also trains the other folds, which multiplies the variance. The factor goes by the ratio of
+#: test rows to training rows: under leave-one-out, every fold repeats the same lucky choice of features.
+_REUSE = {0.0: 3.5, 0.25: 2.0}
+_FRACTIONS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard", "roc_auc")
+_SHARES_OF_VARIANCE = ("r2", "explained_variance", "d2_")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A model's held-out score, and its values on parts of the rows."""
+
+    scoring: Scoring
+    score: float
+    #: NaN where a fold cannot carry the metric.
+    by_fold: Array
+    #: The score of all the folds' predictions together: of every row first, and then without each part.
+    pooled: Array
+
+    @classmethod
+    def of(cls, scoring: Scoring, responses: Sequence[Array] | None) -> "Estimate":
+        """From the model's responses on each fold. Without those, as after a failed fit, all is NaN."""
+        assert scoring.folds is not None
+        parts = jackknife_parts(scoring.folds, _JACKKNIFE_PARTS)
+        pooled = np.full(1 + len(parts), np.nan)
+        if responses is None:
+            return cls(scoring, np.nan, np.full(len(scoring.folds), np.nan), pooled)
+        if scoring.method is not None:
+            pooled = scoring.pooled_without(responses, np.vstack([np.zeros_like(parts[:1]), parts]))
+        return cls(scoring, scoring.of_responses(responses), scoring.by_fold(responses), pooled)
+
+    @property
+    def folds(self) -> Folds:
+        assert self.scoring.folds is not None
+        return self.scoring.folds
+
+    def _margin(self, by_fold: Array, without_parts: Array) -> float:
+        """Half the width of the interval of a quantity that has these values."""
+        known = by_fold[np.isfinite(by_fold)]
+        overlap = overlap_of(list(self.folds))
+        over_folds = margin(corrected_error(known, overlap), min(len(known), len(without_parts)))
+        reuse = np.interp(overlap, list(_REUSE), list(_REUSE.values())) if len(by_fold) > 1 else 1.0
+        # Errors have long tails, so their spread is known only as well as from half as many normal values.
+        over_units = margin(jackknife_error(without_parts) * np.sqrt(reuse), (len(without_parts) + 1) // 2)
+        return float(np.fmax(over_folds, over_units))
+
+    def interval(self) -> tuple[float, float]:
+        """The lower and upper end; NaN if the score is."""
+        name = self.scoring.name
+        if name.startswith(_SHARES_OF_VARIANCE):
+            return self._below(1.0)
+        if self.scoring.scorer.is_loss and self.score < 0:
+            return self._below(0.0)
+        half = self._margin(self.by_fold, self.pooled[1:])
+        low = self.score - half
+        high = self.score + half
+        if self.scoring.target.classes is None or not name.startswith((*_FRACTIONS, "matthews")):
+            return low, high
+        # A score near its end has next to no spread, but a few rows still say little.
+        least = -1.0 if name.startswith("matthews") else 0.0
+        fraction = (self.score - least) / (1 - least)
+        exact_low, exact_high = least + (1 - least) * _clopper_pearson(fraction, self._trials())
+        return float(max(np.fmin(low, exact_low), least)), float(min(np.fmax(high, exact_high), 1.0))
+
+    def _below(self, ceiling: float) -> tuple[float, float]:
+        """The interval of an error, which is skewed, and so is taken on the logarithm."""
+        error = ceiling - self.score
+        if not error > 0:
+            return self.score, self.score
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            factor = np.exp(self._margin(self.by_fold / error, np.log(ceiling - self.pooled[1:])))
+        # The mean of small folds is biased, and the pooled score is not. In time, the two differ by drift.
+        errors = [error] if self.folds.ordered else [error, ceiling - self.pooled[0]]
+        return float(ceiling - np.nanmax(errors) * factor), float(ceiling - np.nanmin(errors) / factor)
+
+    def _trials(self) -> float:
+        """The number of independent chances to be wrong: rows, or groups that each have one class."""
+        rows = np.unique(self.folds.rows)
+        labels = self.scoring.target.values
+        assert labels is not None
+        labels = labels[rows]
+        if (groups := self.folds.groups) is not None:
+            pairs = np.unique(np.column_stack([groups[rows], labels]), axis=0)
+            count = len(np.unique(groups[rows]))
+            if len(pairs) < 1.5 * count or self.score == 1:
+                labels = pairs[:, 1]
+        if self.scoring.name in ("accuracy", "f1_micro"):
+            return len(labels)
+        sizes = np.unique(labels, return_counts=True)[1]
+        return float(len(sizes) * stats.hmean(sizes))  # these scores depend most on the rare classes
+
+    def is_clearly_above(self, other: "Estimate") -> bool:
+        """Whether the 95% interval of the paired difference lies above 0."""
+        half = self._margin(self.by_fold - other.by_fold, self.pooled[1:] - other.pooled[1:])
+        return bool(self.score - other.score > half + 1e-12)
+
+
+def count_units(folds: Folds) -> int:
+    """The number of independent rows or groups that the folds test."""
+    return int(independent_units(folds).max() + 1)
+
+
+def _clopper_pearson(fraction: float, trials: float) -> Array:
+    hits = fraction * trials
+    misses = trials - hits
+    low = 0.0 if hits <= 0 else stats.beta.ppf(ALPHA / 2, hits, misses + 1)
+    high = 1.0 if misses <= 0 else stats.beta.isf(ALPHA / 2, hits + 1, misses)
+    return np.array([low, high])

@@ -1,0 +1,56 @@
+"""What the studies of several named models share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import joblib
+import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+
+from deap_fs._utils.arrays import Data
+from deap_fs.studies.core.design import described
+from deap_fs.studies.core.jobs import Material
+from deap_fs.validation.scoring import Scoring
+
+FROZEN = "Fitted beforehand, and so optimistic if that was on these rows: {}."
+
+
+def named_models(models: Any) -> dict[str, Any]:
+    if not isinstance(models, Mapping) or not models:
+        raise ValueError('models must map names to estimators, such as {"knn": KNeighborsClassifier()}.')
+    for name, model in models.items():
+        if not hasattr(model, "get_params") or isinstance(model, type) or not hasattr(model, "fit"):
+            raise TypeError(f"The model {name!r} must be an estimator, not {model!r}.")
+    if len({is_classifier(model) for model in models.values()}) > 1:
+        raise ValueError("The models must be all classifiers or all regressors.")
+    return {str(name): model for name, model in models.items()}
+
+
+def settings_of(models: Mapping[str, Any], heading: str) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for name, model in models.items():
+        settings |= described(model, f"{heading}.{name}")
+        if frozen := frozen_in(model):  # what it learnt decides the fits, and no parameter tells of that
+            settings[f"{heading}.{name}.frozen"] = joblib.hash(frozen)
+    return settings
+
+
+def frozen_in(model: Any) -> list[Any]:
+    return [part for part in (model, *model.get_params().values()) if isinstance(part, FrozenEstimator)]
+
+
+def row_labels(material: Material) -> list[int | str]:
+    """The index of a DataFrame, or else positions."""
+    index = material.X.index if isinstance(material.X, pd.DataFrame) else pd.RangeIndex(material.X.shape[0])
+    return list(index.tolist() if index.dtype.kind in "iu" else map(str, index))
+
+
+def predicts_one_value(judge: Scoring) -> bool:
+    return judge.method == "predict" and judge.width == 1
+
+
+def material_of(models: Mapping[str, Any], X: Data, y: Any, groups: Any, scoring: Any) -> Material:
+    """Without `scoring` it is accuracy or R², since the models' searches may each go by another."""
+    first = next(iter(models.values()))
+    return Material(first, X, y, groups, scoring or ("accuracy" if is_classifier(first) else "r2"))

@@ -1,0 +1,166 @@
+"""How a study divides its rows: shuffled, by groups, or in the order of time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import cycle, islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupShuffleSplit, PredefinedSplit, ShuffleSplit, StratifiedShuffleSplit
+
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array
+from deap_fs.problems.fitting import take_rows
+from deap_fs.studies.core.intervals import count_units
+from deap_fs.studies.core.jobs import Material
+from deap_fs.studies.core.journal import Journal
+from deap_fs.studies.core.runner import Options, fit_seed
+from deap_fs.studies.core.statistics import overlap_of
+from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits
+
+Split = tuple[Array, Array]
+
+#: As in five ordered folds.
+_BLOCK = 1 / 6
+
+
+def validation_of(folds: Folds) -> str:
+    if folds.ordered:
+        return "ordered"
+    return "shuffled" if folds.groups is None else "grouped"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The split of each repeat of a comparison or a sweep."""
+
+    splits: list[Split]
+    #: The distinct ones. Later repeats go through them again.
+    folds: Folds
+    settings: dict[str, Any]
+
+    def facts(self) -> dict[str, Any]:
+        """What a test of paired differences must know."""
+        return {
+            "overlap": overlap_of(self.splits),
+            "distinct_splits": len(self.folds),
+            "units": count_units(self.folds),
+        }
+
+
+@dataclass(frozen=True)
+class Splitting:
+    material: Material
+    #: None unless the rows are in the order of time; then the rows to skip before a test.
+    gap: int | None
+
+    @classmethod
+    def of(cls, material: Material, models: Iterable[Any], options: Options) -> "Splitting":
+        """Ordered if the folds of any of the `models` are. A resumed study keeps its own decision."""
+        folder = options.get("checkpoint")
+        if folder is not None and (header := Journal.header(folder)):
+            material.pools_few_groups = header["format"] > 1
+            return cls(material, header["settings"].get("time_gap"))
+        return cls(material, time_gap(models, material.X, material.target.y))
+
+    def settings(self) -> dict[str, Any]:
+        return {"time_gap": self.gap}
+
+    def folds(self, cv: Any, seed: int, order: Array | None = None) -> Folds:
+        """The folds of all the rows. `order` is a permutation of the target."""
+        folds = self.material.folds(self._splitter(cv), seed, order)
+        self._refuse_shuffling(cv, folds)
+        return folds
+
+    def _splitter(self, cv: Any) -> Any:
+        if self.gap is not None and isinstance(cv, Integral):
+            return OrderedFolds(checks.whole("cv", cv, least=2), self.gap)
+        return cv
+
+    def _refuse_shuffling(self, cv: Any, folds: Folds) -> None:
+        if self.gap is None or folds.ordered:
+            return
+        if shuffles(cv) or (folds.groups is None and mixes_neighbours(folds)):
+            raise ValueError(
+                f"The model's own folds follow the order of time, but cv={cv!r:.80} would train on the "
+                "neighbours of its test rows. Give a number of folds, or an ordered splitter."
+            )
+
+    def set_aside(self, test_size: float, seed: int) -> Split:
+        """The rows that a sweep may use, and those that it keeps for its winner."""
+        rows = np.arange(self.material.columns.rows)
+        if self.gap is None:
+            return self._holdout(rows, test_size, seed)
+        return self._blocks(rows, test_size, most=1)[0]
+
+    def plan(
+        self,
+        rows: Array,
+        cv: Any,
+        repeats: int | None,
+        test_size: float | None,
+        seed: int,
+        usual: tuple[int, float],
+    ) -> Plan:
+        """Splits of `rows`. `usual` has the study's own `repeats` and `test_size` for shuffled splits.
+
+        More repeats leave the earlier ones as they were.
+        """
+        if repeats is None:
+            repeats = usual[0] if cv is None else 1
+        count = checks.whole("repeats", repeats)
+        seeds = [fit_seed(seed, repeat, 1) for repeat in range(count)]
+        if cv is not None:
+            rounds = [self._folds_within(rows, cv, each) for each in seeds]
+            count *= len(rounds[0])
+            is_fixed = rounds[0].fingerprint == rounds[-1].fingerprint
+            distinct = [split for folds in (rounds[:1] if is_fixed else rounds) for split in folds]
+            settings = {"test_size": test_size, "folds_fingerprint": rounds[0].fingerprint}
+        elif self.gap is None:
+            size = usual[1] if test_size is None else test_size
+            distinct = [self._holdout(rows, size, each) for each in seeds]
+            settings = {"test_size": size, "folds_fingerprint": None}
+        else:
+            distinct = self._blocks(rows, _BLOCK if test_size is None else test_size, most=count)
+            settings = {"test_size": test_size, "folds_fingerprint": None}
+        splits = list(islice(cycle(distinct), count))
+        return Plan(splits, self.material.folds(distinct, seed), settings | self.settings())
+
+    def _folds_within(self, rows: Array, cv: Any, seed: int) -> Folds:
+        material = self.material
+        if isinstance(cv, PredefinedSplit) or not (isinstance(cv, Integral) or hasattr(cv, "split")):
+            # These name rows of the whole table.
+            cut = [(np.intersect1d(a, rows), np.intersect1d(b, rows)) for a, b in material.folds(cv, seed)]
+            splits = [(train, test) for train, test in cut if len(train) and len(test)]
+        else:
+            groups = None if material.groups is None else material.groups[rows]
+            X = take_rows(material.X, rows)
+            local = Folds(self._splitter(cv), X, material.shuffled(rows), groups, seed)
+            splits = [(rows[train], rows[test]) for train, test in local]
+        folds = material.folds(splits, seed)
+        self._refuse_shuffling(cv, folds)
+        return folds
+
+    def _holdout(self, rows: Array, test_size: float, seed: int) -> Split:
+        """A shuffled split that keeps groups whole, or else the classes in proportion where it can."""
+        share = checks.number("test_size", test_size, high=1)
+        target = self.material.target
+        groups = None if self.material.groups is None else self.material.groups[rows]
+        kind = ShuffleSplit if groups is None else GroupShuffleSplit
+        if groups is None and target.classes is not None:
+            counts = np.unique(target.y[rows], return_counts=True)[1]
+            if counts.min() > 1 and len(counts) <= min(share, 1 - share) * len(rows) - 1:
+                kind = StratifiedShuffleSplit
+        train, test = next(kind(1, test_size=share, random_state=seed).split(rows, target.y[rows], groups))
+        return np.sort(rows[train]), np.sort(rows[test])
+
+    def _blocks(self, rows: Array, test_size: float, most: int) -> list[Split]:
+        """Splits that test on consecutive blocks, the latest first."""
+        length = max(int(checks.number("test_size", test_size, high=1) * len(rows)), 1)
+        count = max(len(rows) // length - 1, 1)
+        groups = None if self.material.groups is None else self.material.groups[rows]
+        splits = list(forward_splits(len(rows), count, length, groups, self.gap or 0))[::-1]
+        return [(rows[train], rows[test]) for train, test in splits[:most]]

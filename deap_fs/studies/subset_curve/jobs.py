@@ -1,0 +1,92 @@
+"""The two kinds of fit in a subset curve: a ranking on a fold, and a model on one of its subsets."""
+
+import pickle
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.estimators.filters.importance import count_near_top
+from deap_fs.estimators.ordering import importances_of, one_each, order_of
+from deap_fs.problems.fitting import take_rows
+from deap_fs.problems.genes import genes_of
+from deap_fs.studies.core.choices import chosen_by
+from deap_fs.studies.core.jobs import Fit, Material, Outcome
+from deap_fs.validation.columns import take_columns
+from deap_fs.validation.scorers import final_step
+
+
+class GivenOrder(BaseEstimator):
+    """A ranking that the user brought. Columns that it lacks come last."""
+
+    def __init__(self, columns: Array) -> None:
+        self.columns = columns
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        self.ranking_ = np.full(X.shape[1], X.shape[1])
+        self.ranking_[self.columns] = np.arange(1, len(self.columns) + 1)
+        return self
+
+
+@dataclass(frozen=True)
+class RankingFit(Fit):
+    """Its outcome has a subset for each of the `steps`; or, if the measure "single" is set, only its own."""
+
+    steps: tuple[float, ...] = ()
+    by_threshold: bool = False
+
+    def examine(self, model: Any, material: Material, outcome: Outcome) -> None:
+        last, count = final_step(model), material.columns.count
+        if (order := order_of(model, count)) is not None:
+            subsets = [order[:size] for size in self._sizes(model, count)]
+        elif (front := getattr(last, "front_", None)) is not None:
+            one_each(last.support_, model, count)
+            masks = front.masks[:, genes_of(material.columns, last.feature_groups, last.band_width)]
+            # The best that is no larger; a front need not have every size.
+            places = (front.sizes.searchsorted(self._sizes(model, count), "right") - 1).clip(0)
+            subsets = [np.flatnonzero(mask) for mask in masks[places]]
+        elif hasattr(last, "get_support"):
+            shown, (chosen,) = chosen_by(model, material.columns.names)  # a filter may have come first
+            subsets = [material.columns.positions("The subset", [shown[column] for column in chosen])]
+            outcome.measures["single"] = 1
+        else:
+            raise ValueError(f"{type(last).__name__} neither ranks nor selects features.")
+        outcome.subsets = [np.sort(subset).tolist() for subset in subsets]
+
+    def _sizes(self, model: Any, count: int) -> list[int]:
+        if not self.by_threshold:
+            return list(map(int, self.steps))
+        importances = importances_of(model, count)
+        if importances is None or not importances.max() >= 0:
+            raise ValueError(f"thresholds need importances, which {type(final_step(model)).__name__} lacks.")
+        return [count_near_top(importances, share) for share in self.steps]
+
+
+@dataclass(frozen=True)
+class SubsetFit(Fit):
+    columns: tuple[int, ...] = ()
+    #: scikit-learn checks an array much sooner than a frame, and that would count as training time.
+    as_numbers: bool = False
+
+    def inputs(self, material: Material, rows: Array) -> Data:
+        mask = np.zeros(material.columns.count, dtype=bool)
+        mask[list(self.columns)] = True
+        return take_rows(
+            take_columns(material.columns.numbers if self.as_numbers else material.X, mask), rows
+        )
+
+    def examine(self, model: Any, material: Material, outcome: Outcome) -> None:
+        respondent, X, started = self.respondent(material), self.inputs(material, self.test), perf_counter()
+        response = respondent.respond(model, X, self.test)
+        outcome.measures = {"test_seconds": perf_counter() - started, "model_bytes": _bytes_of(model)}
+        outcome.response = response.astype(float).tolist()
+
+
+def _bytes_of(model: Any) -> float:
+    try:
+        return len(pickle.dumps(model))
+    except (pickle.PicklingError, AttributeError, TypeError):  # it holds a lambda, say
+        return np.nan

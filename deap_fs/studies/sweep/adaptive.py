@@ -1,0 +1,76 @@
+"""Optuna proposes a sweep's candidates, and prunes them by the search score of each generation."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deap_fs._utils.checks import extra
+from deap_fs.evolution.generation import Generation
+from deap_fs.studies.core.jobs import Pruned
+
+if TYPE_CHECKING:
+    from deap_fs.studies.sweep.run import Trials
+
+optuna = extra("optuna", "optuna")
+#: Steps count evaluations, so that populations of different sizes are compared at equal cost.
+STEP = 100
+
+
+class _Watcher:
+    """Reports the score without the penalty, which alone is comparable across candidates."""
+
+    def __init__(self, trial: Any) -> None:
+        self._trial, self._step = trial, 0
+
+    def report(self, record: dict[str, float]) -> bool:
+        if (step := int(record["evaluations"]) // STEP) <= self._step:
+            return False
+        self._step = step
+        self._trial.report(record.get("search_score", record["fitness_best_so_far"]), step)
+        return True
+
+    def __call__(self, generation: Generation) -> None:
+        if self.report(generation.statistics) and self._trial.should_prune():
+            raise Pruned(f"its search score lagged after {generation.evaluations} evaluations")
+
+
+def optimise(trials: "Trials", space: dict[str, Any], samples: int, seed: int) -> None:
+    """One candidate after the other, so that the seed decides them and a resumed sweep meets them again."""
+    # A search score is only a hint of the validation score, so only the worst quarter is pruned.
+    pruner = optuna.pruners.PercentilePruner(75.0, n_startup_trials=5, n_warmup_steps=3)
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(
+        direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner
+    )
+    optuna.logging.set_verbosity(verbosity)
+
+    for _ in range(samples):
+        trial = study.ask()
+        watcher = _Watcher(trial)
+        first, *others = trials.plan(
+            {name: _suggest(trial, name, values) for name, values in space.items()}, watcher
+        )
+        (outcome,), scores = trials.run([first])
+        for transcript in outcome.transcripts:  # a fit from the checkpoint has not been watched
+            for record in transcript.records:
+                watcher.report(record)
+        if outcome.status == "finished":
+            scores = scores + trials.run(others)[1]
+        else:
+            trials.skip(others)
+        if np.isfinite(scores).all():
+            study.tell(trial, float(np.mean(scores)))
+        else:
+            study.tell(
+                trial, state=optuna.trial.TrialState["PRUNED" if outcome.status == "pruned" else "FAIL"]
+            )
+
+
+def _suggest(trial: Any, name: str, values: Any) -> Any:
+    if isinstance(values, list):
+        return values[trial.suggest_categorical(name, list(range(len(values))))]
+    value = values.ppf(
+        trial.suggest_float(name, 1e-6, 1 - 1e-6)
+    )  # any distribution is uniform in its quantiles
+    return int(value) if hasattr(values, "pmf") else float(value)

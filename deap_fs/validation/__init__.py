@@ -1,0 +1,1 @@
+"""Checked columns and targets, folds, and the scores of predictions on them."""

@@ -1,0 +1,119 @@
+"""Frozen cross-validation folds."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from copy import copy, deepcopy
+from functools import cached_property
+from itertools import chain
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from deap_fs._utils import checks, limits
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.validation.columns import fingerprint_of_each
+from deap_fs.validation.ordered_folds import is_ordered
+from deap_fs.validation.row_sets import RowSets
+from deap_fs.validation.target import Target, per_row
+
+
+class Folds:
+    """The training and test rows of each fold. Out-of-fold predictions follow the order of `rows`.
+
+    An integer `cv` shuffles, stratifies classes and keeps groups whole. None is a single fold that tests on
+    its own training rows.
+    """
+
+    #: False in a study whose journal was begun before a few groups were a reason to pool the folds.
+    pools_few_groups = True
+
+    def __init__(self, cv: Any, X: Data, target: Target, groups: Any, seed: int) -> None:
+        everything = np.arange(len(target.y))
+        groups = group_numbers(groups, len(everything))
+        #: The number of each row's group, or None.
+        self.groups = groups
+        #: Whether the folds follow the order of time.
+        self.ordered = is_ordered(cv)
+        splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
+        self.trains = RowSets(len(everything))
+        self.tests: list[Array] = []
+        for train, test in splits:
+            self.trains.append(everything[train])
+            self.tests.append(everything[test])
+        if not self.tests or not all(map(len, chain(self.trains, self.tests))):
+            raise ValueError(f"cv={cv!r} gives no folds, or a fold without training or test rows.")
+        kept_whole = None if cv is None else groups  # training rows are scored as they are
+        if kept_whole is not None and any(np.isin(kept_whole[b], kept_whole[a]).any() for a, b in self):
+            raise ValueError(
+                f"cv={cv!r} puts rows of one group on both sides of a fold. "
+                "Use a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
+            )
+        self.rows = np.concatenate(self.tests)
+        self.sizes = np.array([len(test) for test in self.tests])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint_of_each(chain([self.rows, self.sizes], self.trains))
+
+    def packed(self) -> dict[str, Array]:
+        """The "trains" and the "tests", as a row of bits for each fold. The order of their rows is lost."""
+        rows = 1 + max(part.max() for part in chain(self.trains, self.tests))
+        return {
+            name: np.array([np.packbits(np.bincount(part, minlength=rows) > 0) for part in parts])
+            for name, parts in (("trains", self.trains), ("tests", self.tests))
+        }
+
+    def unpacked(self, packed: Mapping[str, Array]) -> Self:
+        """A copy with the rows that `packed` gave."""
+        folds = copy(self)
+        vars(folds).pop("fingerprint", None)
+        folds.trains = RowSets(8 * packed["trains"].shape[1])
+        for bits in packed["trains"]:
+            folds.trains.append(np.flatnonzero(np.unpackbits(bits)))
+        folds.tests = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["tests"]]
+        folds.rows = np.concatenate(folds.tests)
+        folds.sizes = np.array([len(test) for test in folds.tests])
+        return folds
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+        return zip(self.trains, self.tests, strict=True)
+
+
+def group_numbers(groups: Any, rows: int) -> Array | None:
+    if groups is None:
+        return None
+    numbers: Array = pd.factorize(per_row("groups", groups, rows).ravel(), sort=True)[0]
+    if numbers.min() < 0:
+        raise ValueError(f"groups has a missing value in row {numbers.argmin()}.")
+    return numbers
+
+
+def _split(
+    cv: Any, X: Data, target: Target, groups: Array | None, seed: int
+) -> Iterator[tuple[Array, Array]]:
+    if isinstance(cv, Integral):
+        splitter = _shuffled(checks.whole("cv", cv, least=2), target, groups, seed)
+    else:
+        splitter = deepcopy(check_cv(cv))
+        if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+            splitter.random_state = seed
+    limits.check_folds(splitter.get_n_splits(X, target.y, groups), len(target.y))
+    with warnings.catch_warnings():
+        # Scoring deals with a class too small for the folds, and `Folds` refuses split groups.
+        warnings.filterwarnings("ignore", "The least populated class|The groups parameter is ignored")
+        yield from splitter.split(X, target.y, groups)
+
+
+def _shuffled(count: int, target: Target, groups: Array | None, seed: int) -> Any:
+    units, name = (len(target.y), "sample(s)") if groups is None else (groups.max() + 1, "group(s)")
+    if count > units:
+        raise ValueError(f"cv={count} asks for more folds than the {units} {name} allow.")
+    stratify = target.classes is not None and np.bincount(target.values).max() >= count  # type: ignore[arg-type]
+    kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
+    return kinds[bool(stratify)](count, shuffle=True, random_state=seed)

@@ -1,0 +1,85 @@
+"""Folds for rows that stand in the order of time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit
+
+from deap_fs._utils import checks
+from deap_fs._utils.arrays import Array, Data
+
+
+class OrderedFolds(BaseCrossValidator):
+    """Tests on consecutive blocks of rows, and trains each fold on the rows before its block.
+
+    Without groups, these are the folds of scikit-learn's `TimeSeriesSplit`. With groups, a block starts
+    where a group ends. A group that lasts too long for that gives each fold either its earlier rows to train
+    on or its later rows to test on, never both.
+
+    Parameters
+    ----------
+    n_splits : int
+    gap : int
+        The number of rows before each block that the fold does not train on.
+
+    Examples
+    --------
+    >>> [test.tolist() for _, test in OrderedFolds(2).split(range(6))]
+    [[2, 3], [4, 5]]
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012 - scikit-learn's convention
+
+    def __init__(self, n_splits: int = 5, gap: int = 0) -> None:
+        self.n_splits = n_splits
+        self.gap = gap
+
+    def get_n_splits(self, X: Data = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(self, X: Data, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+        """The training and test rows of each fold, the earliest first."""
+        count = checks.whole("n_splits", self.n_splits)
+        rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        if rows <= count:
+            raise ValueError(f"{count} ordered folds need more than the {rows} sample(s) that there are.")
+        gap = checks.whole("gap", self.gap, least=0)
+        yield from forward_splits(rows, count, rows // (count + 1), groups, gap)
+
+
+def forward_splits(
+    rows: int, count: int, length: int, groups: Any, gap: int = 0
+) -> Iterator[tuple[Array, Array]]:
+    """The splits whose tests are the last `count` blocks of about `length` rows."""
+    numbers = np.arange(rows) if groups is None else pd.factorize(np.ravel(groups))[0]
+    edges = _between_groups(rows - length * np.arange(count, -1, -1), numbers, length)
+    for fold in range(count):
+        train = np.arange(edges[fold] - gap)
+        test = np.arange(edges[fold], edges[fold + 1])
+        on_both_sides = np.intersect1d(numbers[train], numbers[test])
+        turn = max(min(count, len(on_both_sides)), 2)
+        tested = on_both_sides[fold % turn :: turn]
+        trained = np.setdiff1d(on_both_sides, tested)
+        yield train[~np.isin(numbers[train], tested)], test[~np.isin(numbers[test], trained)]
+
+
+def _between_groups(edges: Array, numbers: Array, length: int) -> Array:
+    """Each edge, moved by less than half a block to a place that no group spans, if there is one."""
+    positions = np.arange(len(numbers))
+    last_rows = np.zeros(numbers.max() + 1, dtype=np.intp)
+    np.maximum.at(last_rows, numbers, positions)
+    clean = 1 + np.flatnonzero(np.maximum.accumulate(last_rows[numbers]) == positions)
+    nearest = np.array([clean[np.abs(clean - edge).argmin()] for edge in edges])
+    return np.where(np.abs(nearest - edges) < length / 2, nearest, edges)
+
+
+def is_ordered(cv: Any) -> bool:
+    """Whether `cv` is a splitter for rows in the order of time."""
+    return isinstance(cv, OrderedFolds | TimeSeriesSplit)
+
+
+def are_forward(splits: Iterable[tuple[Array, Array]]) -> bool:
+    """Whether each split trains only on rows before those that it tests."""
+    return all(np.max(train) < np.min(test) for train, test in splits)

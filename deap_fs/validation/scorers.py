@@ -1,0 +1,100 @@
+"""What can be known about a scikit-learn scorer. Its private attributes are read here and nowhere else."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.metrics import (
+    average_precision_score,
+    check_scoring,
+    get_scorer,
+    get_scorer_names,
+    roc_auc_score,
+)
+from sklearn.pipeline import Pipeline
+
+from deap_fs._utils.arrays import Array
+from deap_fs.validation.metrics import METRICS
+
+_PLAIN_SCORES = {"ClassifierMixin.score", "RegressorMixin.score", "KNeighborsClassifier.score"}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    call: Any
+    name: str
+    #: The method whose output is all that the scorer reads; None if it needs the fitted model itself.
+    method: str | None = None
+    is_loss: bool = False
+    #: Whether it judges the order of the predictions, which differs in meaning from one model to the next.
+    ranks: bool = False
+
+    @classmethod
+    def of(cls, estimator: Any, scoring: Any) -> "Scorer":
+        if (
+            scoring is None
+            and getattr(getattr(final_step(estimator), "score", None), "__qualname__", "") in _PLAIN_SCORES
+        ):
+            scoring = "accuracy" if is_classifier(estimator) else "r2"
+        if isinstance(scoring, str) and scoring not in get_scorer_names():
+            raise ValueError(f"scoring={scoring!r} is unknown. See sklearn.metrics.get_scorer_names().")
+        if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+            raise ValueError(
+                f"A search needs one score: scoring must be a name or a callable, not {scoring!r}."
+            )
+        call = _named(scoring) if isinstance(scoring, str) else check_scoring(estimator, scoring)
+        if not hasattr(call, "_score_func"):
+            return cls(
+                call, "score" if scoring is None else getattr(call, "__qualname__", type(call).__qualname__)
+            )
+
+        name = (
+            scoring
+            if isinstance(scoring, str)
+            else next((name for name in METRICS if _same(call, _named(name))), repr(call))
+        )
+        wanted = (
+            [call._response_method] if isinstance(call._response_method, str) else list(call._response_method)
+        )
+        method = next((method for method in wanted if hasattr(estimator, method)), None)
+        if method is None:
+            raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
+        return cls(
+            call, name, method, call._sign < 0, call._score_func in (roc_auc_score, average_precision_score)
+        )
+
+
+_named = cache(get_scorer)
+
+
+def _same(first: Any, second: Any) -> bool:
+    parts = ("_score_func", "_sign", "_response_method", "_kwargs")
+    return all(getattr(first, part) == getattr(second, part) for part in parts)
+
+
+def final_step(estimator: Any) -> Any:
+    return final_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+
+
+class Replay(BaseEstimator):
+    """A stand-in model whose answer is its input, so that a scorer can judge predictions made elsewhere."""
+
+    def __init__(self, method: str, classes: Array | None) -> None:
+        self.method, self.classes = method, classes
+        if classes is not None:
+            self.classes_ = classes
+        setattr(self, method, _Echo(method))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "regressor" if self.classes is None else "classifier"
+        return tags
+
+
+class _Echo:
+    def __init__(self, method: str) -> None:
+        self.__name__ = method
+
+    def __call__(self, predictions: Array) -> Array:
+        return predictions
