@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 import deap_fs as fs
 from deap_fs.studies.core.appraisal import Tested as HeldOut
 from deap_fs.studies.core.appraisal import appraise
-from deap_fs.studies.core.jobs import Material, Outcome
+from deap_fs.studies.core.jobs import JobResult, StudyData
 from deap_fs.studies.core.permutations import permutation
 from deap_fs.studies.core.verdicts import beats_chance
 
@@ -40,7 +40,7 @@ def simulate(seed, scoring, splitter, count, replicates, features, noise):
     if is_classes:
         y = (y > np.sort(y)[1 + (len(y) - 2) // 2].clip(-0.1, 0.1)).astype(int)
     model = RidgeClassifier() if is_classes else Ridge()
-    material = Material(model, X, y, groups if replicates > 1 else None, scoring)
+    material = StudyData(model, X, y, groups if replicates > 1 else None, scoring)
     cv = {
         "plain": lambda: 5,
         "repeated": lambda: [split for repeat in range(4) for split in material.folds(5, repeat)],
@@ -48,7 +48,7 @@ def simulate(seed, scoring, splitter, count, replicates, features, noise):
     }[splitter]()
     folds = material.folds(cv, seed)
     answers = [select_and_fit(X[train], y[train])(X[test])[:, None] for train, test in folds]
-    outcomes = [Outcome(response=each > 0.5 if is_classes else each) for each in answers]
+    outcomes = [JobResult(response=each > 0.5 if is_classes else each) for each in answers]
     predicted = select_and_fit(X, y)(new_X)
     truth = {
         "accuracy": lambda: np.mean((predicted > 0.5) == (new_y > 0)),
@@ -124,7 +124,7 @@ def test_the_permutation_test_rarely_rejects_noise(folds):
 def test_permutations_keep_what_noise_has_too():
     rng = np.random.default_rng(0)
     X, y, groups = subjects(rng, 10, 4, 2, 1.0)
-    material = Material(Ridge(), X, y + 0.01 * rng.normal(size=40), groups, None)
+    material = StudyData(Ridge(), X, y + 0.01 * rng.normal(size=40), groups, None)
     order = permutation(material.target, material.folds(5, 0), False, 0)
     assert sorted(order) == list(range(40))
     assert np.ptp(groups[order].reshape(10, 4), axis=1).max() == 0  # subjects trade their targets as wholes

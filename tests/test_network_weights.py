@@ -19,7 +19,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import deap_fs as fs
 from deap_fs.problems.networks.gradients import Descent
-from deap_fs.problems.networks.layers import Layout
+from deap_fs.problems.networks.layers import WeightLayout
 from deap_fs.problems.networks.samples import Samples
 
 ACTIVATIONS = {"tanh": np.tanh, "logistic": expit, "relu": lambda x: x.clip(0), "identity": lambda x: x}
@@ -246,7 +246,7 @@ def test_validation_rows_are_unseen_and_whole_groups():
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize(("outputs", "is_log_loss"), [(2, False), (1, True), (3, True)])
 def test_the_polish_follows_the_true_gradient(activation, outputs, is_log_loss):
-    rng, layout = np.random.default_rng(0), Layout((3, 4, 2, outputs))
+    rng, layout = np.random.default_rng(0), WeightLayout((3, 4, 2, outputs))
     targets = 2 * np.eye(max(outputs, 2))[rng.integers(2, size=20), :outputs] - 1
     samples = Samples(rng.normal(size=(20, 3)), targets, rng.random(20))
     function = Descent(layout, activation, samples, is_log_loss, 0.01).value_and_gradient

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def whole(name: str, value: Any, least: int = 1) -> int:
+def check_int(name: str, value: Any, least: int = 1) -> int:
     """`value` as an int, if it is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
-def number(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> float:
+def check_float(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> float:
     """`value` as a float, if it is finite and lies from `low` to `high`."""
     if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
         if math.isfinite(high):
@@ -27,14 +27,14 @@ def number(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> f
     return float(value)
 
 
-def choice(name: str, value: Any, options: Mapping[str, T]) -> T:
+def check_choice(name: str, value: Any, options: Mapping[str, T]) -> T:
     """The option that `value` names."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
     return options[value]
 
 
-def extra(module: str, name: str) -> Any:
+def import_extra(module: str, name: str) -> Any:
     """Import a module that comes with one of our extras."""
     try:
         return import_module(module)

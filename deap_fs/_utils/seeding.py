@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_int
 
 
 def as_seed(random_state: Any) -> int:
@@ -15,7 +15,7 @@ def as_seed(random_state: Any) -> int:
         return secrets.randbits(32)
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
-    return checks.whole("random_state", random_state, least=0)
+    return check_int("random_state", random_state, least=0)
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -12,7 +12,7 @@ from joblib import effective_n_jobs
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
-from deap_fs._utils.checks import extra
+from deap_fs._utils.checks import import_extra
 from deap_fs._utils.orphans import end_with_parent
 
 #: How often an item is run alone, after a worker died while it was under way.
@@ -36,7 +36,7 @@ class Workers:
             raise ValueError("Give n_jobs or client, not both.")
         self.shared, self.n_jobs, self._client = shared, n_jobs, None
         if client is not None:
-            distributed = extra("distributed", "dask")
+            distributed = import_extra("distributed", "dask")
             ours = isinstance(client, str)
             self._client = distributed.Client(client, set_as_default=False) if ours else client
             self._name = f"deap_fs-{uuid.uuid4().hex}"

@@ -57,7 +57,7 @@ def _value(node: ast.expr) -> Any:
 
 
 def _made(kind: Any, arguments: list[Any], settings: dict[str, Any]) -> Any:
-    from deap_fs._utils import checks
+    from deap_fs._utils.checks import check_choice
     from deap_fs.evolution.strategies.ga import GA
     from deap_fs.evolution.strategies.names import STRATEGIES
     from deap_fs.evolution.strategies.pso import PSO
@@ -65,7 +65,7 @@ def _made(kind: Any, arguments: list[Any], settings: dict[str, Any]) -> Any:
     if kind in DISTRIBUTIONS:
         return _distribution(kind, arguments, settings)
     makers: dict[str, Any] = STRATEGIES | {"ga.textbook": GA.textbook, "pso.textbook": PSO.textbook}
-    make: Any = checks.choice("The kind", kind, makers | dict.fromkeys(DISTRIBUTIONS))
+    make: Any = check_choice("The kind", kind, makers | dict.fromkeys(DISTRIBUTIONS))
     if arguments:
         raise ValueError(f"The settings of {kind} go by name, as in {kind}(population_size=50).")
     return make().set_params(**settings)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs._utils.plain import plain
 from deap_fs.cli.models import prepared
 from deap_fs.cli.reading import announced, form_of, read_table, roles_of
@@ -62,7 +62,7 @@ def read_for_checkpoint(file: Path, given: dict[str, Any]) -> Reading:
     if not stored:
         dataset = read_table(file, given)
         if folder:
-            with replacing(folder / _RECORD) as record:
+            with atomic_write(folder / _RECORD) as record:
                 record.write(json.dumps(_options(given) | earlier.decisions_of(dataset)).encode())
         return Reading(dataset)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs.cli.output import check_output
 
 if TYPE_CHECKING:
@@ -155,5 +155,5 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
 
 def write_csv(path: Path, columns: Columns) -> None:
     text = as_csv(columns)
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))  # Excel needs the mark

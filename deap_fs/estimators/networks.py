@@ -17,10 +17,10 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
-from deap_fs._utils.files import replacing
+from deap_fs._utils.checks import check_int
+from deap_fs._utils.files import atomic_write
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
@@ -51,7 +51,7 @@ class _Keeper:
         if (loss := generation.measures.get("validation_loss", math.inf)) < self.loss:
             self.best, self.loss = generation.best, loss
             if self._path:
-                with replacing(self._path) as file:
+                with atomic_write(self._path) as file:
                     np.savez(file, best=self.best, loss=loss)
 
 
@@ -152,7 +152,7 @@ class EvolvedMLP(SearchingEstimator):
         seed, classify = self._seed(checkpoint), is_classifier(self)
         is_switch = isinstance(self.polish, bool | np.bool_)
         iterations = (
-            _POLISH_ITERATIONS * int(self.polish) if is_switch else checks.whole("polish", self.polish, 0)
+            _POLISH_ITERATIONS * int(self.polish) if is_switch else check_int("polish", self.polish, 0)
         )
         # The problem names the column of a bad value, so it gets a frame as it is.
         checked, y = validate_data(

@@ -15,7 +15,7 @@ from sklearn import feature_selection, metrics, model_selection
 from sklearn.utils.validation import check_is_fitted
 
 import deap_fs
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs.estimators.stable_names import storable_classes, with_present_paths, with_stable_names
 
 FORMAT = 2
@@ -96,7 +96,7 @@ def save(
     header = {"format": FORMAT, "deap_fs": deap_fs.__version__, "notes": dict(notes or {})}
     with ZipFile(archive, "a") as members:
         members.writestr(_HEADER, json.dumps(header))
-    with replacing(Path(path)) as file:
+    with atomic_write(Path(path)) as file:
         file.write(archive.getvalue())
 
 

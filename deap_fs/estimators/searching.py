@@ -12,8 +12,8 @@ from typing import Any, Self, TypeAlias
 
 from sklearn.base import BaseEstimator
 
-from deap_fs._utils import checks
-from deap_fs._utils.files import replacing
+from deap_fs._utils.checks import check_int
+from deap_fs._utils.files import atomic_write
 from deap_fs._utils.global_generators import seeded_globally
 from deap_fs._utils.plain import plain
 from deap_fs._utils.seeding import as_seed
@@ -109,7 +109,7 @@ class SearchingEstimator(BaseEstimator):
             if number and not Path(file).exists():
                 observers = [EarlierDefaults(adopted_by(Path(checkpoint, "search-0.npz"))), *observers]
         toolbox = make_toolbox(problem, strategy or self.strategy, seed)
-        budget = checks.whole("budget", budget or self.budget)
+        budget = check_int("budget", budget or self.budget)
         with seeded_globally(seed) if runs_foreign_code(toolbox.search) else nullcontext():
             return run(toolbox, budget, observers=observers, checkpoint=file)
 
@@ -117,6 +117,6 @@ class SearchingEstimator(BaseEstimator):
 def _kept(path: Path, text: str) -> str:
     """What `path` holds, which is `text` if it is new."""
     if not path.exists():
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             file.write(text.encode())
     return path.read_text()

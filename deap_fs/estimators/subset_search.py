@@ -20,9 +20,9 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.checks import check_int
 from deap_fs._utils.plain import plain_settings
 from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
@@ -102,7 +102,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
     ) -> tuple[FeatureSubset, list[Result]]:
         """Run the searches, each on its own shuffle of the folds. Returns the first one's problem."""
         observers, seed = with_automatic_logger(list(observers)), self._seed(checkpoint)
-        count = checks.whole("n_searches", self.n_searches)
+        count = check_int("n_searches", self.n_searches)
         seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
         settings = self._problem_settings() | self._routed(params)
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
@@ -115,7 +115,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
             for log in observers if count > 1 else ():
                 if isinstance(log, MLflowLogger):
                     families.enter_context(
-                        log.family(
+                        log.parent_run(
                             type(self).__name__,
                             plain_settings("model", self) | {"seed": seed},
                             self._family_key(checkpoint),

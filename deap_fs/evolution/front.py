@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.spaces import Problem
 
@@ -74,7 +74,7 @@ class Front:
 
     def position(self, rule: Pick) -> int:
         """The row that `pick` takes."""
-        return int(checks.choice("pick", rule, PICKS)(self))
+        return int(check_choice("pick", rule, PICKS)(self))
 
     def pick(self, rule: Pick) -> Array:
         """The mask with the top "fitness", the "best" score, the "knee", or the smallest within "one_se"."""
@@ -133,7 +133,7 @@ class ObjectiveFront:
 
     def position(self, rule: Pick) -> int:
         """The row that `pick` takes."""
-        if not checks.choice("pick", rule, {"fitness": False, "best": False, "knee": True}):
+        if not check_choice("pick", rule, {"fitness": False, "best": False, "knee": True}):
             return len(self) - 1
         weighted = self.objectives * self.signs
         spans = np.ptp(weighted, axis=0)

@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_int
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import HOPELESS, Search, all_failed
@@ -44,7 +44,7 @@ def evolve(toolbox: Toolbox, budget: int | None = None) -> Iterator[Generation]:
     search.check_toolbox(toolbox)
     if isinstance(search.strategy, Loop):
         raise ValueError("A Loop has no generations to yield one by one. Use deap_fs.run, with observers.")
-    search.plan_for(None if budget is None else checks.whole("budget", budget))
+    search.plan_for(None if budget is None else check_int("budget", budget))
     yield from generations(search, Course(search.space, search, search.state.identity, "evolve"), budget)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from time import perf_counter
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs.evolution.generation import Course, Generation, Observer, Records
 from deap_fs.evolution.loop import generations, latest
 from deap_fs.evolution.result import Result, StopReason, result_of
@@ -22,13 +22,13 @@ class StoppingRules:
         patience: int | None,
         seconds: float | None,
     ) -> None:
-        self.budget = None if budget is None else checks.whole("budget", budget)
-        self._generations = math.inf if generations is None else checks.whole("generations", generations)
-        self._target = None if target is None else checks.number("target", target, low=-math.inf)
-        self._patience = None if patience is None else checks.whole("patience", patience)
+        self.budget = None if budget is None else check_int("budget", budget)
+        self._generations = math.inf if generations is None else check_int("generations", generations)
+        self._target = None if target is None else check_float("target", target, low=-math.inf)
+        self._patience = None if patience is None else check_int("patience", patience)
         self._deadline = math.inf
         if seconds is not None:
-            self._deadline = perf_counter() + checks.number("max_seconds", seconds)
+            self._deadline = perf_counter() + check_float("max_seconds", seconds)
 
     def met(self, records: Records, sign: float) -> StopReason | None:
         """The first rule, other than the budget, that ends a search with this history."""

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_float
 
 #: A number; a pair to run between over the horizon; or a function of the fraction of the horizon gone by.
 Schedule: TypeAlias = float | tuple[float, float] | Callable[[float], float]
@@ -29,4 +29,4 @@ def check_schedule(name: str, schedule: Any, high: float = np.inf) -> None:
     else:
         values = [schedule]
     for value in values:
-        checks.number(name, value, high=high)
+        check_float(name, value, high=high)

@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 from deap_fs._utils.naming import name_of
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.state import State
@@ -61,7 +61,7 @@ class Search:
         if strategy.horizon is None:
             self.unset.add("strategy.horizon")
         self.is_seeded = seed is not None
-        self.seed = secrets.randbits(32) if seed is None else checks.whole("seed", seed, least=0)
+        self.seed = secrets.randbits(32) if seed is None else check_int("seed", seed, least=0)
         self.rng = np.random.default_rng(self.seed)
         #: What `register` put in each slot.
         self.installed: dict[str, Any] = {}

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice, check_int
 from deap_fs._utils.naming import name_of
 from deap_fs.evolution.context import Context
 from deap_fs.spaces import Space
@@ -81,7 +81,7 @@ class Strategy(ABC):
         """Change settings, and return the strategy."""
         known = self.get_params() | {"horizon": self.horizon}
         for name in params:
-            checks.choice(f"A setting of {type(self).__name__}", name, known)
+            check_choice(f"A setting of {type(self).__name__}", name, known)
         vars(self).update(_derived_by_init(self, params) | params)
         return self
 
@@ -138,7 +138,7 @@ def configured(strategy: Strategy, space: Space) -> Strategy:
     strategy = copy(strategy)
     strategy.configure(space)
     if strategy.horizon not in (None, "budget"):
-        checks.whole('horizon, unless it is "budget",', strategy.horizon)
+        check_int('horizon, unless it is "budget",', strategy.horizon)
     return strategy
 
 

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs.kernels.network import backprop
 
 
@@ -117,17 +118,17 @@ def training_of(model: FixedEpochMLP, outputs: int) -> backprop.Training:
         raise ValueError(
             f"hidden_layer_sizes must give one hidden layer, such as (5,), not {model.hidden_layer_sizes!r}."
         )
-    units, seed = checks.whole("hidden_layer_sizes", sizes[0]), model.random_state
-    rng = np.random.default_rng(None if seed is None else checks.whole("random_state", seed, least=0))
+    units, seed = check_int("hidden_layer_sizes", sizes[0]), model.random_state
+    rng = np.random.default_rng(None if seed is None else check_int("random_state", seed, least=0))
     # With input weights of zero, only their biases and output weights tell the units apart.
     biases = np.linspace(-1, 1, units) if units > 1 else np.zeros(1)
     output_weights = np.zeros((outputs, units + 1))
     output_weights[:, :-1] = rng.choice([-1, 1], (outputs, units)) * rng.uniform(0.5, 1, (outputs, units))
     return backprop.Training(
-        checks.whole("epochs", model.epochs),
-        checks.number("learning_rate", model.learning_rate, 1e-6, 1.0),
-        checks.number("momentum", model.momentum, 0.0, 0.999),
-        checks.number("alpha", model.alpha),
+        check_int("epochs", model.epochs),
+        check_float("learning_rate", model.learning_rate, 1e-6, 1.0),
+        check_float("momentum", model.momentum, 0.0, 0.999),
+        check_float("alpha", model.alpha),
         is_classifier(model),
         biases[None],
         output_weights / np.sqrt(units),

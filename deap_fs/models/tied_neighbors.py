@@ -11,8 +11,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_int
 
 #: Squared distances within this factor are equal, so that rounding in a column's unit breaks no tie.
 TIE_FACTOR = 1 + 1e-9
@@ -25,7 +25,7 @@ class _TiedNeighbors(BaseEstimator):
 
     def _remember(self, X: Array, targets: Array) -> Self:
         """Keep each distinct row once, as a point."""
-        if checks.whole("n_neighbors", self.n_neighbors) > len(X):
+        if check_int("n_neighbors", self.n_neighbors) > len(X):
             raise ValueError(f"n_neighbors={self.n_neighbors}, but there are only {len(X)} sample(s).")
         self.points_, self._point_of_row = _distinct(X)
         self.counts_ = np.bincount(self._point_of_row)

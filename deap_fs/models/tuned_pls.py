@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_int
 
 #: A component whose scores are this much shorter than the first's is rounding error, and ends the fit.
 RANK_TOLERANCE = 1e-8
@@ -58,9 +59,9 @@ class TunedPLSRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of one of the `groups` are replicates, and stay on one side of every fold."""
-        most = checks.whole("max_components", self.max_components)
+        most = check_int("max_components", self.max_components)
         if self.n_components is not None:
-            most = checks.whole("n_components", self.n_components)
+            most = check_int("n_components", self.n_components)
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}.")
         X, y = validate_data(
@@ -84,7 +85,7 @@ class TunedPLSRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):
             units = len(X) if groups is None else len(np.unique(groups))
             if units < 2:
                 raise ValueError("groups has one group only, which cannot be cross-validated.")
-            count = min(checks.whole("cv", self.cv, least=2), units)
+            count = min(check_int("cv", self.cv, least=2), units)
             splitter = (KFold if groups is None else GroupKFold)(count, shuffle=True, random_state=0)
         else:
             splitter = check_cv(self.cv)

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.plain import plain, plain_settings
 from deap_fs._utils.seeding import as_seed, seeded
@@ -118,7 +118,7 @@ class FeatureSubset(Problem):
         client: Any = None,
     ) -> None:
         self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), plain(cv)
-        self._cache = ScoreCache(checks.whole("cache_size", cache_size, least=0))
+        self._cache = ScoreCache(check_int("cache_size", cache_size, least=0))
         self.subsets_scored = 0
         self._scoring = scoring
         self._makes_folds = isinstance(cv, Integral | OrderedFolds)
@@ -142,7 +142,7 @@ class FeatureSubset(Problem):
 
         self.genes = genes_of(columns, feature_groups, band_width)
         self.space = self._make_space(min_features, max_features, required, excluded)
-        self.penalty = penalty if callable(penalty) else checks.number("penalty", penalty)
+        self.penalty = penalty if callable(penalty) else check_float("penalty", penalty)
         self._costs = None if costs is None else self._checked_costs(costs)
 
         self._usable = ~np.isin(self.genes, self.space.excluded)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 from deap_fs.validation.columns import Columns
 
 
@@ -17,7 +17,7 @@ def genes_of(columns: Columns, feature_groups: Any, band_width: int | None) -> A
     if band_width is not None:
         if feature_groups is not None:
             raise ValueError("Give feature_groups or band_width, not both.")
-        return genes // checks.whole("band_width", band_width)
+        return genes // check_int("band_width", band_width)
     if feature_groups is None:
         return genes
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 from deap_fs._utils.seen_genomes import CAPACITY, keys_of
 from deap_fs.spaces.drawing import coin_flips
 from deap_fs.spaces.space import Space
@@ -115,8 +115,8 @@ class Masks(Bits):
     def _set_limits(self, least: int, most: int | None) -> None:
         fixed = int(self.widths[self.required].sum())
         usable = fixed + int(self.widths[self.free].sum())
-        self.min_features = checks.whole("min_features", least)
-        if most is not None and checks.whole("max_features", most) < least:
+        self.min_features = check_int("min_features", least)
+        if most is not None and check_int("max_features", most) < least:
             raise ValueError(f"min_features={least} is above max_features={most}.")
         self.max_features = usable if most is None else min(int(most), usable)
         if least > usable:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ class Space(ABC):
     is_discrete: ClassVar[bool] = False
 
     def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
-        self.size = checks.whole("The number of genes", size)
+        self.size = check_int("The number of genes", size)
         limits.check_genes(self.size)
         #: The neuron of each gene, for crossovers that keep neurons whole.
         self.units = None if units is None else self._per_gene("units", units).astype(np.intp)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_int
 from deap_fs._utils.plain import plain
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
@@ -20,7 +20,7 @@ from deap_fs.studies.core.baselines import relatives_of, standard_baselines
 from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
 from deap_fs.studies.core.design import described, name_of_model, searching
-from deap_fs.studies.core.jobs import Fit, Material, Outcome, scores_of
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
 from deap_fs.studies.core.permutations import permutation
 from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.core.splits import Splitting
@@ -153,13 +153,13 @@ def assess(
     """
     searching(model)
     seed = study_seed(random_state, options)
-    material = Material(model, X, y, groups, scoring)
+    material = StudyData(model, X, y, groups, scoring)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     splitting = Splitting.of(material, [model], options)
     folds = splitting.folds(cv, seed)
     judge = material.judge(folds)
     baselines = relatives_of(model) | standard_baselines(material, folds.ordered, model)
-    shuffles = _shuffles(splitting, cv, folds, checks.whole("permutations", permutations, 0), seed)
+    shuffles = _shuffles(splitting, cv, folds, check_int("permutations", permutations, 0), seed)
 
     own = _fits(model, folds, seed, {}, observers=tuple(observers))
     others = baseline_fits(baselines, folds, seed)
@@ -196,9 +196,9 @@ def assess(
         return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes, material)))
 
 
-def _fits(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[Fit]:
+def _fits(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[FitJob]:
     return [
-        Fit(labels | {"fold": fold}, model, *split, fit_seed(seed, fold), **rest)
+        FitJob(labels | {"fold": fold}, model, *split, fit_seed(seed, fold), **rest)
         for fold, split in enumerate(folds)
     ]
 
@@ -213,13 +213,13 @@ def _shuffles(
     return [(order, splitting.folds(cv, seed, order)) for order in orders]
 
 
-def _shuffled_score(material: Material, order: Array, folds: Folds, outcomes: list[Outcome]) -> float:
+def _shuffled_score(material: StudyData, order: Array, folds: Folds, outcomes: list[JobResult]) -> float:
     with suppress(ValueError):  # no fold of this shuffle can carry the metric
         return scores_of(material.judge(folds, order), outcomes)[0]
     return np.nan
 
 
-def _searched_by(outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _searched_by(outcomes: Sequence[JobResult]) -> Iterator[str]:
     """The score that each search reports; a network's goes by its task."""
     for outcome in outcomes:
         for settings in (transcript.parameters for transcript in outcome.transcripts):
@@ -228,7 +228,7 @@ def _searched_by(outcomes: Sequence[Outcome]) -> Iterator[str]:
             )
 
 
-def _errors(material: Material, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
+def _errors(material: StudyData, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
     is_regression = material.target.classes is None
     perfect = 0 if is_regression else 1
     scoring = "neg_root_mean_squared_error" if is_regression else "accuracy"
@@ -238,7 +238,7 @@ def _errors(material: Material, folds: Folds, tested: dict[str, Tested]) -> dict
     return {name: perfect - score for name, score in scores.items()}
 
 
-def _agreement(outcomes: Sequence[Outcome], material: Material) -> dict[str, Any]:
+def _agreement(outcomes: Sequence[JobResult], material: StudyData) -> dict[str, Any]:
     names, supports = supports_of(outcomes, material.columns.names)
     if not len(supports):
         return {"features": [], "frequencies": [], "stability": np.nan}

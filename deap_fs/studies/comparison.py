@@ -18,7 +18,7 @@ from deap_fs.evolution.strategy import Strategy
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import backpropagation_of, standard_baselines
 from deap_fs.studies.core.design import described, name_of_model, searching, unseeded
-from deap_fs.studies.core.jobs import Fit, Material, search_in
+from deap_fs.studies.core.jobs import FitJob, StudyData, search_in
 from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import ALPHA, paired_tests_of_repeats
@@ -173,7 +173,7 @@ def compare(
     if baselines and not isinstance(search, SubsetSearch):
         variants.setdefault("backpropagation", backpropagation_of(model))
 
-    material = Material(model, X, y, groups, scoring)
+    material = StudyData(model, X, y, groups, scoring)
     if cv is not None and test_size is not None:
         raise ValueError("test_size has no effect with cv, whose folds are the splits.")
     splitting = Splitting.of(material, variants.values(), options)
@@ -181,7 +181,7 @@ def compare(
     scoring_name = plain(material.judge(plan.folds).name)
     plain_models = standard_baselines(material, plan.folds.ordered, model) if baselines else {}
     fits = [
-        Fit(
+        FitJob(
             {"strategy": name, "repeat": repeat},
             variant,
             *split,

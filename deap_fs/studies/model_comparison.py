@@ -13,7 +13,7 @@ from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
 from deap_fs.studies.core.choices import spectrum_of, supports_of
 from deap_fs.studies.core.intervals import count_units
-from deap_fs.studies.core.jobs import Fit, Material, Outcome, scores_of
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
 from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import overlap_of, paired_tests_of_repeats
@@ -144,7 +144,7 @@ def compare_models(
     baselines = standard_baselines(material, folds.ordered)
     judges = {name: Scoring(model, material.scoring, material.target, folds) for name, model in named.items()}
     fits = [
-        Fit({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
+        FitJob({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
         for name, model in named.items()
         for fold, split in enumerate(folds)
     ]
@@ -188,7 +188,7 @@ def compare_models(
         return runner.conclude(study)
 
 
-def _predicted(material: Material, outcomes: list[Outcome], sizes: list[int]) -> list[Any]:
+def _predicted(material: StudyData, outcomes: list[JobResult], sizes: list[int]) -> list[Any]:
     """In the order of the folds' rows, with None for those of a fit that failed."""
     classes, values = material.target.classes, []
     for outcome, size in zip(outcomes, sizes, strict=True):
@@ -200,7 +200,7 @@ def _predicted(material: Material, outcomes: list[Outcome], sizes: list[int]) ->
     return values
 
 
-def _frequencies(outcomes: dict[str, list[Outcome]], names: list[str]) -> dict[str, list[float]]:
+def _frequencies(outcomes: dict[str, list[JobResult]], names: list[str]) -> dict[str, list[float]]:
     found = {name: supports_of(each, names) for name, each in outcomes.items()}
     return {
         name: supports.mean(axis=0).tolist()

@@ -29,7 +29,7 @@ _MOST_FOOTNOTES = 10
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     #: The rows of data.
     body: Grid
     #: By position, for each column that has a name or a value.
@@ -40,7 +40,7 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> Layout:
+def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
     """`grid` has no empty rows, and `wanted` are names that the table should have."""
     notes = list(grid.notes)
     if form.transpose:
@@ -72,7 +72,7 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> Layout:
     names = {
         place: name or f"column {place + 1}" for place, name in enumerate(given) if name or is_used[place]
     }
-    return Layout(body, _distinct(names, notes), unnamed, header is not None, tuple(notes))
+    return TableLayout(body, _distinct(names, notes), unnamed, header is not None, tuple(notes))
 
 
 def _first_data(top: Top) -> int:

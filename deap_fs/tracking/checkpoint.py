@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_float
 from deap_fs._utils.global_generators import global_states, set_global_states
 from deap_fs.evolution.adoption import Change, adopt, changes_between, operators_of
 from deap_fs.evolution.generation import Generation, Records
@@ -57,7 +57,7 @@ class CheckpointPath:
 
     def __post_init__(self) -> None:
         if self.tolerance not in (None, math.inf):
-            checks.number("tolerance, unless it is math.inf,", self.tolerance)
+            check_float("tolerance, unless it is math.inf,", self.tolerance)
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from deap_fs._utils.arrays import Array
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.state import Snapshot, State
@@ -22,7 +22,7 @@ Arrays = dict[str, Array]
 
 def write(path: Path, header: Header, arrays: Arrays) -> None:
     text = json.dumps({"format": FORMAT} | header)
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
 
 

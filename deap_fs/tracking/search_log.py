@@ -8,23 +8,23 @@ from deap_fs.evolution.generation import Generation
 
 
 @dataclass
-class Transcript:
+class SearchLog:
     parameters: dict[str, Any]
     records: list[dict[str, float]] = field(default_factory=list)
     best: dict[str, Any] = field(default_factory=dict)
     stop_reason: str | None = None
 
 
-class Transcriber:
+class SearchLogger:
     """An observer that keeps a transcript of each search that it is shown."""
 
     def __init__(self) -> None:
-        self.transcripts: list[Transcript] = []
+        self.transcripts: list[SearchLog] = []
         self._last: Generation | None = None
 
     def __call__(self, generation: Generation) -> None:
         if self._last is None:
-            self.transcripts.append(Transcript(settings_of(generation)))
+            self.transcripts.append(SearchLog(settings_of(generation)))
         self.transcripts[-1].records.append(generation.statistics)
         self._last = generation
 

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_int
 from deap_fs.validation.columns import fingerprint_of_each
 from deap_fs.validation.ordered_folds import is_ordered
 from deap_fs.validation.row_sets import RowSets
@@ -98,7 +99,7 @@ def _split(
     cv: Any, X: Data, target: Target, groups: Array | None, seed: int
 ) -> Iterator[tuple[Array, Array]]:
     if isinstance(cv, Integral):
-        splitter = _shuffled(checks.whole("cv", cv, least=2), target, groups, seed)
+        splitter = _shuffled(check_int("cv", cv, least=2), target, groups, seed)
     else:
         splitter = deepcopy(check_cv(cv))
         if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_int
 
 
 class OrderedFolds(BaseCrossValidator):
@@ -41,11 +41,11 @@ class OrderedFolds(BaseCrossValidator):
 
     def split(self, X: Data, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
         """The training and test rows of each fold, the earliest first."""
-        count = checks.whole("n_splits", self.n_splits)
+        count = check_int("n_splits", self.n_splits)
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
         if rows <= count:
             raise ValueError(f"{count} ordered folds need more than the {rows} sample(s) that there are.")
-        gap = checks.whole("gap", self.gap, least=0)
+        gap = check_int("gap", self.gap, least=0)
         yield from forward_splits(rows, count, rows // (count + 1), groups, gap)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs.cli import options
 from deap_fs.cli.commands.select import run_selection, selection_options
 from deap_fs.cli.output import how_to_open, printable, tracked
@@ -72,7 +72,7 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
         ]
         click.echo(printable(*lines))
         image, (path,) = as_png(study.plot("spectrum").figure), outputs.claim()  # type: ignore[arg-type]
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             file.write(image)
         click.echo(printable(f"Wrote the picture to {path}."))
     if log and study.run_id:

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs.validation.columns import Columns, take_columns, text_labelled
 
 
@@ -52,7 +52,7 @@ class Filter(SelectorMixin, BaseEstimator):
 
     def masks(self, sizes: Iterable[int]) -> Array:
         """The nested subsets of these sizes, of shape (sizes, features). Nothing is fitted again."""
-        ranking, counts = self.ranking_, [checks.whole("A size", size) for size in sizes]
+        ranking, counts = self.ranking_, [check_int("A size", size) for size in sizes]
         if max(counts, default=0) > len(ranking):
             raise ValueError(f"A size of {max(counts)} is more than the {len(ranking)} features.")
         return np.asarray(ranking <= np.array(counts, dtype=int)[:, None])
@@ -79,10 +79,10 @@ class Filter(SelectorMixin, BaseEstimator):
 def count_of(name: str, amount: Any, total: int) -> int:
     """A whole number of columns as it is, or a share of the `total` rounded down, but to at least one."""
     if isinstance(amount, Integral):
-        if checks.whole(name, amount) > total:
+        if check_int(name, amount) > total:
             raise ValueError(f"{name}={amount} is more than X has: {total} feature(s).")
         return int(amount)
-    if not checks.number(name, amount, high=1):
+    if not check_float(name, amount, high=1):
         raise ValueError(f"{name} must be more than 0.")
     return max(int(amount * total + 1e-9), 1)
 

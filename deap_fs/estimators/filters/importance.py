@@ -9,9 +9,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs._utils.seeding import as_seed
 from deap_fs.estimators.filters.base import Filter
 from deap_fs.models.target_scaler import TargetScaler
@@ -66,9 +66,9 @@ class ImportanceFilter(Filter):
         self.n_jobs = n_jobs
 
     def _order(self, X: Array, y: Any) -> tuple[Array, int]:
-        threshold = checks.number("threshold", self.threshold, high=1)
+        threshold = check_float("threshold", self.threshold, high=1)
         y = y[:, 0] if y.shape[1:] == (1,) else y
-        kind = checks.choice("task", _task_of(y) if self.task is None else self.task, _FORESTS)
+        kind = check_choice("task", _task_of(y) if self.task is None else self.task, _FORESTS)
         if kind is ExtraTreesClassifier:
             check_classification_targets(y)
         elif self.class_weight is not None:
@@ -80,10 +80,10 @@ class ImportanceFilter(Filter):
         if kind is ExtraTreesRegressor:
             y = TargetScaler().fit_transform(y.reshape(len(y), -1)).reshape(y.shape)
         rng, trees = np.random.default_rng(as_seed(self.random_state)), self.n_estimators
-        self.importances_ = np.empty((checks.whole("n_repeats", self.n_repeats), X.shape[1]))
+        self.importances_ = np.empty((check_int("n_repeats", self.n_repeats), X.shape[1]))
         for importances in self.importances_:
             draws = np.bincount(rng.integers(len(y), size=len(y)), minlength=len(y))
-            forest = kind(checks.whole("n_estimators", trees), random_state=as_seed(rng), n_jobs=self.n_jobs)
+            forest = kind(check_int("n_estimators", trees), random_state=as_seed(rng), n_jobs=self.n_jobs)
             with without_sklearn_autolog():
                 importances[:] = forest.fit(X, y, sample_weight=draws * weights).feature_importances_
         self.feature_importances_ = means = self.importances_.mean(axis=0)

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.signal import find_peaks
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs.estimators.filters.base import Filter, count_of, known_means
 
 
@@ -52,8 +52,8 @@ class PeakFilter(Filter):
 
     def _order(self, X: Array, y: Any) -> tuple[Array, int]:
         self.reference_ = reference = self._reference(X)
-        least = checks.number("prominence", self.prominence, high=1) * np.ptp(reference)
-        most = None if self.max_peaks is None else checks.whole("max_peaks", self.max_peaks)
+        least = check_float("prominence", self.prominence, high=1) * np.ptp(reference)
+        most = None if self.max_peaks is None else check_int("max_peaks", self.max_peaks)
         (maxima, heights), (minima, depths) = (_peaks(sign * reference, least, most) for sign in (1, -1))
         if not len(maxima):
             maxima, heights = np.array([reference.argmax()]), np.array([np.inf])
@@ -61,7 +61,7 @@ class PeakFilter(Filter):
         extrema, count = np.r_[maxima, minima], len(maxima)
         if self.share is not None:
             extrema = extrema[np.argsort(-np.r_[heights, depths], kind="stable")]
-            count = count_of("share", checks.number("share", self.share, high=1), len(reference))
+            count = count_of("share", check_float("share", self.share, high=1), len(reference))
         return np.r_[extrema, _between(extrema, len(reference))], count
 
     def _reference(self, X: Array) -> Array:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice
 from deap_fs.evolution.operators.crossover import exchange
 from deap_fs.evolution.operators.moves import accelerate
 from deap_fs.evolution.operators.spec import OperatorSpec
@@ -184,7 +184,7 @@ def differential(
 
 
 def _confine(positions: Array, speeds: Array, space: Reals, rng: Generator, boundary: str) -> None:
-    confine = checks.choice("boundary", boundary, BOUNDARIES)
+    confine = check_choice("boundary", boundary, BOUNDARIES)
     if not space.holds(positions):
         outside = ((positions < space.low) | (positions > space.high)).nonzero()
         confine(positions, speeds, outside, space.low[outside[1]], space.high[outside[1]], rng)

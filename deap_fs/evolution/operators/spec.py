@@ -5,7 +5,7 @@ from inspect import Parameter, signature
 from numbers import Real
 from typing import Any
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_choice
 from deap_fs._utils.naming import name_of
 from deap_fs.spaces import Space
 
@@ -107,4 +107,4 @@ def find(
     if callable(operator):
         return FunctionSpec(setting, operator, arguments)
     suited = {spec.name: spec for spec in catalogue if spec.suits is None or spec.suits in space.kinds}
-    return checks.choice(f"For {type(space).__name__}, {setting}", operator, suited)
+    return check_choice(f"For {type(space).__name__}, {setting}", operator, suited)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_choice
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.operators.spec import OperatorSpec, find
 from deap_fs.evolution.population import OBJECTIVES, Population
@@ -30,7 +30,7 @@ class Operator(SearchSlot):
         name = type(self).__name__.lower()
         self.spec = find(name, operator, self.catalogue, self.search.space, self.arguments)
         for setting in () if self.spec.takes_any else settings:
-            checks.choice(f"A setting of {self.spec.name!r}", setting, self.spec.defaults)
+            check_choice(f"A setting of {self.spec.name!r}", setting, self.spec.defaults)
         self.settings = self.spec.bound_defaults | settings
 
     def _apply(

@@ -7,8 +7,9 @@ from typing import Any, Literal, Protocol, TypeAlias
 import numpy as np
 from deap.base import Toolbox
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.spec import FunctionSpec, find
@@ -61,7 +62,7 @@ def defaults_for(space: Space) -> dict[str, Any]:
 
 
 def check_population_size(size: Any, space: Space) -> None:
-    limits.check_population(checks.whole("population_size", size, least=2), space.size)
+    limits.check_population(check_int("population_size", size, least=2), space.size)
 
 
 def check_start(strategy: Sampling, space: Space) -> None:
@@ -79,11 +80,11 @@ def check_start(strategy: Sampling, space: Space) -> None:
 def check_steps(strategy: Evolving, space: Space) -> None:
     check_start(strategy, space)
     check_schedule("local_search", strategy.local_search, high=1)
-    copies = 1 if strategy.screening is None else checks.whole("screening", strategy.screening)
+    copies = 1 if strategy.screening is None else check_int("screening", strategy.screening)
     if copies > 1 and not space.is_discrete:
         raise ValueError("screening is for masks and bit strings, not real vectors.")
     if strategy.restart_after is not None:
-        checks.whole("restart_after", strategy.restart_after)
+        check_int("restart_after", strategy.restart_after)
 
 
 def configure_operators(strategy: Any, operators: OperatorSettings, space: Space) -> None:
@@ -99,7 +100,7 @@ def configure_operators(strategy: Any, operators: OperatorSettings, space: Space
             elif ours in strategy._schedules:
                 check_schedule(ours, value)
             elif isinstance(spec.bound_defaults.get(its), int):
-                checks.whole(ours, value)
+                check_int(ours, value)
         if isinstance(spec, FunctionSpec):
             given = _settings_for(strategy, settings)
             if lacking := [

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.schedules import Schedule, check_schedule
@@ -120,7 +120,7 @@ class GA(Strategy):
         common.configure_operators(self, breeding.OPERATORS, space)
         check_schedule("crossover_rate", self.crossover_rate, high=1)
         check_schedule("mutation_rate", self.mutation_rate, high=1)
-        if self.elitism != "all" and checks.whole('elitism, unless "all",', self.elitism, 0) > self._size:
+        if self.elitism != "all" and check_int('elitism, unless "all",', self.elitism, 0) > self._size:
             raise ValueError(f"elitism={self.elitism} is above population_size={self.population_size}.")
 
     def register(self, toolbox: Toolbox) -> None:

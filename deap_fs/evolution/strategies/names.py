@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_choice
 from deap_fs.evolution.strategies.forward import ForwardSelection
 from deap_fs.evolution.strategies.ga import GA
 from deap_fs.evolution.strategies.nsga2 import NSGA2
@@ -30,4 +30,4 @@ def as_strategy(strategy: Strategy | str) -> Strategy:
         raise ValueError(
             "strategy is a function. If it is a loop over a toolbox, pass deap_fs.Loop(function)."
         )
-    return checks.choice("strategy", strategy, STRATEGIES)()
+    return check_choice("strategy", strategy, STRATEGIES)()

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.front import PICKS, Pick
@@ -130,7 +130,7 @@ class NSGA2(Strategy):
         common.configure_operators(self, breeding.OPERATORS, space)
         check_schedule("crossover_rate", self.crossover_rate, high=1)
         check_schedule("mutation_rate", self.mutation_rate, high=1)
-        checks.choice("pick", self.pick, PICKS)
+        check_choice("pick", self.pick, PICKS)
 
     def register(self, toolbox: Toolbox) -> None:
         register_start(toolbox, self.start, self.initial)

@@ -9,8 +9,8 @@ import numpy as np
 from deap.base import Toolbox
 from numpy.typing import ArrayLike
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice, check_float
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.reals import BOUNDARIES
@@ -137,7 +137,7 @@ class PSO(Strategy):
     @classmethod
     def constricted(cls, phi: float = 4.1, **settings: Any) -> Self:
         """The inertia and accelerations with which a swarm converges (Clerc and Kennedy 2002)."""
-        chi = 2 / (checks.number("phi", phi, low=4) - 2 + sqrt(phi**2 - 4 * phi))
+        chi = 2 / (check_float("phi", phi, low=4) - 2 + sqrt(phi**2 - 4 * phi))
         return cls(inertia=chi, cognitive=chi * phi / 2, social=chi * phi / 2, **settings)
 
     def configure(self, space: Space) -> None:
@@ -148,9 +148,9 @@ class PSO(Strategy):
         )
         common.check_steps(self, space)
         common.configure_operators(self, _OPERATORS, space)
-        checks.choice("topology", self.topology, TOPOLOGIES)
+        check_choice("topology", self.topology, TOPOLOGIES)
         if self.boundary is not None:
-            checks.choice("boundary", self.boundary, BOUNDARIES)
+            check_choice("boundary", self.boundary, BOUNDARIES)
 
     def register(self, toolbox: Toolbox) -> None:
         register_start(toolbox, self.start, self.initial)

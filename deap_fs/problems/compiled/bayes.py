@@ -8,7 +8,7 @@ import pandas as pd
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers, bayes
 from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
-from deap_fs.problems.compiled.layout import Layout
+from deap_fs.problems.compiled.layout import FoldLayout
 from deap_fs.problems.compiled.moments import moments
 from deap_fs.problems.compiled.preprocessing import (
     NotCompiled,
@@ -28,7 +28,7 @@ class Predictor:
         require(model, priors=anything, var_smoothing=is_size)
         if task.scoring.method not in _ANSWERS:
             raise NotCompiled(f"no kernel reproduces {task.scoring.method}")
-        counts, layout = class_counts(task), Layout(data, task.folds)
+        counts, layout = class_counts(task), FoldLayout(data, task.folds)
         # Each class has moments for each fold, but without missing cells the folds that agree share them.
         samples = counts.size if data.has_missing else np.minimum(counts.max(axis=0), len(counts)).sum()
         require_room(2 * samples * data.X.shape[1], data.X.size)

@@ -11,7 +11,7 @@ from deap_fs.problems.compiled.preprocessing import Preprocessed, is_constant
 from deap_fs.validation.folds import Folds
 
 
-class Layout:
+class FoldLayout:
     """
     Attributes
     ----------

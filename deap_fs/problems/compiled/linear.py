@@ -19,7 +19,7 @@ from deap_fs.kernels.linear import predict as linear
 from deap_fs.kernels.linear import svd as linear_svd
 from deap_fs.kernels.linear.model import Model, Scratch
 from deap_fs.kernels.simd.tiles import WIDTH, zeros
-from deap_fs.problems.compiled.layout import Layout, widest
+from deap_fs.problems.compiled.layout import FoldLayout, widest
 from deap_fs.problems.compiled.linear_targets import (
     answer_of,
     discriminant_tables,
@@ -47,7 +47,7 @@ class Predictor:
         alpha, cut = _settings(model)
         if sparse.issparse(task.columns.data):
             raise NotCompiled("scikit-learn solves sparse input by iteration")
-        layout = Layout(data, task.folds)
+        layout = FoldLayout(data, task.folds)
         design = layout.design(data.scales)
         same_metric = not (discriminant or data.is_scaled or data.has_missing)
         self._closed_form = same_metric and _leaves_one_out(design)

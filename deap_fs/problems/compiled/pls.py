@@ -8,7 +8,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.linear import pls
 from deap_fs.kernels.simd.tiles import WIDTH
 from deap_fs.models import tuned_pls
-from deap_fs.problems.compiled.layout import Layout, widest
+from deap_fs.problems.compiled.layout import FoldLayout, widest
 from deap_fs.problems.compiled.moments import moments
 from deap_fs.problems.compiled.preprocessing import (
     EITHER,
@@ -45,7 +45,7 @@ class Predictor:
             components, self.variants = model.n_components, 1
             strict, iteration = True, (float(model.tol), int(model.max_iter))
 
-        layout, targets = Layout(data, task.folds), task.target.values
+        layout, targets = FoldLayout(data, task.folds), task.target.values
         assert targets is not None
         require_room(WIDTH * targets.shape[1] ** 2, targets.size)  # the products of the outputs
         # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs.spaces import Bits, Reals, Space
 
 _MOST_BITS = 24  # all that single precision tells apart
@@ -45,7 +45,7 @@ class BitEncoding(Encoding):
     bits: int
 
     def __init__(self, neurons: Array, gray: bool, bits: int, limit: float = 2.0) -> None:
-        if checks.whole("bits_per_weight", bits) > _MOST_BITS:
+        if check_int("bits_per_weight", bits) > _MOST_BITS:
             raise ValueError(f"bits_per_weight must be at most {_MOST_BITS}, not {bits}.")
         self.gray, self.bits, self.limit = gray, int(bits), limit
         self.space = Bits(len(neurons) * self.bits, units=neurons.repeat(self.bits))
@@ -68,8 +68,8 @@ class BitEncoding(Encoding):
 
 def encoding_of(name: str, neurons: Array, reach: Array, bits: int | None, limit: float | None) -> Encoding:
     """The named encoding of a weight for each entry of `neurons`. A setting of None takes its default."""
-    gray = checks.choice("encoding", name, {"real": None, "binary": False, "gray": True})
-    if limit is not None and not checks.number("weight_limit", limit):
+    gray = check_choice("encoding", name, {"real": None, "binary": False, "gray": True})
+    if limit is not None and not check_float("weight_limit", limit):
         raise ValueError("weight_limit must be above 0.")
     limits = {} if limit is None else {"limit": float(limit)}
     if gray is not None:

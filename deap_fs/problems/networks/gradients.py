@@ -7,7 +7,7 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from deap_fs._utils.arrays import Array
-from deap_fs.problems.networks.layers import FUNCTIONS, Layout, signals
+from deap_fs.problems.networks.layers import FUNCTIONS, WeightLayout, signals
 from deap_fs.problems.networks.samples import Samples
 
 
@@ -15,7 +15,7 @@ from deap_fs.problems.networks.samples import Samples
 class Descent:
     """The penalised loss of a whole network on standardised samples."""
 
-    layout: Layout
+    layout: WeightLayout
     activation: str
     samples: Samples
     is_log_loss: bool

@@ -8,7 +8,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.network.activations import ACTIVATIONS
 from deap_fs.kernels.network.forward import BLOCK, SQUARED_ERROR, in_blocks, losses
 from deap_fs.kernels.network.readout import solved_losses
-from deap_fs.problems.networks.layers import Layout
+from deap_fs.problems.networks.layers import WeightLayout
 from deap_fs.problems.networks.samples import Samples
 from deap_fs.validation.folds import Folds
 
@@ -23,7 +23,7 @@ def _flat(values: Array) -> Array:
 class Judge:
     """Of whole networks."""
 
-    def __init__(self, layout: Layout, activation: str, samples: Samples) -> None:
+    def __init__(self, layout: WeightLayout, activation: str, samples: Samples) -> None:
         self._arguments: tuple[Any, ...] = layout, activation, samples
         self._rows, self._width = samples.targets.shape
         self._shares = _flat(samples.shares)
@@ -47,7 +47,7 @@ class SolvingJudge(Judge):
     """Of hidden layers, under an output layer that is solved on the training rows of each fold."""
 
     def __init__(
-        self, layout: Layout, activation: str, samples: Samples, ridge: float, folds: Folds | None
+        self, layout: WeightLayout, activation: str, samples: Samples, ridge: float, folds: Folds | None
     ) -> None:
         # With each fold's test rows side by side, a fold changes the sums of only a few blocks.
         first_tested = np.zeros(len(samples), dtype=np.intp)

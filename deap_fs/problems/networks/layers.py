@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
 
 #: scikit-learn's `coefs_` and `intercepts_`.
 Weights: TypeAlias = tuple[list[Array], list[Array]]
@@ -30,7 +30,7 @@ def hidden_sizes(sizes: Any) -> tuple[int, ...]:
     if isinstance(sizes, str) or not isinstance(sizes, Integral | Iterable):
         raise ValueError(f"hidden_layer_sizes must be whole numbers, such as (10,) or (8, 4), not {sizes!r}.")
     listed = list(sizes) if isinstance(sizes, Iterable) else [sizes]
-    return tuple(checks.whole("Each layer of hidden_layer_sizes", size) for size in listed)
+    return tuple(check_int("Each layer of hidden_layer_sizes", size) for size in listed)
 
 
 def signals(X: Array, coefs: Sequence[Array], intercepts: Sequence[Array], activation: str) -> list[Array]:
@@ -43,7 +43,7 @@ def signals(X: Array, coefs: Sequence[Array], intercepts: Sequence[Array], activ
 
 
 @dataclass(frozen=True)
-class Layout:
+class WeightLayout:
     """Where the layers between these numbers of units lie in a vector."""
 
     sizes: tuple[int, ...]

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.threads import Threaded, checked_jobs
@@ -20,7 +21,7 @@ from deap_fs.problems.networks.decay import suitable_penalty
 from deap_fs.problems.networks.encodings import encoding_of
 from deap_fs.problems.networks.gradients import Descent
 from deap_fs.problems.networks.judges import Judge, SolvingJudge
-from deap_fs.problems.networks.layers import Layout, Weights, hidden_sizes
+from deap_fs.problems.networks.layers import WeightLayout, Weights, hidden_sizes
 from deap_fs.problems.networks.samples import Samples, Scaling, held_out, read
 from deap_fs.spaces import Problem
 from deap_fs.validation.folds import Folds, group_numbers
@@ -104,8 +105,8 @@ class NetworkWeights(Problem):
         n_jobs: int | None = None,
     ) -> None:
         hidden, seed = hidden_sizes(hidden_layer_sizes), as_seed(random_state)
-        checks.choice("activation", activation, ACTIVATIONS)
-        solves = checks.choice("readout", readout, {"evolve": False, "solve": True})
+        check_choice("activation", activation, ACTIVATIONS)
+        solves = check_choice("readout", readout, {"evolve": False, "solve": True})
         _check_combination(hidden, solves, cv, validation_fraction, groups)
         if not isinstance(shuffle, bool | np.bool_):
             raise ValueError(f"shuffle must be True or False, not {shuffle!r}.")
@@ -115,7 +116,7 @@ class NetworkWeights(Problem):
         self.classes, classify = self._target.classes, task == "classification"
         ordered = not shuffle or is_ordered(cv)
         if ordered and isinstance(cv, Integral):
-            cv = OrderedFolds(checks.whole("cv", cv, least=2))
+            cv = OrderedFolds(check_int("cv", cv, least=2))
         self._folds = None if cv is None else Folds(cv, samples.inputs, self._target, groups, seed)
         groups = group_numbers(groups, len(samples))
         if cv is None and groups is None and not ordered:
@@ -127,9 +128,9 @@ class NetworkWeights(Problem):
         self.validation_rows = len(validation)
 
         self.layer_sizes = (self._columns.count, *hidden, samples.targets.shape[1])
-        self._layout = layout = Layout(self.layer_sizes)
+        self._layout = layout = WeightLayout(self.layer_sizes)
         limits.check_network(layout.count)
-        self._genes = Layout(self.layer_sizes[:-1]).count if solves else layout.count
+        self._genes = WeightLayout(self.layer_sizes[:-1]).count if solves else layout.count
         self._encoding = encoding_of(
             encoding,
             layout.neurons[: self._genes],
@@ -147,7 +148,7 @@ class NetworkWeights(Problem):
             trained_groups = None if groups is None else groups[self._split[0]]
             penalty = suitable_penalty(training, self._loss == LOG_LOSS, trained_groups, ordered)
         self._solves = solves
-        self._prepare(activation, training, checks.number('penalty, unless "auto",', penalty))
+        self._prepare(activation, training, check_float('penalty, unless "auto",', penalty))
         self._validator = Judge(layout, activation, validation) if len(validation) else None
         self._settings = {
             "task": task,
@@ -254,7 +255,7 @@ class NetworkWeights(Problem):
 
         With a validation split, it is the best on those rows of the networks along the way.
         """
-        path = self._descent.path(self._network(genome), checks.whole("iterations", iterations))
+        path = self._descent.path(self._network(genome), check_int("iterations", iterations))
         if validator := self._validator:
             network = min(path, key=lambda step: float(validator(step[None], self._loss)[0]))
         else:

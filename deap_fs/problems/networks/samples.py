@@ -10,8 +10,9 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import check_array
 
-from deap_fs._utils import checks, limits
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.checks import check_choice, check_float
 from deap_fs.problems.networks.layers import Weights
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
@@ -61,7 +62,7 @@ class Samples:
 
 
 def read(X: Data, y: Any, task: str, sample_weight: ArrayLike | None) -> tuple[Columns, Target, Samples]:
-    kind, columns = checks.choice("task", task, _TASKS), Columns(X, keep_frame=False)
+    kind, columns = check_choice("task", task, _TASKS), Columns(X, keep_frame=False)
     if len(text := np.flatnonzero(columns.is_text)):
         raise ValueError(f"X contains text, in {columns.listed(text)}. Encode it first, as by OneHotEncoder.")
     if len(columns.missing):
@@ -86,7 +87,7 @@ def held_out(
     rows = np.arange(len(samples))
     if isinstance(fraction, str) and fraction == "auto":
         fraction = 0.1 * (len(rows) >= ENOUGH_TO_VALIDATE)
-    if fraction is None or not checks.number('validation_fraction, unless "auto",', fraction, high=0.5):
+    if fraction is None or not check_float('validation_fraction, unless "auto",', fraction, high=0.5):
         return rows, rows[:0]
     if ordered:
         train, test = _last_rows(len(rows), fraction, groups)

@@ -8,7 +8,7 @@ import numpy as np
 
 from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.intervals import Estimate
-from deap_fs.studies.core.jobs import Fit, Material, Outcome, responses_of
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, responses_of
 from deap_fs.studies.core.runner import Runner, fit_seed
 from deap_fs.studies.core.splits import validation_of
 from deap_fs.validation.folds import Folds
@@ -19,11 +19,11 @@ from deap_fs.validation.scoring import Scoring
 class Tested:
     """A model's outcome on each fold, and the score that those give."""
 
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[JobResult]
     estimate: Estimate
 
     @classmethod
-    def of(cls, material: Material, model: Any, folds: Folds, outcomes: Sequence[Outcome]) -> "Tested":
+    def of(cls, material: StudyData, model: Any, folds: Folds, outcomes: Sequence[JobResult]) -> "Tested":
         responses = responses_of(outcomes)
         # Models differ in what they answer with. One that failed may have nothing that the scorer reads.
         scoring = Scoring(model if responses else material.model, material.scoring, material.target, folds)
@@ -38,17 +38,17 @@ class Tested:
         return max(outcome.error for outcome in self.outcomes)
 
 
-def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[Fit]:
+def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[FitJob]:
     """Each model on each fold."""
     return [
-        Fit({"baseline": name, "fold": fold}, model, *split, fit_seed(seed, fold), is_baseline=True)
+        FitJob({"baseline": name, "fold": fold}, model, *split, fit_seed(seed, fold), is_baseline=True)
         for name, model in models.items()
         for fold, split in enumerate(folds)
     ]
 
 
 def tested_baselines(
-    material: Material, models: Mapping[str, Any], folds: Folds, outcomes: Sequence[Outcome]
+    material: StudyData, models: Mapping[str, Any], folds: Folds, outcomes: Sequence[JobResult]
 ) -> dict[str, Tested]:
     """From the outcomes of `baseline_fits`."""
     return {
@@ -61,7 +61,7 @@ def run_baselines(runner: Runner, models: Mapping[str, Any], folds: Folds, seed:
     return tested_baselines(runner.material, models, folds, runner.run(baseline_fits(models, folds, seed)))
 
 
-def appraise(material: Material, own: Tested, baselines: Mapping[str, Tested]) -> dict[str, Any]:
+def appraise(material: StudyData, own: Tested, baselines: Mapping[str, Tested]) -> dict[str, Any]:
     """The facts that a study keeps about its main score."""
     estimate = own.estimate
     scored = {name: each.estimate for name, each in baselines.items() if np.isfinite(each.estimate.score)}
@@ -80,7 +80,7 @@ def appraise(material: Material, own: Tested, baselines: Mapping[str, Tested]) -
     }
 
 
-def _class_counts(material: Material) -> dict[str, int]:
+def _class_counts(material: StudyData) -> dict[str, int]:
     target = material.target
     if target.classes is None or target.values is None:
         return {}

@@ -17,7 +17,7 @@ from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.problems.genes import genes_of
-from deap_fs.studies.core.jobs import Material, search_in
+from deap_fs.studies.core.jobs import StudyData, search_in
 from deap_fs.validation.columns import Columns
 
 
@@ -47,7 +47,7 @@ def relatives_of(model: Any) -> dict[str, Any]:
     }
 
 
-def standard_baselines(material: Material, ordered: bool, model: Any = None) -> dict[str, Any]:
+def standard_baselines(material: StudyData, ordered: bool, model: Any = None) -> dict[str, Any]:
     """What every study shows: the "lasso", and the "required" columns alone if `model` has any."""
     search = search_in(model)[1]
     baselines = {}

@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.fitting import take_rows
-from deap_fs.studies.core.jobs import Material
+from deap_fs.studies.core.jobs import StudyData
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 
@@ -19,7 +19,7 @@ _MOST_CLASSES_TRIED = 10
 _SHUFFLES = 20
 
 
-def chance_score(material: Material, judge: Scoring, responses: Sequence[Array] | None) -> float:
+def chance_score(material: StudyData, judge: Scoring, responses: Sequence[Array] | None) -> float:
     """The best score on these folds of one answer for all rows, or of the model's answers in random order.
 
     The constant is chosen on all the rows. One from the training rows would be too easy to beat: under
@@ -34,7 +34,7 @@ def chance_score(material: Material, judge: Scoring, responses: Sequence[Array] 
     return float(np.fmax.reduce(scores))
 
 
-def _constant_guesses(material: Material, judge: Scoring) -> Iterator[Any]:
+def _constant_guesses(material: StudyData, judge: Scoring) -> Iterator[Any]:
     if not is_classifier(material.model):
         yield DummyRegressor(strategy="mean")
         yield DummyRegressor(strategy="median")
@@ -46,7 +46,7 @@ def _constant_guesses(material: Material, judge: Scoring) -> Iterator[Any]:
             yield DummyClassifier(strategy="constant", constant=target.classes[[place]])
 
 
-def _score_of(guess: Any, material: Material, judge: Scoring, folds: Folds) -> float:
+def _score_of(guess: Any, material: StudyData, judge: Scoring, folds: Folds) -> float:
     # A scorer may ask for what no constant has, such as a margin or the model's own attributes.
     with suppress(AttributeError, TypeError, ValueError), without_sklearn_autolog():
         guess.fit(np.zeros((material.columns.rows, 1)), material.target.y)

@@ -23,7 +23,7 @@ from deap_fs.problems.fitting import take_rows
 from deap_fs.studies.core.choices import chosen_by, fixed_in
 from deap_fs.studies.core.replicates import fit_with_groups
 from deap_fs.tracking.automatic import autolog_suspended
-from deap_fs.tracking.search_log import Transcriber, Transcript
+from deap_fs.tracking.search_log import SearchLog, SearchLogger
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds, group_numbers
 from deap_fs.validation.ordered_folds import are_forward
@@ -43,7 +43,7 @@ def search_in(model: Any) -> tuple[str, Any]:
     return "", None
 
 
-class Material:
+class StudyData:
     """The data of a study, and how its fits are scored. Each worker gets it once."""
 
     def __init__(self, model: Any, X: Data, y: Any, groups: Any, scoring: Any) -> None:
@@ -75,7 +75,7 @@ class Material:
             target, y=target.y[order], values=None if target.values is None else target.values[order]
         )
 
-    def score(self, fit: "Fit", outcome: "Outcome") -> float:
+    def score(self, fit: "FitJob", outcome: "JobResult") -> float:
         """Of one fit on its own test rows; NaN if it failed, or if they cannot carry the metric."""
         if outcome.response is not None:
             with suppress(ValueError):
@@ -85,7 +85,7 @@ class Material:
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitJob:
     """`labels` name it within its study, and are its row's first columns."""
 
     labels: dict[str, Any]
@@ -106,14 +106,14 @@ class Fit:
     def key(self) -> str:
         return fingerprint(np.array([repr(self.labels)]))
 
-    def inputs(self, material: Material, rows: Array) -> Data:
+    def inputs(self, material: StudyData, rows: Array) -> Data:
         return take_rows(material.X, rows)
 
-    def respondent(self, material: Material) -> Scoring:
+    def respondent(self, material: StudyData) -> Scoring:
         """By its own model's methods, since one has probabilities where another has a margin."""
         return Scoring(self.model, material.scoring, material.shuffled(self.order), None)
 
-    def examine(self, model: Any, material: Material, outcome: "Outcome") -> None:
+    def examine(self, model: Any, material: StudyData, outcome: "JobResult") -> None:
         """Note what the fitted model answers for the test rows, and what it chose."""
         response = self.respondent(material).respond(model, self.inputs(material, self.test), self.test)
         outcome.response = response.astype(float).tolist()
@@ -122,7 +122,7 @@ class Fit:
 
 
 @dataclass
-class Outcome:
+class JobResult:
     """In plain values. `status` is "finished", "failed" or "pruned"."""
 
     status: str = "finished"
@@ -132,7 +132,7 @@ class Outcome:
     search_score: float = np.nan
     #: The columns of each subset that the model uses, as positions in `features`; none for a network.
     subsets: list[list[int]] = field(default_factory=list)
-    transcripts: list[Transcript] = field(default_factory=list)
+    transcripts: list[SearchLog] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     #: The positions in `features` of those that were required or excluded.
     fixed: list[int] = field(default_factory=list)
@@ -140,7 +140,7 @@ class Outcome:
     measures: dict[str, float] = field(default_factory=dict)
 
 
-def responses_of(outcomes: Sequence[Outcome]) -> list[Array] | None:
+def responses_of(outcomes: Sequence[JobResult]) -> list[Array] | None:
     return (
         None
         if any(outcome.response is None for outcome in outcomes)
@@ -148,16 +148,16 @@ def responses_of(outcomes: Sequence[Outcome]) -> list[Array] | None:
     )
 
 
-def scores_of(judge: Scoring, outcomes: Sequence[Outcome]) -> tuple[float, Array]:
+def scores_of(judge: Scoring, outcomes: Sequence[JobResult]) -> tuple[float, Array]:
     """Over all the folds, and on each; NaN if any failed."""
     if responses := responses_of(outcomes):
         return judge.of_responses(responses), judge.by_fold(responses)
     return np.nan, np.full(len(outcomes), np.nan)
 
 
-def execute(material: Material, fit: Fit) -> Outcome:
+def execute(material: StudyData, fit: FitJob) -> JobResult:
     """Fit the model on the training rows, and have it answer for the test rows."""
-    outcome, transcriber, started = Outcome(), Transcriber(), perf_counter()
+    outcome, transcriber, started = JobResult(), SearchLogger(), perf_counter()
     try:
         with without_sklearn_autolog(), autolog_suspended():
             if fit.is_timed:
@@ -178,7 +178,7 @@ def execute(material: Material, fit: Fit) -> Outcome:
 _warmed: set[tuple[str, str]] = set()
 
 
-def _warm_up(material: Material, fit: Fit) -> None:
+def _warm_up(material: StudyData, fit: FitJob) -> None:
     """Two generations of the fit, once a process for each strategy."""
 
     def stop(generation: Generation) -> None:
@@ -192,10 +192,10 @@ def _warm_up(material: Material, fit: Fit) -> None:
     ):
         _warmed.add(key)
         with suppress(Pruned):
-            _fitted(material, replace(fit, observers=(stop,)), Transcriber())
+            _fitted(material, replace(fit, observers=(stop,)), SearchLogger())
 
 
-def _fitted(material: Material, fit: Fit, transcriber: Transcriber) -> Any:
+def _fitted(material: StudyData, fit: FitJob, transcriber: SearchLogger) -> Any:
     prefix, search = search_in(model := clone(fit.model))
     if search is not None and search.random_state is None:
         search.set_params(random_state=fit.seed)

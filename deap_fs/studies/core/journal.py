@@ -12,12 +12,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.naming import NAME_WITH_CHECKSUM
 from deap_fs._utils.plain import plain
 from deap_fs.evolution.adoption import Change, changes_between, same
-from deap_fs.studies.core.jobs import Fit, Outcome
+from deap_fs.studies.core.jobs import FitJob, JobResult
 from deap_fs.tracking.checkpoint import tolerance_of
 from deap_fs.tracking.defaults import (
     DEFAULTS_OF_FORMAT_1,
@@ -27,7 +27,7 @@ from deap_fs.tracking.defaults import (
     owner_of,
     refuse_changes,
 )
-from deap_fs.tracking.search_log import Transcript
+from deap_fs.tracking.search_log import SearchLog
 
 FORMAT = 2
 
@@ -36,7 +36,7 @@ FORMAT = 2
 class Entry:
     """What a journal holds of a fit."""
 
-    outcome: Outcome
+    outcome: JobResult
     #: The "genomes" and the "fitness" of some of generation 0, if the objective runs a user's code.
     probes: dict[str, list[Any]] | None = None
 
@@ -85,7 +85,7 @@ class Journal:
             raise ValueError(f"{Path(folder)} is not the checkpoint of a study, or needs a later deap_fs.")
         return header
 
-    def with_stored_defaults(self, fit: Fit) -> Fit:
+    def with_stored_defaults(self, fit: FitJob) -> FitJob:
         """`fit`, with its model's parameters at the defaults that they had when the study began."""
         if not self._changed_defaults:
             return fit
@@ -96,7 +96,7 @@ class Journal:
                     _set_back(part, parameter, change)
         return replace(fit, model=model)
 
-    def key_of(self, fit: Fit) -> str:
+    def key_of(self, fit: FitJob) -> str:
         """The name of the fit's file."""
         if not self._checksums:
             return fit.key
@@ -113,7 +113,7 @@ class Journal:
             choices = ([part, *(part + each for each in self._checksums.get(part, ()))] for part in parts)
             yield from map("".join, product(*choices))
 
-    def read(self, fit: Fit) -> Entry | None:
+    def read(self, fit: FitJob) -> Entry | None:
         """What is stored of the fit, if anything."""
         stored = _read(self.folder / f"{self.key_of(fit)}.json")
         if stored is None:
@@ -125,16 +125,16 @@ class Journal:
                 f"the fit {fit.labels} had other training or test rows."
             )
         probes = stored.pop("probes", None)
-        transcripts = [Transcript(**transcript) for transcript in stored.pop("transcripts")]
-        return Entry(Outcome(**stored, transcripts=transcripts), probes)
+        transcripts = [SearchLog(**transcript) for transcript in stored.pop("transcripts")]
+        return Entry(JobResult(**stored, transcripts=transcripts), probes)
 
-    def write(self, fit: Fit, entry: Entry) -> None:
+    def write(self, fit: FitJob, entry: Entry) -> None:
         transcripts = [vars(each) for each in entry.outcome.transcripts]
         more = {"transcripts": transcripts, "rows": _rows_of(fit), "probes": entry.probes}
         self._write(self.key_of(fit), vars(entry.outcome) | more)
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
-        with replacing(self.folder / f"{name}.json") as file:
+        with atomic_write(self.folder / f"{name}.json") as file:
             file.write(json.dumps(content).encode())
 
 
@@ -143,7 +143,7 @@ def _set_back(part: Any, parameter: str, change: Change) -> None:
         part.set_params(**{parameter: as_argument(change.stored)})
 
 
-def _rows_of(fit: Fit) -> str:
+def _rows_of(fit: FitJob) -> str:
     return fingerprint(fit.train, fit.test)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from deap_fs import __version__
-from deap_fs._utils import checks
-from deap_fs._utils.files import replacing
+from deap_fs._utils.checks import check_choice
+from deap_fs._utils.files import atomic_write
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,11 +38,11 @@ class Presentable(ABC):
         """
         pictures = self._page().pictures
         name = next(iter(pictures), "") if name is None else name
-        return checks.choice("The picture", name, pictures).on(ax, **settings)
+        return check_choice("The picture", name, pictures).on(ax, **settings)
 
     def report(self, path: str | os.PathLike[str], title: str | None = None) -> Path:
         """Write the findings, tables, pictures and method as one HTML file, in place of any at `path`."""
-        with replacing(Path(path)) as file:
+        with atomic_write(Path(path)) as file:
             file.write(self._html(title))
         return Path(path)
 

@@ -14,7 +14,7 @@ from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.verification import PROBES, fitness_mismatch, mismatch, sample_of
-from deap_fs.studies.core.jobs import Fit, Material, Outcome, Pruned, execute, search_in
+from deap_fs.studies.core.jobs import FitJob, JobResult, Pruned, StudyData, execute, search_in
 from deap_fs.studies.core.journal import Entry, Journal
 from deap_fs.tracking.checkpoint import other_objective
 
@@ -42,13 +42,13 @@ class Resumption:
         #: By the model's `id`. The model is kept too, so that no other takes that id.
         self._checked: dict[int, tuple[Any, list[Change]]] = {}
 
-    def check(self, stored: Iterable[tuple[Fit, Entry]]) -> None:
+    def check(self, stored: Iterable[tuple[FitJob, Entry]]) -> None:
         """Refuse the journal if one of the models of these fits no longer gives what is stored."""
         pairs = list(stored)
         # The baselines are made of the model's own parts, so they need no check where it gets one.
         telling = [(fit, entry) for fit, entry in pairs if not fit.is_baseline] or pairs
         models = {id(fit.model): fit.model for fit, _ in telling}
-        by_model: dict[int, list[tuple[Fit, Entry]]] = {}
+        by_model: dict[int, list[tuple[FitJob, Entry]]] = {}
         for fit, entry in telling:
             if id(fit.model) not in self._checked:
                 again = replace(self._journal.with_stored_defaults(fit), observers=(), is_timed=False)
@@ -63,7 +63,7 @@ class Resumption:
                 raise other_objective(self._journal.folder, findings.mismatch)
             self._checked[keys[position]] = models[keys[position]], findings.changes
 
-    def job_for(self, fit: Fit) -> "Job":
+    def job_for(self, fit: FitJob) -> "Job":
         """A model of which no search is stored follows all the others."""
         if id(fit.model) in self._checked:
             changes = self._checked[id(fit.model)][1]
@@ -76,12 +76,12 @@ class Resumption:
 class Job:
     """A fit that has to run, with the defaults that the journal's searches had."""
 
-    fit: Fit
+    fit: FitJob
     changes: Sequence[Change] = ()
     keeps_probes: bool = False
 
 
-def run_job(material: Material, job: Job) -> Entry:
+def run_job(material: StudyData, job: Job) -> Entry:
     observers = list(job.fit.observers)
     keeper = _ProbeKeeper()
     if job.changes:
@@ -101,7 +101,9 @@ class _ProbeKeeper:
             self.probes = {"genomes": (sample.genomes * 1).tolist(), "fitness": sample.fitness.tolist()}
 
 
-def _check_model(material: Material, stored: list[tuple[Fit, Entry]], tolerance: float | None) -> _Findings:
+def _check_model(
+    material: StudyData, stored: list[tuple[FitJob, Entry]], tolerance: float | None
+) -> _Findings:
     """Evaluate genomes of its stored searches again. A user's code that no fitness runs needs a whole fit."""
     findings = _Findings()
     fit, entry = stored[0]
@@ -147,7 +149,7 @@ class _SearchCheck(Preparer):
         raise Pruned
 
 
-def _check_search(material: Material, fit: Fit, entry: Entry, tolerance: float | None) -> _Findings:
+def _check_search(material: StudyData, fit: FitJob, entry: Entry, tolerance: float | None) -> _Findings:
     check = _SearchCheck(entry, tolerance)
     outcome = execute(material, replace(fit, observers=(check,)))
     if check.findings is None and tolerance != np.inf:
@@ -155,7 +157,7 @@ def _check_search(material: Material, fit: Fit, entry: Entry, tolerance: float |
     return check.findings or _Findings()
 
 
-def _check_answers(material: Material, job: Job, entry: Entry, tolerance: float | None) -> str | None:
+def _check_answers(material: StudyData, job: Job, entry: Entry, tolerance: float | None) -> str | None:
     stored = _answers(entry.outcome)
     failures = []
 
@@ -173,26 +175,26 @@ def _check_answers(material: Material, job: Job, entry: Entry, tolerance: float 
     return pair and f"the fit {job.fit.labels} gave {pair[0]:.8g} and now gives {pair[1]:.8g}"
 
 
-def _now_fails(fit: Fit, outcome: Outcome) -> str:
+def _now_fails(fit: FitJob, outcome: JobResult) -> str:
     return f"the fit {fit.labels} had finished, and now fails ({outcome.error})"
 
 
-def _answers(outcome: Outcome) -> Array:
+def _answers(outcome: JobResult) -> Array:
     """What a fit answered for its test rows, or else the columns that it chose."""
     rows = outcome.subsets if outcome.response is None else outcome.response
     return np.array([value for row in rows for value in row], dtype=float)
 
 
-def _is_users_search(fit: Fit) -> bool:
+def _is_users_search(fit: FitJob) -> bool:
     search = search_in(fit.model)[1]
     return search is not None and _holds_users_code(list(search.get_params().values()))
 
 
-def _parts(material: Material, fit: Fit) -> list[Any]:
+def _parts(material: StudyData, fit: FitJob) -> list[Any]:
     return [fit.model, *fit.model.get_params().values(), *_stored_scorer(material)]
 
 
-def _parts_beyond_search(material: Material, fit: Fit) -> list[Any]:
+def _parts_beyond_search(material: StudyData, fit: FitJob) -> list[Any]:
     """The steps behind the search, and a scorer other than its own."""
     prefix, search = search_in(fit.model)
     parts = [each for each in _stored_scorer(material) if each is not getattr(search, "scoring", None)]
@@ -203,7 +205,7 @@ def _parts_beyond_search(material: Material, fit: Fit) -> list[Any]:
     return parts
 
 
-def _stored_scorer(material: Material) -> list[Any]:
+def _stored_scorer(material: StudyData) -> list[Any]:
     """The study's scorer, if the journal holds its scores. Of most, it holds only the predictions."""
     needs_model = callable(material.scoring) and not hasattr(material.scoring, "_score_func")
     return [material.scoring] if needs_model else []

@@ -11,7 +11,7 @@ import numpy as np
 from deap_fs._utils.plain import plain
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.workers import Workers
-from deap_fs.studies.core.jobs import Fit, Material, Outcome
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
 from deap_fs.studies.core.journal import Entry, Journal
 from deap_fs.studies.core.resuming import Job, Resumption, run_job
 from deap_fs.studies.core.study import Study
@@ -64,7 +64,7 @@ def fit_seed(*numbers: int) -> int:
 
 @dataclass
 class Runner:
-    material: Material
+    material: StudyData
     workers: Workers
     bar: Bar
     journal: Journal | None
@@ -75,16 +75,16 @@ class Runner:
     def __post_init__(self) -> None:
         self.resumption = Resumption(self.journal, self.workers) if self.journal else None
 
-    def run(self, fits: Sequence[Fit]) -> list[Outcome]:
+    def run(self, fits: Sequence[FitJob]) -> list[JobResult]:
         """The outcome of each fit. One that fails is recorded, and the rest go on."""
-        outcomes: dict[int, Outcome] = {}
+        outcomes: dict[int, JobResult] = {}
         for position, outcome in self._outcomes(fits):
             outcomes[position] = outcome
             self._track(fits[position], outcome)
             self.bar.advance()
         return [outcomes[position] for position in range(len(fits))]
 
-    def _outcomes(self, fits: Sequence[Fit]) -> Iterator[tuple[int, Outcome]]:
+    def _outcomes(self, fits: Sequence[FitJob]) -> Iterator[tuple[int, JobResult]]:
         stored, retries = self._stored(fits)
         spread = []
         for position, fit in enumerate(fits):
@@ -97,10 +97,10 @@ class Runner:
         jobs = [self._job(fits[position]) for position in spread]
         for number, entry in self.workers.each(run_job, jobs, may_kill=retries):
             if isinstance(entry, Exception):
-                entry = Entry(Outcome("failed", f"{type(entry).__name__}: {entry}"))
+                entry = Entry(JobResult("failed", f"{type(entry).__name__}: {entry}"))
             yield spread[number], self._kept(fits[spread[number]], entry)
 
-    def _stored(self, fits: Sequence[Fit]) -> tuple[dict[int, Entry], bool]:
+    def _stored(self, fits: Sequence[FitJob]) -> tuple[dict[int, Entry], bool]:
         """The checked entries of the fits that need not run again, and whether others had failed."""
         if not (self.journal and self.resumption):
             return {}, False
@@ -109,15 +109,15 @@ class Runner:
         self.resumption.check((fits[position], entry) for position, entry in done.items())
         return done, len(done) < len(entries)
 
-    def _job(self, fit: Fit) -> Job:
+    def _job(self, fit: FitJob) -> Job:
         return self.resumption.job_for(fit) if self.resumption else Job(fit)
 
-    def _kept(self, fit: Fit, entry: Entry) -> Outcome:
+    def _kept(self, fit: FitJob, entry: Entry) -> JobResult:
         if self.journal:
             self.journal.write(fit, entry)
         return entry.outcome
 
-    def _track(self, fit: Fit, outcome: Outcome) -> None:
+    def _track(self, fit: FitJob, outcome: JobResult) -> None:
         for number, transcript in enumerate(outcome.transcripts if self.log else ()):
             assert self.log
             key = f"{self.journal.key}-{self.journal.key_of(fit)}-{number}" if self.journal else None
@@ -138,7 +138,7 @@ class Runner:
 
 @contextmanager
 def running(
-    kind: str, material: Material, settings: dict[str, Any], fits: int, options: Options
+    kind: str, material: StudyData, settings: dict[str, Any], fits: int, options: Options
 ) -> Iterator[Runner]:
     """`settings` and its labels decide the outcome of a fit; a checkpoint must match them."""
     settings = {
@@ -157,7 +157,9 @@ def running(
         log = MLflowLogger()
     with ExitStack() as stack:
         parent = (
-            stack.enter_context(log.family(kind, settings, journal.key if journal else None)) if log else None
+            stack.enter_context(log.parent_run(kind, settings, journal.key if journal else None))
+            if log
+            else None
         )
         workers = Workers(material, options.get("n_jobs"), options.get("client"))
         stack.callback(workers.close)

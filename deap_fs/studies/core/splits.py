@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit, PredefinedSplit, ShuffleSplit, StratifiedShuffleSplit
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_float, check_int
 from deap_fs.problems.fitting import take_rows
 from deap_fs.studies.core.intervals import count_units
-from deap_fs.studies.core.jobs import Material
+from deap_fs.studies.core.jobs import StudyData
 from deap_fs.studies.core.journal import Journal
 from deap_fs.studies.core.runner import Options, fit_seed
 from deap_fs.studies.core.statistics import overlap_of
@@ -53,12 +53,12 @@ class Plan:
 
 @dataclass(frozen=True)
 class Splitting:
-    material: Material
+    material: StudyData
     #: None unless the rows are in the order of time; then the rows to skip before a test.
     gap: int | None
 
     @classmethod
-    def of(cls, material: Material, models: Iterable[Any], options: Options) -> "Splitting":
+    def of(cls, material: StudyData, models: Iterable[Any], options: Options) -> "Splitting":
         """Ordered if the folds of any of the `models` are. A resumed study keeps its own decision."""
         folder = options.get("checkpoint")
         if folder is not None and (header := Journal.header(folder)):
@@ -77,7 +77,7 @@ class Splitting:
 
     def _splitter(self, cv: Any) -> Any:
         if self.gap is not None and isinstance(cv, Integral):
-            return OrderedFolds(checks.whole("cv", cv, least=2), self.gap)
+            return OrderedFolds(check_int("cv", cv, least=2), self.gap)
         return cv
 
     def _refuse_shuffling(self, cv: Any, folds: Folds) -> None:
@@ -111,7 +111,7 @@ class Splitting:
         """
         if repeats is None:
             repeats = usual[0] if cv is None else 1
-        count = checks.whole("repeats", repeats)
+        count = check_int("repeats", repeats)
         seeds = [fit_seed(seed, repeat, 1) for repeat in range(count)]
         if cv is not None:
             rounds = [self._folds_within(rows, cv, each) for each in seeds]
@@ -146,7 +146,7 @@ class Splitting:
 
     def _holdout(self, rows: Array, test_size: float, seed: int) -> Split:
         """A shuffled split that keeps groups whole, or else the classes in proportion where it can."""
-        share = checks.number("test_size", test_size, high=1)
+        share = check_float("test_size", test_size, high=1)
         target = self.material.target
         groups = None if self.material.groups is None else self.material.groups[rows]
         kind = ShuffleSplit if groups is None else GroupShuffleSplit
@@ -159,7 +159,7 @@ class Splitting:
 
     def _blocks(self, rows: Array, test_size: float, most: int) -> list[Split]:
         """Splits that test on consecutive blocks, the latest first."""
-        length = max(int(checks.number("test_size", test_size, high=1) * len(rows)), 1)
+        length = max(int(check_float("test_size", test_size, high=1) * len(rows)), 1)
         count = max(len(rows) // length - 1, 1)
         groups = None if self.material.groups is None else self.material.groups[rows]
         splits = list(forward_splits(len(rows), count, length, groups, self.gap or 0))[::-1]

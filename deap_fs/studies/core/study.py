@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.studies.core.jobs import Fit, Outcome
+from deap_fs.studies.core.jobs import FitJob, JobResult
 from deap_fs.studies.core.presenting import Presentable
 from deap_fs.studies.core.verdicts import baseline_lines, sample_lines, verdict_lines
 from deap_fs.validation.metrics import METRICS
@@ -134,7 +134,7 @@ def _appraisal_of_format_1(facts: dict[str, Any]) -> dict[str, Any]:
 
 
 def tabulate(
-    fits: Sequence[Fit], outcomes: Sequence[Outcome], scores: dict[str, Any]
+    fits: Sequence[FitJob], outcomes: Sequence[JobResult], scores: dict[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table and the curves. If no fit finished, raise with the first one's cause."""
     if not any(outcome.status == "finished" for outcome in outcomes):

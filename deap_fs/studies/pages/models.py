@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_choice
 from deap_fs.plots.comparisons import plot_paired
 from deap_fs.plots.curves import plot_predicted
 from deap_fs.plots.page import Page, Table
@@ -49,5 +49,5 @@ def page_of(study: ModelComparison) -> Page:
 def _predicted(study: ModelComparison, ax: Axes, models: Iterable[str] | None = None) -> Axes:
     known = {name: name for name in study.scores.index}
     names = study.scores.nlargest(_LEADERS).index if models is None else models
-    shown = study.predictions[[checks.choice("A model", name, known) for name in names]]
+    shown = study.predictions[[check_choice("A model", name, known) for name in names]]
     return plot_predicted(shown.astype(float), ax, study.measured)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from deap_fs._utils import checks
+from deap_fs._utils.checks import check_choice
 from deap_fs.plots.comparisons import plot_paired
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.parameters import plot_effects, plot_heat_map
@@ -97,7 +97,7 @@ def _heat_map(study: Sweep, ax: Axes, rows: str | None = None, columns: str | No
     short, levels = _short_names(study.parameters), study.levels
     known = {name: name for name in short} | {last: name for name, last in short.items()}
     spans = study.effects.groupby("parameter", sort=False)["effect"].agg(np.ptp)
-    given = [name and checks.choice("A parameter of the heat map", name, known) for name in (rows, columns)]
+    given = [name and check_choice("A parameter of the heat map", name, known) for name in (rows, columns)]
     if given[0] and given[0] == given[1]:
         raise ValueError("A heat map needs two different parameters.")
     strongest = (

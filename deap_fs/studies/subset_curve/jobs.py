@@ -14,7 +14,7 @@ from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.fitting import take_rows
 from deap_fs.problems.genes import genes_of
 from deap_fs.studies.core.choices import chosen_by
-from deap_fs.studies.core.jobs import Fit, Material, Outcome
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
 from deap_fs.validation.columns import take_columns
 from deap_fs.validation.scorers import final_step
 
@@ -32,13 +32,13 @@ class GivenOrder(BaseEstimator):
 
 
 @dataclass(frozen=True)
-class RankingFit(Fit):
+class RankingJob(FitJob):
     """Its outcome has a subset for each of the `steps`; or, if the measure "single" is set, only its own."""
 
     steps: tuple[float, ...] = ()
     by_threshold: bool = False
 
-    def examine(self, model: Any, material: Material, outcome: Outcome) -> None:
+    def examine(self, model: Any, material: StudyData, outcome: JobResult) -> None:
         last, count = final_step(model), material.columns.count
         if (order := order_of(model, count)) is not None:
             subsets = [order[:size] for size in self._sizes(model, count)]
@@ -66,19 +66,19 @@ class RankingFit(Fit):
 
 
 @dataclass(frozen=True)
-class SubsetFit(Fit):
+class SubsetJob(FitJob):
     columns: tuple[int, ...] = ()
     #: scikit-learn checks an array much sooner than a frame, and that would count as training time.
     as_numbers: bool = False
 
-    def inputs(self, material: Material, rows: Array) -> Data:
+    def inputs(self, material: StudyData, rows: Array) -> Data:
         mask = np.zeros(material.columns.count, dtype=bool)
         mask[list(self.columns)] = True
         return take_rows(
             take_columns(material.columns.numbers if self.as_numbers else material.X, mask), rows
         )
 
-    def examine(self, model: Any, material: Material, outcome: Outcome) -> None:
+    def examine(self, model: Any, material: StudyData, outcome: JobResult) -> None:
         respondent, X, started = self.respondent(material), self.inputs(material, self.test), perf_counter()
         response = respondent.respond(model, X, self.test)
         outcome.measures = {"test_seconds": perf_counter() - started, "model_bytes": _bytes_of(model)}

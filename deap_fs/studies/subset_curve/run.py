@@ -7,19 +7,19 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs._utils.plain import plain
 from deap_fs.problems.fitting import may_read_names
 from deap_fs.studies.core import models as lineup
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
-from deap_fs.studies.core.jobs import Fit, Material, Outcome, scores_of
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
 from deap_fs.studies.core.runner import Options, Runner, fit_seed, running, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.study import tabulate
-from deap_fs.studies.subset_curve.jobs import GivenOrder, RankingFit, SubsetFit
+from deap_fs.studies.subset_curve.jobs import GivenOrder, RankingJob, SubsetJob
 from deap_fs.studies.subset_curve.result import SubsetCurve
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
@@ -85,7 +85,7 @@ def subset_curve(
     }
     first, judge = shuffles[0], next(iter(judges.values()))
     ranked = [
-        RankingFit(
+        RankingJob(
             {"ranking": name, "repeat": repeat, "fold": fold},
             each,
             *split,
@@ -137,7 +137,7 @@ def subset_curve(
         return runner.conclude(study)
 
 
-def _points(material: Material, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> list[Tested]:
+def _points(material: StudyData, fits: Sequence[FitJob], outcomes: Sequence[JobResult]) -> list[Tested]:
     """Each ranking, model and step over all its repeats, in the order of `SubsetCurve.means`."""
     points = []
     folds: dict[int, Folds] = {}
@@ -176,10 +176,10 @@ def _steps(sizes: Any, thresholds: Any, rankings: dict[str, Any], count: int) ->
     if thresholds is not None:
         if sizes is not None:
             raise ValueError("Give sizes or thresholds, not both.")
-        steps = {checks.number("A threshold", share, high=1) for share in thresholds}
+        steps = {check_float("A threshold", share, high=1) for share in thresholds}
     else:
         default = np.geomspace(1, most, _SIZES).round().astype(int) if most > _SIZES else range(1, most + 1)
-        steps = {checks.whole("A size", size) for size in (default if sizes is None else sizes)}
+        steps = {check_int("A size", size) for size in (default if sizes is None else sizes)}
         if max(steps, default=0) > most:
             raise ValueError(f"A size of {max(steps)} is more than the {most} ranked features.")
     if not steps:
@@ -188,10 +188,10 @@ def _steps(sizes: Any, thresholds: Any, rankings: dict[str, Any], count: int) ->
 
 
 def _repeats(repeats: int, fewer: Mapping[str, int], names: list[str]) -> dict[str, int]:
-    counts = dict.fromkeys(names, checks.whole("repeats", repeats))
+    counts = dict.fromkeys(names, check_int("repeats", repeats))
     for name, count in fewer.items():
-        checks.choice("A name in fewer_repeats", name, counts)
-        counts[name] = min(checks.whole(f"fewer_repeats[{name!r}]", count), repeats)
+        check_choice("A name in fewer_repeats", name, counts)
+        counts[name] = min(check_int(f"fewer_repeats[{name!r}]", count), repeats)
     return counts
 
 
@@ -204,10 +204,10 @@ def _shuffles(splitting: Splitting, cv: Any, repeats: int, seed: int) -> list[Fo
 
 
 #: A ranking's fit, its step, the columns, and the error that left it without any.
-Subset = tuple[Fit, float, tuple[int, ...], str]
+Subset = tuple[FitJob, float, tuple[int, ...], str]
 
 
-def _subsets(ranked: Sequence[Fit], families: Sequence[Outcome], steps: Sequence[float]) -> list[Subset]:
+def _subsets(ranked: Sequence[FitJob], families: Sequence[JobResult], steps: Sequence[float]) -> list[Subset]:
     """In the order of ranking, step, repeat and fold."""
     subsets: list[Subset] = []
     for _, members in groupby(zip(ranked, families, strict=True), lambda pair: pair[0].labels["ranking"]):
@@ -223,7 +223,7 @@ def _subsets(ranked: Sequence[Fit], families: Sequence[Outcome], steps: Sequence
 
 def _run_models(
     runner: Runner, models: dict[str, Any], counts: dict[str, int], subsets: list[Subset]
-) -> tuple[list[SubsetFit], list[Outcome]]:
+) -> tuple[list[SubsetJob], list[JobResult]]:
     fits, errors = [], []
     for name, model in models.items():
         as_numbers = not (runner.material.columns.is_text.any() or may_read_names(model))
@@ -232,17 +232,17 @@ def _run_models(
                 labels = {"ranking": fit.labels["ranking"], "model": name, "step": step} | fit.labels
                 split = fit.train, fit.test
                 fits.append(
-                    SubsetFit(labels, model, *split, fit.seed, columns=columns, as_numbers=as_numbers)
+                    SubsetJob(labels, model, *split, fit.seed, columns=columns, as_numbers=as_numbers)
                 )
                 errors.append(f"In the ranking: {error or 'it kept no feature.'}")
     # Fold by fold, so that a change in the machine's load does not pass for an effect of the size.
     places = [place for place, fit in enumerate(fits) if fit.columns]
     places.sort(key=lambda place: (fits[place].labels["repeat"], fits[place].labels["fold"]))
     done = dict(zip(places, runner.run([fits[place] for place in places]), strict=True))
-    return fits, [done.get(place) or Outcome("failed", error) for place, error in enumerate(errors)]
+    return fits, [done.get(place) or JobResult("failed", error) for place, error in enumerate(errors)]
 
 
-def _table(fits: list[SubsetFit], outcomes: list[Outcome], judges: dict[Any, Scoring]) -> pd.DataFrame:
+def _table(fits: list[SubsetJob], outcomes: list[JobResult], judges: dict[Any, Scoring]) -> pd.DataFrame:
     starts = [place for place, fit in enumerate(fits) if not fit.labels["fold"]]
     by_fold, by_repeat = np.empty((2, len(fits)))
     for start, end in zip(starts, [*starts[1:], len(fits)], strict=True):
@@ -265,7 +265,7 @@ def _used(subsets: list[Subset], count: int) -> list[dict[str, Any]]:
     return used
 
 
-def _rows(material: Material, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
+def _rows(material: StudyData, fits: Sequence[FitJob], outcomes: Sequence[JobResult]) -> dict[str, list[Any]]:
     """Each row's mean error: first over a model's fits, since some have more of them."""
     target, errors = material.target, {}
     assert target.values is not None

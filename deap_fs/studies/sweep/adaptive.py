@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from deap_fs._utils.checks import extra
+from deap_fs._utils.checks import import_extra
 from deap_fs.evolution.generation import Generation
 from deap_fs.studies.core.jobs import Pruned
 
 if TYPE_CHECKING:
     from deap_fs.studies.sweep.run import Trials
 
-optuna = extra("optuna", "optuna")
+optuna = import_extra("optuna", "optuna")
 #: Steps count evaluations, so that populations of different sizes are compared at equal cost.
 STEP = 100
 

@@ -10,14 +10,14 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from deap_fs._utils import checks
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.checks import check_int
 from deap_fs._utils.plain import plain
 from deap_fs.evolution.generation import Observer
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
 from deap_fs.studies.core.design import described, name_of_model, searching, unseeded
-from deap_fs.studies.core.jobs import Fit, Material, Outcome
+from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
 from deap_fs.studies.core.runner import Options, Runner, fit_seed, running, study_seed
 from deap_fs.studies.core.splits import Split, Splitting
 from deap_fs.studies.core.statistics import ALPHA, paired_tests_of_repeats
@@ -141,11 +141,11 @@ class Trials:
         )
         self._functions: dict[tuple[str, str], list[Any]] = {}
         self.candidates: list[dict[str, Any]] = []
-        self.fits: list[Fit] = []
-        self.outcomes: list[Outcome] = []
+        self.fits: list[FitJob] = []
+        self.outcomes: list[JobResult] = []
         self.scores: list[float] = []
 
-    def plan(self, params: dict[str, Any], watcher: Observer | None = None) -> list[Fit]:
+    def plan(self, params: dict[str, Any], watcher: Observer | None = None) -> list[FitJob]:
         """A new candidate's fits. `watcher` observes the first."""
         values = {name: self._label(name, value) for name, value in params.items()}
         labels, model = (
@@ -154,7 +154,7 @@ class Trials:
         )
         self.candidates.append(params)
         return [
-            Fit(
+            FitJob(
                 labels | {"repeat": repeat},
                 model,
                 *split,
@@ -177,7 +177,7 @@ class Trials:
         number = 1 + namesakes.index(value)
         return text if number == 1 else f"{text} #{number}"
 
-    def run(self, fits: list[Fit]) -> tuple[list[Outcome], list[float]]:
+    def run(self, fits: list[FitJob]) -> tuple[list[JobResult], list[float]]:
         outcomes = self._runner.run(fits)
         scores = list(map(self._runner.material.score, fits, outcomes))
         self.fits += fits
@@ -185,7 +185,7 @@ class Trials:
         self.scores += scores
         return outcomes, scores
 
-    def skip(self, fits: list[Fit]) -> None:
+    def skip(self, fits: list[FitJob]) -> None:
         self._runner.bar.advance(len(fits))
 
 
@@ -252,7 +252,7 @@ def sweep(
     for params in candidates or [next(iter(ParameterSampler(space, 1, random_state=0)))]:
         clone(model).set_params(**clone(params, safe=False))  # an unknown name is refused before any work
 
-    material = Material(model, X, y, groups, scoring)
+    material = StudyData(model, X, y, groups, scoring)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     varied = [value for values in space.values() if isinstance(values, list) for value in values]
     splitting = Splitting.of(material, [model, cv, *varied], options)
@@ -288,7 +288,7 @@ def sweep(
 
         winner = int(_ranking(table, list(space)).index[0])
         best = trials.candidates[winner]
-        final = Fit(
+        final = FitJob(
             {"winner": winner} | {name: plain(value, whole=True) for name, value in best.items()},
             clone(model).set_params(**clone(best, safe=False)),
             open_rows,
@@ -325,7 +325,7 @@ def _checked(space: Mapping[str, Any], samples: int | None, adaptive: bool) -> d
             raise ValueError(f"The values of {name} must be a list or a SciPy distribution, not {values!r}.")
         checked[name] = values
     if samples is not None:
-        checks.whole("samples", samples)
+        check_int("samples", samples)
     elif adaptive or not all(isinstance(values, list) for values in checked.values()):
         raise ValueError("An adaptive sweep, or one over distributions, needs the number of samples.")
     return checked

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from deap_fs._utils.files import replacing
+from deap_fs._utils.files import atomic_write
 from deap_fs.tracking.mlflow.destination import Destination, without_password
 from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value, now
 from deap_fs.tracking.mlflow.formats import as_json
@@ -52,7 +52,7 @@ def write_backup(folder: Path, record: RunRecord) -> None:
         files[METRICS] = as_json(record.added_metrics)
     (folder / RECEIPTS).unlink(missing_ok=True)
     for name, content in (files | artifacts).items():
-        with replacing(folder / name) as file:
+        with atomic_write(folder / name) as file:
             file.write(content)
     if record.status and record.run_id and not record.has_unsent:  # the store came back
         add_receipt(folder, record.destination.uri, record.run_id)
@@ -84,7 +84,7 @@ def receipts(folder: Path) -> dict[str, str]:
 
 def add_receipt(folder: Path, uri: str, run_id: str) -> None:
     content = as_json(receipts(folder) | {without_password(uri): run_id})
-    with replacing(folder / RECEIPTS) as file:
+    with atomic_write(folder / RECEIPTS) as file:
         file.write(content)
 
 

@@ -27,7 +27,7 @@ from deap_fs.tracking.mlflow.entries import Start, new_key
 from deap_fs.tracking.mlflow.formats import as_json
 from deap_fs.tracking.mlflow.run_record import RunRecord
 from deap_fs.tracking.mlflow.sender import BackgroundSender
-from deap_fs.tracking.search_log import Transcript, name_of_fit, name_of_search, settings_of
+from deap_fs.tracking.search_log import SearchLog, name_of_fit, name_of_search, settings_of
 
 #: The columns that DEAP's loops print. Their logbook gets every statistic.
 FIELDS = ("fitness_best_so_far", "fitness_best", "fitness_mean", "fitness_std", "diversity")
@@ -172,7 +172,9 @@ class MLflowLogger:
         self._wait(self._records)
 
     @contextmanager
-    def family(self, name: str, settings: Mapping[str, Any], key: str | None = None) -> Iterator[RunRecord]:
+    def parent_run(
+        self, name: str, settings: Mapping[str, Any], key: str | None = None
+    ) -> Iterator[RunRecord]:
         """Make the searches of this block, in this thread, children of one run, which is then the latest.
 
         Children log no plot. A run that the store has under `key` goes on.
@@ -193,7 +195,7 @@ class MLflowLogger:
                 self._end(parent, None, failure)
 
     def log_transcript(
-        self, transcript: Transcript, labels: Mapping[str, Any], key: str | None, error: str | None
+        self, transcript: SearchLog, labels: Mapping[str, Any], key: str | None, error: str | None
     ) -> None:
         """Log a search that ran elsewhere. `labels` name it within its study."""
         settings = transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}

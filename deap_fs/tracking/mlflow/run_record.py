@@ -13,7 +13,7 @@ from deap_fs.tracking.mlflow.destination import Destination
 from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value
 from deap_fs.tracking.mlflow.formats import as_csv, as_json, short_text
 from deap_fs.tracking.mlflow.outbox import Outbox
-from deap_fs.tracking.search_log import Transcript, best_of
+from deap_fs.tracking.search_log import SearchLog, best_of
 
 PARAMETERS, BEST, HISTORY = "parameters.json", "best.json", "history.csv"
 
@@ -67,7 +67,7 @@ class RunRecord(Outbox):
             self._history.append(statistics)
             self._append(Metrics(statistics, int(statistics["generation"])))
 
-    def add_transcript(self, transcript: Transcript) -> None:
+    def add_transcript(self, transcript: SearchLog) -> None:
         self.add_history(transcript.records)
         self.add_file(BEST, as_json(transcript.best))
         self.add_file(HISTORY, as_csv(transcript.records))
