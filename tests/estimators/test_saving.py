@@ -26,7 +26,7 @@ import deap_fs as fs
 from deap_fs.cli.models import MODELS, make_model
 from deap_fs.tables.dataset import Dataset
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def reloaded(model, **settings):

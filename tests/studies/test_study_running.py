@@ -124,7 +124,7 @@ def test_a_killed_study_runs_only_its_missing_fits(store):
     logger = f"fs.MLflowLogger(tracking_uri={store.uri!r})"
     code = f"from test_study_running import *; compare(40, checkpoint='journal', tracking={logger})"
     with subprocess.Popen(
-        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     ) as process:
         wait_until(lambda: len(store.runs()) > 2)
         process.send_signal(signal.SIGKILL)

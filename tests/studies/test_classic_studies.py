@@ -14,7 +14,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from deap_fs.plots.picture import Picture
 
-PROGRAMS = Path(__file__).parents[1] / "benchmarks" / "studies"
+PROGRAMS = Path(__file__).parents[2] / "benchmarks" / "studies"
 
 
 @pytest.fixture

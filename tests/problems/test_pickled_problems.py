@@ -43,7 +43,7 @@ def with_other_vectors():
     features = get_host_cpu_features().replace("+avx512", "-avx512")
     if LANES == 8:
         features = f"+avx512f,{features},-avx512f"
-    folders = os.pathsep.join([str(Path(__file__).parent), str(Path(fs.__file__).parents[1])])
+    folders = os.pathsep.join([*map(str, Path(__file__).parents[:2]), str(Path(fs.__file__).parents[1])])
     return os.environ | {"NUMBA_CPU_FEATURES": features, "PYTHONPATH": folders}
 
 
