@@ -1,5 +1,8 @@
 """Short hashes by which stored work knows its data."""
 
+from collections.abc import Iterable
+from hashlib import sha256
+
 from deap_fs._utils.arrays import Array
 
 

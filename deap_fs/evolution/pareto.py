@@ -41,7 +41,7 @@ def crowding(front: Array) -> Array:
         distances[order[1:-1]] += np.abs(ordered[2:] - ordered[:-2]) / (np.ptp(ordered) or 1.0)
         is_end[order[[0, -1]]] = True
     distances[is_end] = count + 1
-    return distances / (count + 2)
+    return np.asarray(distances / (count + 2))
 
 
 def non_dominated(objectives: Array) -> Array:

@@ -15,7 +15,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
-from deap_fs.validation.columns import fingerprint_of_each
+from deap_fs._utils.fingerprint import fingerprint_of_each
 from deap_fs.validation.ordered_folds import is_ordered
 from deap_fs.validation.row_sets import RowSets
 from deap_fs.validation.target import Target, per_row
