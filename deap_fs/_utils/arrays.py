@@ -5,5 +5,5 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-#: Rows of features as scikit-learn takes them: an array, a sparse matrix or a DataFrame.
+#: Rows of features inside the package, where the code knows their kind. Public signatures use `TableLike`.
 Data: TypeAlias = Any
