@@ -19,10 +19,13 @@ from deap_fs.studies.core.appraisal import Tested, appraise, baseline_fits, test
 from deap_fs.studies.core.baselines import relatives_of, standard_baselines
 from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
+from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, name_of_model, searching
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
+from deap_fs.studies.core.fits import FitJob, FitResult, scores_of
+from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.permutations import permutation
-from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.runner import running
+from deap_fs.studies.core.seeds import fit_seed, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.study import Study, tabulate
 from deap_fs.studies.core.verdicts import interval_text
@@ -153,12 +156,12 @@ def assess(
     """
     searching(model)
     seed = study_seed(random_state, options)
-    material = StudyData(model, X, y, groups, scoring)
+    data = StudyData(model, X, y, groups, scoring)
     cv = list(cv) if isinstance(cv, Iterator) else cv
-    splitting = Splitting.of(material, [model], options)
+    splitting = Splitting.of(data, [model], options)
     folds = splitting.folds(cv, seed)
-    judge = material.judge(folds)
-    baselines = relatives_of(model) | standard_baselines(material, folds.ordered, model)
+    judge = data.scoring_on(folds)
+    baselines = relatives_of(model) | standard_baselines(data, folds.ordered, model)
     shuffles = _shuffles(splitting, cv, folds, check_int("permutations", permutations, 0), seed)
 
     own = _fits(model, folds, seed, {}, observers=tuple(observers))
@@ -170,30 +173,29 @@ def assess(
     ]
     settings = described(model) | splitting.settings()
     settings |= {"scoring": plain(judge.name), "folds_fingerprint": folds.fingerprint, "random_state": seed}
-    with running("assess", material, settings, len(own + others + shuffled), options) as runner:
+    with running("assess", data, settings, len(own + others + shuffled), options) as runner:
         done = iter(runner.run(own + others + shuffled))
-        outcomes = list(islice(done, len(own)))
-        tested = {"held_out": Tested.of(material, model, folds, outcomes)}
-        rivals = tested_baselines(material, baselines, folds, list(islice(done, len(others))))
+        results = list(islice(done, len(own)))
+        tested = {"held_out": Tested.of(data, model, folds, results)}
+        rivals = tested_baselines(data, baselines, folds, list(islice(done, len(others))))
         tested |= rivals
         by_fold = {f"{name}_score": each.estimate.by_fold for name, each in tested.items()}
-        table, curves = tabulate(own, outcomes, by_fold)
+        table, curves = tabulate(own, results, by_fold)
         if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
-            table["held_out_score"] = [material.score(*pair) for pair in zip(own, outcomes, strict=True)]
+            table["held_out_score"] = [fit.score(data, each) for fit, each in zip(own, results, strict=True)]
         facts = {
             "model": name_of_model(model),
             "scoring": plain(judge.name),
             "pooled": judge.pooled,
-            "search_scoring": next(_searched_by(outcomes), plain(judge.name)),
+            "search_scoring": next(_searched_by(results), plain(judge.name)),
             "held_out_score": tested["held_out"].estimate.score,
-            "appraisal": appraise(material, tested["held_out"], rivals),
-            "errors": _errors(material, folds, tested) if judge.method == "predict" else {},
+            "appraisal": appraise(data, tested["held_out"], rivals),
+            "errors": _errors(data, folds, tested) if judge.method == "predict" else {},
             "permutation_scores": [
-                _shuffled_score(material, order, each, list(islice(done, len(each))))
-                for order, each in shuffles
+                _shuffled_score(data, order, each, list(islice(done, len(each)))) for order, each in shuffles
             ],
         }
-        return runner.conclude(Assessment(table, curves, facts | _agreement(outcomes, material)))
+        return runner.conclude(Assessment(table, curves, facts | _agreement(results, data)))
 
 
 def _fits(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[FitJob]:
@@ -208,43 +210,43 @@ def _shuffles(
 ) -> list[tuple[Array, Folds]]:
     """Each permutation with folds of its own, since those of the true target are stratified by it."""
     is_fixed = isinstance(cv, PredefinedSplit) or not (isinstance(cv, Integral) or hasattr(cv, "split"))
-    target = splitting.material.target
+    target = splitting.data.target
     orders = [permutation(target, folds, is_fixed, fit_seed(seed, number, 2)) for number in range(count)]
     return [(order, splitting.folds(cv, seed, order)) for order in orders]
 
 
-def _shuffled_score(material: StudyData, order: Array, folds: Folds, outcomes: list[JobResult]) -> float:
+def _shuffled_score(data: StudyData, order: Array, folds: Folds, results: list[FitResult]) -> float:
     with suppress(ValueError):  # no fold of this shuffle can carry the metric
-        return scores_of(material.judge(folds, order), outcomes)[0]
+        return scores_of(data.scoring_on(folds, order), results)[0]
     return np.nan
 
 
-def _searched_by(outcomes: Sequence[JobResult]) -> Iterator[str]:
+def _searched_by(results: Sequence[FitResult]) -> Iterator[str]:
     """The score that each search reports; a network's goes by its task."""
-    for outcome in outcomes:
-        for settings in (transcript.parameters for transcript in outcome.transcripts):
+    for result in results:
+        for settings in (transcript.parameters for transcript in result.transcripts):
             yield settings.get("scoring") or (
                 "accuracy" if settings.get("task") == "classification" else "r2"
             )
 
 
-def _errors(material: StudyData, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
-    is_regression = material.target.classes is None
+def _errors(data: StudyData, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
+    is_regression = data.target.classes is None
     perfect = 0 if is_regression else 1
     scoring = "neg_root_mean_squared_error" if is_regression else "accuracy"
-    judge = Scoring(material.model, scoring, material.target, folds)
-    scores = {name: scores_of(judge, each.outcomes)[0] for name, each in tested.items()}
-    scores["chance"] = chance_score(material, judge, None)
+    judge = Scoring(data.model, scoring, data.target, folds)
+    scores = {name: scores_of(judge, each.results)[0] for name, each in tested.items()}
+    scores["chance"] = chance_score(data, judge, None)
     return {name: perfect - score for name, score in scores.items()}
 
 
-def _agreement(outcomes: Sequence[JobResult], material: StudyData) -> dict[str, Any]:
-    names, supports = supports_of(outcomes, material.columns.names)
+def _agreement(results: Sequence[FitResult], data: StudyData) -> dict[str, Any]:
+    names, supports = supports_of(results, data.columns.names)
     if not len(supports):
         return {"features": [], "frequencies": [], "stability": np.nan}
     return {
         "features": names,
         "frequencies": supports.mean(axis=0).tolist(),
-        "stability": stability(supports[:, free_among(outcomes, names)]),
-        "spectrum": spectrum_of(material.columns) if names == material.columns.names else None,
+        "stability": stability(supports[:, free_among(results, names)]),
+        "spectrum": spectrum_of(data.columns) if names == data.columns.names else None,
     }

@@ -17,9 +17,12 @@ from deap_fs.evolution.strategies.random_search import RandomSearch
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import backpropagation_of, standard_baselines
-from deap_fs.studies.core.design import described, name_of_model, searching, unseeded
-from deap_fs.studies.core.jobs import FitJob, StudyData, search_in
-from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.design import described, name_of_model, search_in, searching, unseeded
+from deap_fs.studies.core.fits import FitJob
+from deap_fs.studies.core.options import Options
+from deap_fs.studies.core.runner import running
+from deap_fs.studies.core.seeds import fit_seed, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import ALPHA, paired_tests_of_repeats
 from deap_fs.studies.core.study import Study, tabulate
@@ -173,13 +176,13 @@ def compare(
     if baselines and not isinstance(search, SubsetSearch):
         variants.setdefault("backpropagation", backpropagation_of(model))
 
-    material = StudyData(model, X, y, groups, scoring)
+    data = StudyData(model, X, y, groups, scoring)
     if cv is not None and test_size is not None:
         raise ValueError("test_size has no effect with cv, whose folds are the splits.")
-    splitting = Splitting.of(material, variants.values(), options)
-    plan = splitting.plan(np.arange(material.columns.rows), cv, repeats, test_size, seed, usual=(30, 0.3))
-    scoring_name = plain(material.judge(plan.folds).name)
-    plain_models = standard_baselines(material, plan.folds.ordered, model) if baselines else {}
+    splitting = Splitting.of(data, variants.values(), options)
+    plan = splitting.plan(np.arange(data.columns.rows), cv, repeats, test_size, seed, usual=(30, 0.3))
+    scoring_name = plain(data.scoring_on(plan.folds).name)
+    plain_models = standard_baselines(data, plan.folds.ordered, model) if baselines else {}
     fits = [
         FitJob(
             {"strategy": name, "repeat": repeat},
@@ -202,10 +205,12 @@ def compare(
         settings[f"strategies.{name}.model"] = plain(dict(sorted(changes.get(name, {}).items())), whole=True)
 
     count = len(fits) + len(plain_models) * len(plan.folds)
-    with running("compare", material, settings, count, Options(tracking=True) | options) as runner:
-        outcomes = runner.run(fits)
+    with running("compare", data, settings, count, Options(tracking=True) | options) as runner:
+        results = runner.run(fits)
         table, curves = tabulate(
-            fits, outcomes, {"held_out_score": list(map(material.score, fits, outcomes))}
+            fits,
+            results,
+            {"held_out_score": [fit.score(data, each) for fit, each in zip(fits, results, strict=True)]},
         )
         facts = plan.facts() | {
             "model": name_of_model(model),
@@ -215,7 +220,7 @@ def compare(
         }
         study = Comparison(table, curves, facts)
         leader = study.means.index[0]
-        best = [each for fit, each in zip(fits, outcomes, strict=True) if fit.labels["strategy"] == leader]
-        tested = Tested.of(material, variants[leader], plan.folds, best[: len(plan.folds)])
-        facts["appraisal"] = appraise(material, tested, run_baselines(runner, plain_models, plan.folds, seed))
+        best = [each for fit, each in zip(fits, results, strict=True) if fit.labels["strategy"] == leader]
+        tested = Tested.of(data, variants[leader], plan.folds, best[: len(plan.folds)])
+        facts["appraisal"] = appraise(data, tested, run_baselines(runner, plain_models, plan.folds, seed))
         return runner.conclude(study)

@@ -12,9 +12,12 @@ from deap_fs.studies.core import models as lineup
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
 from deap_fs.studies.core.choices import spectrum_of, supports_of
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitJob, FitResult, scores_of
 from deap_fs.studies.core.intervals import count_units
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
-from deap_fs.studies.core.runner import Options, fit_seed, running, study_seed
+from deap_fs.studies.core.options import Options
+from deap_fs.studies.core.runner import running
+from deap_fs.studies.core.seeds import fit_seed, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import overlap_of, paired_tests_of_repeats
 from deap_fs.studies.core.study import Study, tabulate
@@ -138,11 +141,11 @@ def compare_models(
         n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs unless `tracking=False`.
     """
     named, seed = lineup.named_models(models), study_seed(random_state, options)
-    material = lineup.material_of(named, X, y, groups, scoring)
-    splitting = Splitting.of(material, named.values(), options)
+    data = lineup.data_of(named, X, y, groups, scoring)
+    splitting = Splitting.of(data, named.values(), options)
     folds = splitting.folds(cv, seed)
-    baselines = standard_baselines(material, folds.ordered)
-    judges = {name: Scoring(model, material.scoring, material.target, folds) for name, model in named.items()}
+    baselines = standard_baselines(data, folds.ordered)
+    judges = {name: Scoring(model, data.scoring, data.target, folds) for name, model in named.items()}
     fits = [
         FitJob({"model": name, "fold": fold}, model, *split, fit_seed(seed, fold))
         for name, model in named.items()
@@ -156,52 +159,52 @@ def compare_models(
         "random_state": seed,
     }
     count = len(fits) + len(baselines) * len(folds)
-    with running("models", material, settings, count, Options(tracking=True) | options) as runner:
+    with running("models", data, settings, count, Options(tracking=True) | options) as runner:
         flat = runner.run(fits)
-        outcomes = {name: flat[n * len(folds) :][: len(folds)] for n, name in enumerate(named)}
-        scores = {name: scores_of(judges[name], each) for name, each in outcomes.items()}
+        results = {name: flat[n * len(folds) :][: len(folds)] for n, name in enumerate(named)}
+        scores = {name: scores_of(judges[name], each) for name, each in results.items()}
         by_fold = np.concatenate([each for _, each in scores.values()])
-        labels = lineup.row_labels(material)
+        labels = lineup.row_labels(data)
         facts: dict[str, Any] = {
             "scoring": settings["scoring"],
             "scores": {name: whole for name, (whole, _) in scores.items()},
             "overlap": overlap_of(list(folds)),
             "units": count_units(folds),
             "frozen": [name for name, model in named.items() if lineup.frozen_in(model)],
-            "has_classes": material.target.classes is not None,
+            "has_classes": data.target.classes is not None,
             "rows": [labels[row] for row in folds.rows],
-            "measured": material.target.y[folds.rows].tolist(),
+            "measured": data.target.y[folds.rows].tolist(),
             "predicted": {
-                name: _predicted(material, each, folds.sizes.tolist())
-                for name, each in outcomes.items()
+                name: _predicted(data, each, folds.sizes.tolist())
+                for name, each in results.items()
                 if lineup.predicts_one_value(judge)
             },
-            "features": material.columns.names,
-            "frequencies": _frequencies(outcomes, material.columns.names),
-            "spectrum": spectrum_of(material.columns),
+            "features": data.columns.names,
+            "frequencies": _frequencies(results, data.columns.names),
+            "spectrum": spectrum_of(data.columns),
         }
         study = ModelComparison(*tabulate(fits, flat, {"held_out_score": by_fold}), facts)
         if study.scores.notna().any():
             leader = study.scores.idxmax()
-            tested = Tested.of(material, named[leader], folds, outcomes[leader])
-            facts["appraisal"] = appraise(material, tested, run_baselines(runner, baselines, folds, seed))
+            tested = Tested.of(data, named[leader], folds, results[leader])
+            facts["appraisal"] = appraise(data, tested, run_baselines(runner, baselines, folds, seed))
         return runner.conclude(study)
 
 
-def _predicted(material: StudyData, outcomes: list[JobResult], sizes: list[int]) -> list[Any]:
+def _predicted(data: StudyData, results: list[FitResult], sizes: list[int]) -> list[Any]:
     """In the order of the folds' rows, with None for those of a fit that failed."""
-    classes, values = material.target.classes, []
-    for outcome, size in zip(outcomes, sizes, strict=True):
-        if outcome.response is None:
+    classes, values = data.target.classes, []
+    for result, size in zip(results, sizes, strict=True):
+        if result.response is None:
             values += [None] * size
         else:
-            response = np.ravel(outcome.response)
+            response = np.ravel(result.response)
             values += (response if classes is None else classes[response.astype(int)]).tolist()
     return values
 
 
-def _frequencies(outcomes: dict[str, list[JobResult]], names: list[str]) -> dict[str, list[float]]:
-    found = {name: supports_of(each, names) for name, each in outcomes.items()}
+def _frequencies(results: dict[str, list[FitResult]], names: list[str]) -> dict[str, list[float]]:
+    found = {name: supports_of(each, names) for name, each in results.items()}
     return {
         name: supports.mean(axis=0).tolist()
         for name, (features, supports) in found.items()

@@ -9,7 +9,8 @@ from sklearn.naive_bayes import GaussianNB
 import deap_fs as fs
 from deap_fs.studies.core.appraisal import Tested as HeldOut
 from deap_fs.studies.core.appraisal import appraise
-from deap_fs.studies.core.jobs import JobResult, StudyData
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitResult
 from deap_fs.studies.core.permutations import permutation
 from deap_fs.studies.core.verdicts import beats_chance
 
@@ -40,22 +41,22 @@ def simulate(seed, scoring, splitter, count, replicates, features, noise):
     if is_classes:
         y = (y > np.sort(y)[1 + (len(y) - 2) // 2].clip(-0.1, 0.1)).astype(int)
     model = RidgeClassifier() if is_classes else Ridge()
-    material = StudyData(model, X, y, groups if replicates > 1 else None, scoring)
+    data = StudyData(model, X, y, groups if replicates > 1 else None, scoring)
     cv = {
         "plain": lambda: 5,
-        "repeated": lambda: [split for repeat in range(4) for split in material.folds(5, repeat)],
+        "repeated": lambda: [split for repeat in range(4) for split in data.folds(5, repeat)],
         "leave-one-out": lambda: ms.LeaveOneGroupOut() if replicates > 1 else ms.LeaveOneOut(),
     }[splitter]()
-    folds = material.folds(cv, seed)
+    folds = data.folds(cv, seed)
     answers = [select_and_fit(X[train], y[train])(X[test])[:, None] for train, test in folds]
-    outcomes = [JobResult(response=each > 0.5 if is_classes else each) for each in answers]
+    results = [FitResult(response=each > 0.5 if is_classes else each) for each in answers]
     predicted = select_and_fit(X, y)(new_X)
     truth = {
         "accuracy": lambda: np.mean((predicted > 0.5) == (new_y > 0)),
         "r2": lambda: 1 - np.mean((predicted - new_y) ** 2) / new_y.var(),
         "neg_root_mean_squared_error": lambda: -(np.mean((predicted - new_y) ** 2) ** 0.5),
     }[scoring]()
-    return material, HeldOut.of(material, model, folds, outcomes), truth
+    return data, HeldOut.of(data, model, folds, results), truth
 
 
 @pytest.mark.parametrize("splitter", ["plain", "repeated", "leave-one-out"])
@@ -82,7 +83,7 @@ def test_intervals_cover_the_score_on_new_subjects(scoring, sample, splitter):
 def test_intervals_are_narrow_enough_to_tell_signal_from_noise(scoring):
     def found(noise):
         runs = [simulate(seed, scoring, "plain", 120, 1, 20, noise) for seed in range(40)]
-        return np.mean([beats_chance(appraise(material, held_out, {})) for material, held_out, _ in runs])
+        return np.mean([beats_chance(appraise(data, held_out, {})) for data, held_out, _ in runs])
 
     assert found(noise=100.0) <= 0.05
     assert found(noise=0.6) >= 0.9
@@ -124,13 +125,13 @@ def test_the_permutation_test_rarely_rejects_noise(folds):
 def test_permutations_keep_what_noise_has_too():
     rng = np.random.default_rng(0)
     X, y, groups = subjects(rng, 10, 4, 2, 1.0)
-    material = StudyData(Ridge(), X, y + 0.01 * rng.normal(size=40), groups, None)
-    order = permutation(material.target, material.folds(5, 0), False, 0)
+    data = StudyData(Ridge(), X, y + 0.01 * rng.normal(size=40), groups, None)
+    order = permutation(data.target, data.folds(5, 0), False, 0)
     assert sorted(order) == list(range(40))
     assert np.ptp(groups[order].reshape(10, 4), axis=1).max() == 0  # subjects trade their targets as wholes
     assert (groups[order] != groups).mean() > 0.5
 
-    order = permutation(material.target, material.folds(fs.OrderedFolds(3), 0), False, 0)
+    order = permutation(data.target, data.folds(fs.OrderedFolds(3), 0), False, 0)
     assert order[0] > 0
     assert (np.diff(order) % 40 == 1).all()  # neighbours in time stay neighbours
 

@@ -60,7 +60,7 @@ def sweep(file: Path, **given: Any) -> None:
 
 def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any]:
     from deap_fs.evolution.strategies.names import as_strategy
-    from deap_fs.studies.core.jobs import search_in
+    from deap_fs.studies.core.design import search_in
 
     if lone := [text for text in texts if "=" not in text]:
         raise ValueError(f"--vary takes PARAMETER=VALUES, as in penalty=0,0.1; got {lone[0]!r}.")

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from deap_fs.studies.core.chance import chance_score
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitJob, FitResult, responses_of
 from deap_fs.studies.core.intervals import Estimate
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, responses_of
-from deap_fs.studies.core.runner import Runner, fit_seed
+from deap_fs.studies.core.runner import Runner
+from deap_fs.studies.core.seeds import fit_seed
 from deap_fs.studies.core.splits import validation_of
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
@@ -17,17 +19,17 @@ from deap_fs.validation.scoring import Scoring
 
 @dataclass(frozen=True)
 class Tested:
-    """A model's outcome on each fold, and the score that those give."""
+    """A model's result on each fold, and the score that those give."""
 
-    outcomes: Sequence[JobResult]
+    results: Sequence[FitResult]
     estimate: Estimate
 
     @classmethod
-    def of(cls, material: StudyData, model: Any, folds: Folds, outcomes: Sequence[JobResult]) -> "Tested":
-        responses = responses_of(outcomes)
+    def of(cls, data: StudyData, model: Any, folds: Folds, results: Sequence[FitResult]) -> "Tested":
+        responses = responses_of(results)
         # Models differ in what they answer with. One that failed may have nothing that the scorer reads.
-        scoring = Scoring(model if responses else material.model, material.scoring, material.target, folds)
-        return cls(outcomes, Estimate.of(scoring, responses))
+        scoring = Scoring(model if responses else data.model, data.scoring, data.target, folds)
+        return cls(results, Estimate.of(scoring, responses))
 
     @property
     def folds(self) -> Folds:
@@ -35,7 +37,7 @@ class Tested:
 
     @property
     def error(self) -> str:
-        return max(outcome.error for outcome in self.outcomes)
+        return max(result.error for result in self.results)
 
 
 def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[FitJob]:
@@ -48,30 +50,30 @@ def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[Fi
 
 
 def tested_baselines(
-    material: StudyData, models: Mapping[str, Any], folds: Folds, outcomes: Sequence[JobResult]
+    data: StudyData, models: Mapping[str, Any], folds: Folds, results: Sequence[FitResult]
 ) -> dict[str, Tested]:
-    """From the outcomes of `baseline_fits`."""
+    """From the results of `baseline_fits`."""
     return {
-        name: Tested.of(material, model, folds, outcomes[number * len(folds) :][: len(folds)])
+        name: Tested.of(data, model, folds, results[number * len(folds) :][: len(folds)])
         for number, (name, model) in enumerate(models.items())
     }
 
 
 def run_baselines(runner: Runner, models: Mapping[str, Any], folds: Folds, seed: int) -> dict[str, Tested]:
-    return tested_baselines(runner.material, models, folds, runner.run(baseline_fits(models, folds, seed)))
+    return tested_baselines(runner.data, models, folds, runner.run(baseline_fits(models, folds, seed)))
 
 
-def appraise(material: StudyData, own: Tested, baselines: Mapping[str, Tested]) -> dict[str, Any]:
+def appraise(data: StudyData, own: Tested, baselines: Mapping[str, Tested]) -> dict[str, Any]:
     """The facts that a study keeps about its main score."""
     estimate = own.estimate
     scored = {name: each.estimate for name, each in baselines.items() if np.isfinite(each.estimate.score)}
     return {
         "validation": validation_of(own.folds),
-        "rows": material.columns.rows,
-        "class_counts": _class_counts(material),
+        "rows": data.columns.rows,
+        "class_counts": _class_counts(data),
         "score": estimate.score,
         "interval": list(estimate.interval()),
-        "chance_score": chance_score(material, estimate.scoring, responses_of(own.outcomes)),
+        "chance_score": chance_score(data, estimate.scoring, responses_of(own.results)),
         "baselines": {name: each.estimate.score for name, each in baselines.items()},
         "baseline_errors": {name: each.error for name, each in baselines.items() if each.error},
         "not_clearly_beaten": [
@@ -80,8 +82,8 @@ def appraise(material: StudyData, own: Tested, baselines: Mapping[str, Tested]) 
     }
 
 
-def _class_counts(material: StudyData) -> dict[str, int]:
-    target = material.target
+def _class_counts(data: StudyData) -> dict[str, int]:
+    target = data.target
     if target.classes is None or target.values is None:
         return {}
     return dict(zip(map(str, target.classes), np.bincount(target.values).tolist(), strict=True))

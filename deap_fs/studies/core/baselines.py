@@ -17,7 +17,8 @@ from deap_fs.estimators.selector import EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.problems.genes import genes_of
-from deap_fs.studies.core.jobs import StudyData, search_in
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.design import search_in
 from deap_fs.validation.columns import Columns
 
 
@@ -47,14 +48,14 @@ def relatives_of(model: Any) -> dict[str, Any]:
     }
 
 
-def standard_baselines(material: StudyData, ordered: bool, model: Any = None) -> dict[str, Any]:
+def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dict[str, Any]:
     """What every study shows: the "lasso", and the "required" columns alone if `model` has any."""
     search = search_in(model)[1]
     baselines = {}
-    if is_classifier(material.model) or is_regressor(material.model):
-        kind = LassoClassifier if is_classifier(material.model) else LassoRegressor
+    if is_classifier(data.model) or is_regressor(data.model):
+        kind = LassoClassifier if is_classifier(data.model) else LassoRegressor
         lasso = kind(getattr(search, "excluded", None), ordered)
-        if kind is LassoClassifier and material.target.y.ndim > 1:
+        if kind is LassoClassifier and data.target.y.ndim > 1:
             lasso = MultiOutputClassifier(lasso)
         baselines["lasso"] = _after_preprocessing(model, lasso)
     if (required := getattr(search, "required", None)) is not None and np.size(required):

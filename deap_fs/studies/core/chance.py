@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs.problems.fitting import take_rows
-from deap_fs.studies.core.jobs import StudyData
+from deap_fs.studies.core.data import StudyData
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 
@@ -19,47 +19,47 @@ _MOST_CLASSES_TRIED = 10
 _SHUFFLES = 20
 
 
-def chance_score(material: StudyData, judge: Scoring, responses: Sequence[Array] | None) -> float:
+def chance_score(data: StudyData, scoring: Scoring, responses: Sequence[Array] | None) -> float:
     """The best score on these folds of one answer for all rows, or of the model's answers in random order.
 
     The constant is chosen on all the rows. One from the training rows would be too easy to beat: under
     leave-one-out, their most common class is the one that the test row lacks.
     """
-    assert judge.folds is not None
-    scores = [_score_of(guess, material, judge, judge.folds) for guess in _constant_guesses(material, judge)]
-    if judge.name == "r2":
+    assert scoring.folds is not None
+    scores = [_score_of(guess, data, scoring, scoring.folds) for guess in _constant_guesses(data, scoring)]
+    if scoring.name == "r2":
         scores.append(0.0)  # by its definition, which knows each fold's own mean
-    elif responses is not None and judge.method == "predict" and "accuracy" not in judge.name:
-        scores.append(_shuffled_score(judge, responses))  # guessing beats a constant in macro F1, say
+    elif responses is not None and scoring.method == "predict" and "accuracy" not in scoring.name:
+        scores.append(_shuffled_score(scoring, responses))  # guessing beats a constant in macro F1, say
     return float(np.fmax.reduce(scores))
 
 
-def _constant_guesses(material: StudyData, judge: Scoring) -> Iterator[Any]:
-    if not is_classifier(material.model):
+def _constant_guesses(data: StudyData, scoring: Scoring) -> Iterator[Any]:
+    if not is_classifier(data.model):
         yield DummyRegressor(strategy="mean")
         yield DummyRegressor(strategy="median")
         return
     yield DummyClassifier(strategy="prior")
-    target = material.target
-    if target.classes is not None and target.values is not None and "accuracy" not in judge.name:
+    target = data.target
+    if target.classes is not None and target.values is not None and "accuracy" not in scoring.name:
         for place in np.argsort(-np.bincount(target.values), kind="stable")[1:_MOST_CLASSES_TRIED]:
             yield DummyClassifier(strategy="constant", constant=target.classes[[place]])
 
 
-def _score_of(guess: Any, material: StudyData, judge: Scoring, folds: Folds) -> float:
+def _score_of(guess: Any, data: StudyData, scoring: Scoring, folds: Folds) -> float:
     # A scorer may ask for what no constant has, such as a margin or the model's own attributes.
     with suppress(AttributeError, TypeError, ValueError), without_sklearn_autolog():
-        guess.fit(np.zeros((material.columns.rows, 1)), material.target.y)
-        scoring = Scoring(guess, judge.scorer.call, material.target, folds, judge.pooled)
-        if scoring.method is not None:
-            return scoring.of_responses([scoring.respond(guess, folds.rows[:, None], folds.rows)])
-        return scoring.of_responses(
-            [scoring.respond(guess, take_rows(material.X, test), test) for test in folds.tests]
+        guess.fit(np.zeros((data.columns.rows, 1)), data.target.y)
+        of_guess = Scoring(guess, scoring.scorer.call, data.target, folds, scoring.pooled)
+        if of_guess.method is not None:
+            return of_guess.of_responses([of_guess.respond(guess, folds.rows[:, None], folds.rows)])
+        return of_guess.of_responses(
+            [of_guess.respond(guess, take_rows(data.X, test), test) for test in folds.tests]
         )
     return np.nan
 
 
-def _shuffled_score(judge: Scoring, responses: Sequence[Array]) -> float:
+def _shuffled_score(scoring: Scoring, responses: Sequence[Array]) -> float:
     rng = np.random.default_rng(0)
     answers = np.concatenate(responses, dtype=float)
-    return float(judge(np.stack([rng.permutation(answers) for _ in range(_SHUFFLES)])).mean())
+    return float(scoring(np.stack([rng.permutation(answers) for _ in range(_SHUFFLES)])).mean())

@@ -42,9 +42,9 @@ def fixed_in(model: Any) -> list[int]:
     return [] if is_free is None else np.flatnonzero(~is_free).tolist()
 
 
-def free_among(outcomes: Sequence[Any], features: list[str]) -> Array:
+def free_among(results: Sequence[Any], features: list[str]) -> Array:
     """Which of the `features` some search was free to choose or to leave out."""
-    fixed = [{each.features[column] for column in each.fixed} for each in outcomes if each.subsets]
+    fixed = [{each.features[column] for column in each.fixed} for each in results if each.subsets]
     always = set.intersection(*fixed)
     return np.array([name not in always for name in features])
 
@@ -63,15 +63,15 @@ def _steps(model: Any) -> Iterator[Any]:
         yield model
 
 
-def supports_of(outcomes: Sequence[Any], names: list[str]) -> tuple[list[str], Array]:
+def supports_of(results: Sequence[Any], names: list[str]) -> tuple[list[str], Array]:
     """Features, and a row of them for each subset. They are `names`, unless a step made others of those."""
-    shown = dict.fromkeys(name for outcome in outcomes for name in outcome.features)
+    shown = dict.fromkeys(name for result in results for name in result.features)
     features = names if shown.keys() <= set(names) else list(shown)
     place = {name: column for column, name in enumerate(features)}
     subsets = [
-        [place[outcome.features[column]] for column in subset]
-        for outcome in outcomes
-        for subset in outcome.subsets
+        [place[result.features[column]] for column in subset]
+        for result in results
+        for subset in result.subsets
     ]
     supports = np.zeros((len(subsets), len(features)), dtype=bool)
     for support, subset in zip(supports, subsets, strict=True):

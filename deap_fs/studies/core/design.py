@@ -3,11 +3,20 @@
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from deap_fs._utils.plain import plain_settings
+from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
-from deap_fs.studies.core.jobs import search_in
 from deap_fs.validation.scorers import final_step
+
+
+def search_in(model: Any) -> tuple[str, Any]:
+    """The prefix of the parameters of the estimator that searches, and that estimator; or "" and None."""
+    for name, step in model.steps if isinstance(model, Pipeline) else [("", model)]:
+        if isinstance(step, SearchingEstimator):
+            return name and f"{name}__", step
+    return "", None
 
 
 def searching(model: Any) -> tuple[str, Any]:

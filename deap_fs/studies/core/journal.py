@@ -17,7 +17,7 @@ from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.naming import NAME_WITH_CHECKSUM
 from deap_fs._utils.plain import plain
 from deap_fs.evolution.adoption import Change, changes_between, same
-from deap_fs.studies.core.jobs import FitJob, JobResult
+from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.tracking.checkpoint import tolerance_of
 from deap_fs.tracking.defaults import (
     DEFAULTS_OF_FORMAT_1,
@@ -36,7 +36,7 @@ FORMAT = 2
 class Entry:
     """What a journal holds of a fit."""
 
-    outcome: JobResult
+    result: FitResult
     #: The "genomes" and the "fitness" of some of generation 0, if the objective runs a user's code.
     probes: dict[str, list[Any]] | None = None
 
@@ -126,12 +126,12 @@ class Journal:
             )
         probes = stored.pop("probes", None)
         transcripts = [SearchLog(**transcript) for transcript in stored.pop("transcripts")]
-        return Entry(JobResult(**stored, transcripts=transcripts), probes)
+        return Entry(FitResult(**stored, transcripts=transcripts), probes)
 
     def write(self, fit: FitJob, entry: Entry) -> None:
-        transcripts = [vars(each) for each in entry.outcome.transcripts]
+        transcripts = [vars(each) for each in entry.result.transcripts]
         more = {"transcripts": transcripts, "rows": _rows_of(fit), "probes": entry.probes}
-        self._write(self.key_of(fit), vars(entry.outcome) | more)
+        self._write(self.key_of(fit), vars(entry.result) | more)
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
         with atomic_write(self.folder / f"{name}.json") as file:

@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
 from deap_fs._utils.arrays import Data
+from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described
-from deap_fs.studies.core.jobs import StudyData
 from deap_fs.validation.scoring import Scoring
 
 FROZEN = "Fitted beforehand, and so optimistic if that was on these rows: {}."
@@ -40,9 +40,9 @@ def frozen_in(model: Any) -> list[Any]:
     return [part for part in (model, *model.get_params().values()) if isinstance(part, FrozenEstimator)]
 
 
-def row_labels(material: StudyData) -> list[int | str]:
+def row_labels(data: StudyData) -> list[int | str]:
     """The index of a DataFrame, or else positions."""
-    index = material.X.index if isinstance(material.X, pd.DataFrame) else pd.RangeIndex(material.X.shape[0])
+    index = data.X.index if isinstance(data.X, pd.DataFrame) else pd.RangeIndex(data.X.shape[0])
     return list(index.tolist() if index.dtype.kind in "iu" else map(str, index))
 
 
@@ -50,7 +50,7 @@ def predicts_one_value(judge: Scoring) -> bool:
     return judge.method == "predict" and judge.width == 1
 
 
-def material_of(models: Mapping[str, Any], X: Data, y: Any, groups: Any, scoring: Any) -> StudyData:
+def data_of(models: Mapping[str, Any], X: Data, y: Any, groups: Any, scoring: Any) -> StudyData:
     """Without `scoring` it is accuracy or R², since the models' searches may each go by another."""
     first = next(iter(models.values()))
     return StudyData(first, X, y, groups, scoring or ("accuracy" if is_classifier(first) else "r2"))

@@ -14,7 +14,10 @@ from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.verification import PROBES, fitness_mismatch, mismatch, sample_of
-from deap_fs.studies.core.jobs import FitJob, JobResult, Pruned, StudyData, execute, search_in
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.fits import FitJob, FitResult, execute
+from deap_fs.studies.core.jobs import Pruned
 from deap_fs.studies.core.journal import Entry, Journal
 from deap_fs.tracking.checkpoint import other_objective
 
@@ -81,14 +84,14 @@ class Job:
     keeps_probes: bool = False
 
 
-def run_job(material: StudyData, job: Job) -> Entry:
+def run_job(data: StudyData, job: Job) -> Entry:
     observers = list(job.fit.observers)
     keeper = _ProbeKeeper()
     if job.changes:
         observers.append(EarlierDefaults(list(job.changes)))
     if job.keeps_probes:
         observers.append(keeper)
-    return Entry(execute(material, replace(job.fit, observers=tuple(observers))), keeper.probes)
+    return Entry(execute(data, replace(job.fit, observers=tuple(observers))), keeper.probes)
 
 
 class _ProbeKeeper:
@@ -101,23 +104,21 @@ class _ProbeKeeper:
             self.probes = {"genomes": (sample.genomes * 1).tolist(), "fitness": sample.fitness.tolist()}
 
 
-def _check_model(
-    material: StudyData, stored: list[tuple[FitJob, Entry]], tolerance: float | None
-) -> _Findings:
+def _check_model(data: StudyData, stored: list[tuple[FitJob, Entry]], tolerance: float | None) -> _Findings:
     """Evaluate genomes of its stored searches again. A user's code that no fitness runs needs a whole fit."""
     findings = _Findings()
     fit, entry = stored[0]
-    searched = bool(entry.outcome.transcripts) and search_in(fit.model)[1] is not None
+    searched = bool(entry.result.transcripts) and search_in(fit.model)[1] is not None
     if searched:
         lacks_probes = _is_users_search(fit) and entry.probes is None
         for each in stored[: _FITS_WITHOUT_PROBES if lacks_probes else 1]:
-            found = _check_search(material, *each, tolerance)
+            found = _check_search(data, *each, tolerance)
             if found.mismatch:
                 return found
             findings.changes += found.changes
-    unchecked = _parts_beyond_search(material, fit) if searched else _parts(material, fit)
-    if entry.outcome.status == "finished" and _holds_users_code(unchecked):
-        findings.mismatch = _check_answers(material, Job(fit, findings.changes), entry, tolerance)
+    unchecked = _parts_beyond_search(data, fit) if searched else _parts(data, fit)
+    if entry.result.status == "finished" and _holds_users_code(unchecked):
+        findings.mismatch = _check_answers(data, Job(fit, findings.changes), entry, tolerance)
     return findings
 
 
@@ -130,7 +131,7 @@ class _SearchCheck(Preparer):
     findings: _Findings | None = None
 
     def prepare(self, search: Search) -> None:
-        transcript = self.entry.outcome.transcripts[0]
+        transcript = self.entry.result.transcripts[0]
         problem = search.problem
         # The study's settings are the same, so what differs here was left to a default.
         changes = [
@@ -149,23 +150,23 @@ class _SearchCheck(Preparer):
         raise Pruned
 
 
-def _check_search(material: StudyData, fit: FitJob, entry: Entry, tolerance: float | None) -> _Findings:
+def _check_search(data: StudyData, fit: FitJob, entry: Entry, tolerance: float | None) -> _Findings:
     check = _SearchCheck(entry, tolerance)
-    outcome = execute(material, replace(fit, observers=(check,)))
+    result = execute(data, replace(fit, observers=(check,)))
     if check.findings is None and tolerance != np.inf:
-        return _Findings(_now_fails(fit, outcome))
+        return _Findings(_now_fails(fit, result))
     return check.findings or _Findings()
 
 
-def _check_answers(material: StudyData, job: Job, entry: Entry, tolerance: float | None) -> str | None:
-    stored = _answers(entry.outcome)
+def _check_answers(data: StudyData, job: Job, entry: Entry, tolerance: float | None) -> str | None:
+    stored = _answers(entry.result)
     failures = []
 
     def answer_again() -> Array:
-        outcome = run_job(material, job).outcome
-        if outcome.status != "finished":
-            failures.append(outcome)
-        answers = _answers(outcome)
+        result = run_job(data, job).result
+        if result.status != "finished":
+            failures.append(result)
+        answers = _answers(result)
         return answers if answers.shape == stored.shape else np.full(stored.shape, np.nan)
 
     spread = float(np.ptp(stored[np.abs(stored) < 1e100])) if len(stored) > 1 else 0.0
@@ -175,13 +176,13 @@ def _check_answers(material: StudyData, job: Job, entry: Entry, tolerance: float
     return pair and f"the fit {job.fit.labels} gave {pair[0]:.8g} and now gives {pair[1]:.8g}"
 
 
-def _now_fails(fit: FitJob, outcome: JobResult) -> str:
-    return f"the fit {fit.labels} had finished, and now fails ({outcome.error})"
+def _now_fails(fit: FitJob, result: FitResult) -> str:
+    return f"the fit {fit.labels} had finished, and now fails ({result.error})"
 
 
-def _answers(outcome: JobResult) -> Array:
+def _answers(result: FitResult) -> Array:
     """What a fit answered for its test rows, or else the columns that it chose."""
-    rows = outcome.subsets if outcome.response is None else outcome.response
+    rows = result.subsets if result.response is None else result.response
     return np.array([value for row in rows for value in row], dtype=float)
 
 
@@ -190,14 +191,14 @@ def _is_users_search(fit: FitJob) -> bool:
     return search is not None and _holds_users_code(list(search.get_params().values()))
 
 
-def _parts(material: StudyData, fit: FitJob) -> list[Any]:
-    return [fit.model, *fit.model.get_params().values(), *_stored_scorer(material)]
+def _parts(data: StudyData, fit: FitJob) -> list[Any]:
+    return [fit.model, *fit.model.get_params().values(), *_stored_scorer(data)]
 
 
-def _parts_beyond_search(material: StudyData, fit: FitJob) -> list[Any]:
+def _parts_beyond_search(data: StudyData, fit: FitJob) -> list[Any]:
     """The steps behind the search, and a scorer other than its own."""
     prefix, search = search_in(fit.model)
-    parts = [each for each in _stored_scorer(material) if each is not getattr(search, "scoring", None)]
+    parts = [each for each in _stored_scorer(data) if each is not getattr(search, "scoring", None)]
     if prefix:
         names = [name for name, _ in fit.model.steps]
         for _, step in fit.model.steps[names.index(prefix.removesuffix("__")) + 1 :]:
@@ -205,10 +206,10 @@ def _parts_beyond_search(material: StudyData, fit: FitJob) -> list[Any]:
     return parts
 
 
-def _stored_scorer(material: StudyData) -> list[Any]:
+def _stored_scorer(data: StudyData) -> list[Any]:
     """The study's scorer, if the journal holds its scores. Of most, it holds only the predictions."""
-    needs_model = callable(material.scoring) and not hasattr(material.scoring, "_score_func")
-    return [material.scoring] if needs_model else []
+    needs_model = callable(data.scoring) and not hasattr(data.scoring, "_score_func")
+    return [data.scoring] if needs_model else []
 
 
 def _holds_users_code(value: Any) -> bool:

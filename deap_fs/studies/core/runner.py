@@ -1,18 +1,16 @@
 """The one way in which studies run many fits: spread out, journalled, logged and shown."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from deap_fs._utils.plain import plain
-from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.workers import Workers
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.journal import Entry, Journal
+from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.resuming import Job, Resumption, run_job
 from deap_fs.studies.core.study import Study
 from deap_fs.tracking.automatic import automatic_logger
@@ -23,48 +21,9 @@ from deap_fs.tracking.progress import Bar, SeriesBar
 S = TypeVar("S", bound=Study)
 
 
-class Options(TypedDict, total=False):
-    """How a study is run. None of it changes the table.
-
-    Attributes
-    ----------
-    n_jobs : int
-        Fits at once, under joblib.
-    client : distributed.Client or str
-        A Dask client, or a scheduler's address, instead.
-    checkpoint : path
-        A folder for the finished fits. Started again, the study runs only the others, and those that
-        failed. It refuses other settings or another objective: see `CheckpointPath`.
-    tracking : bool or MLflowLogger
-        Log a parent run, and a child for each search.
-    progress : bool
-        Show a bar if standard error is a terminal, as by default.
-    """
-
-    n_jobs: int | None
-    client: Any
-    checkpoint: str | os.PathLike[str] | None
-    tracking: bool | MLflowLogger | None
-    progress: bool | SeriesBar
-
-
-def study_seed(random_state: Any, options: Options) -> int:
-    """The given seed; else that of the checkpoint, so that an unseeded study resumes; else a fresh one."""
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"A study takes no argument {min(unknown)!r}.")
-    folder = options.get("checkpoint")
-    if random_state is None and folder is not None and (header := Journal.header(folder)):
-        return int(header["settings"]["random_state"])
-    return as_seed(random_state)
-
-
-def fit_seed(*numbers: int) -> int:
-    return int(np.random.SeedSequence(numbers).generate_state(1)[0])
-
-
 @dataclass
 class Runner:
-    material: StudyData
+    data: StudyData
     workers: Workers
     bar: Bar
     journal: Journal | None
@@ -75,29 +34,29 @@ class Runner:
     def __post_init__(self) -> None:
         self.resumption = Resumption(self.journal, self.workers) if self.journal else None
 
-    def run(self, fits: Sequence[FitJob]) -> list[JobResult]:
+    def run(self, fits: Sequence[FitJob]) -> list[FitResult]:
         """The outcome of each fit. One that fails is recorded, and the rest go on."""
-        outcomes: dict[int, JobResult] = {}
-        for position, outcome in self._outcomes(fits):
-            outcomes[position] = outcome
-            self._track(fits[position], outcome)
+        results: dict[int, FitResult] = {}
+        for position, result in self._results(fits):
+            results[position] = result
+            self._track(fits[position], result)
             self.bar.advance()
-        return [outcomes[position] for position in range(len(fits))]
+        return [results[position] for position in range(len(fits))]
 
-    def _outcomes(self, fits: Sequence[FitJob]) -> Iterator[tuple[int, JobResult]]:
+    def _results(self, fits: Sequence[FitJob]) -> Iterator[tuple[int, FitResult]]:
         stored, retries = self._stored(fits)
         spread = []
         for position, fit in enumerate(fits):
             if position in stored:
-                yield position, stored[position].outcome
+                yield position, stored[position].result
             elif fit.observers:
-                yield position, self._kept(fit, run_job(self.material, self._job(fit)))
+                yield position, self._kept(fit, run_job(self.data, self._job(fit)))
             else:
                 spread.append(position)
         jobs = [self._job(fits[position]) for position in spread]
         for number, entry in self.workers.each(run_job, jobs, may_kill=retries):
             if isinstance(entry, Exception):
-                entry = Entry(JobResult("failed", f"{type(entry).__name__}: {entry}"))
+                entry = Entry(FitResult("failed", f"{type(entry).__name__}: {entry}"))
             yield spread[number], self._kept(fits[spread[number]], entry)
 
     def _stored(self, fits: Sequence[FitJob]) -> tuple[dict[int, Entry], bool]:
@@ -105,24 +64,24 @@ class Runner:
         if not (self.journal and self.resumption):
             return {}, False
         entries = {position: entry for position, fit in enumerate(fits) if (entry := self.journal.read(fit))}
-        done = {position: entry for position, entry in entries.items() if entry.outcome.status != "failed"}
+        done = {position: entry for position, entry in entries.items() if entry.result.status != "failed"}
         self.resumption.check((fits[position], entry) for position, entry in done.items())
         return done, len(done) < len(entries)
 
     def _job(self, fit: FitJob) -> Job:
         return self.resumption.job_for(fit) if self.resumption else Job(fit)
 
-    def _kept(self, fit: FitJob, entry: Entry) -> JobResult:
+    def _kept(self, fit: FitJob, entry: Entry) -> FitResult:
         if self.journal:
             self.journal.write(fit, entry)
-        return entry.outcome
+        return entry.result
 
-    def _track(self, fit: FitJob, outcome: JobResult) -> None:
-        for number, transcript in enumerate(outcome.transcripts if self.log else ()):
+    def _track(self, fit: FitJob, result: FitResult) -> None:
+        for number, transcript in enumerate(result.transcripts if self.log else ()):
             assert self.log
             key = f"{self.journal.key}-{self.journal.key_of(fit)}-{number}" if self.journal else None
             self.log.log_transcript(
-                transcript, fit.labels, key=key, error=outcome.error if outcome.status == "failed" else None
+                transcript, fit.labels, key=key, error=result.error if result.status == "failed" else None
             )
 
     def conclude(self, study: S) -> S:
@@ -138,13 +97,13 @@ class Runner:
 
 @contextmanager
 def running(
-    kind: str, material: StudyData, settings: dict[str, Any], fits: int, options: Options
+    kind: str, data: StudyData, settings: dict[str, Any], fits: int, options: Options
 ) -> Iterator[Runner]:
     """`settings` and its labels decide the outcome of a fit; a checkpoint must match them."""
     settings = {
         "study": kind,
-        "data_fingerprint": material.fingerprint,
-        "scorer": plain(material.scoring),
+        "data_fingerprint": data.fingerprint,
+        "scorer": plain(data.scoring),
     } | settings
     folder, tracking = options.get("checkpoint"), options.get("tracking")
     journal = None if folder is None else Journal(folder, settings)
@@ -161,10 +120,10 @@ def running(
             if log
             else None
         )
-        workers = Workers(material, options.get("n_jobs"), options.get("client"))
+        workers = Workers(data, options.get("n_jobs"), options.get("client"))
         stack.callback(workers.close)
         shown = options.get("progress", True)
         bar = (
             shown.part(fits) if isinstance(shown, SeriesBar) else stack.enter_context(Bar(kind, fits, shown))
         )
-        yield Runner(material, workers, bar, journal, log, parent, settings)
+        yield Runner(data, workers, bar, journal, log, parent, settings)

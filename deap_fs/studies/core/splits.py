@@ -12,10 +12,11 @@ from sklearn.model_selection import GroupShuffleSplit, PredefinedSplit, ShuffleS
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_float, check_int
 from deap_fs.problems.fitting import take_rows
+from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.intervals import count_units
-from deap_fs.studies.core.jobs import StudyData
 from deap_fs.studies.core.journal import Journal
-from deap_fs.studies.core.runner import Options, fit_seed
+from deap_fs.studies.core.options import Options
+from deap_fs.studies.core.seeds import fit_seed
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
 from deap_fs.validation.folds import Folds
@@ -53,25 +54,25 @@ class Plan:
 
 @dataclass(frozen=True)
 class Splitting:
-    material: StudyData
+    data: StudyData
     #: None unless the rows are in the order of time; then the rows to skip before a test.
     gap: int | None
 
     @classmethod
-    def of(cls, material: StudyData, models: Iterable[Any], options: Options) -> "Splitting":
+    def of(cls, data: StudyData, models: Iterable[Any], options: Options) -> "Splitting":
         """Ordered if the folds of any of the `models` are. A resumed study keeps its own decision."""
         folder = options.get("checkpoint")
         if folder is not None and (header := Journal.header(folder)):
-            material.pools_few_groups = header["format"] > 1
-            return cls(material, header["settings"].get("time_gap"))
-        return cls(material, time_gap(models, material.X, material.target.y))
+            data.pools_few_groups = header["format"] > 1
+            return cls(data, header["settings"].get("time_gap"))
+        return cls(data, time_gap(models, data.X, data.target.y))
 
     def settings(self) -> dict[str, Any]:
         return {"time_gap": self.gap}
 
     def folds(self, cv: Any, seed: int, order: Array | None = None) -> Folds:
         """The folds of all the rows. `order` is a permutation of the target."""
-        folds = self.material.folds(self._splitter(cv), seed, order)
+        folds = self.data.folds(self._splitter(cv), seed, order)
         self._refuse_shuffling(cv, folds)
         return folds
 
@@ -91,7 +92,7 @@ class Splitting:
 
     def set_aside(self, test_size: float, seed: int) -> Split:
         """The rows that a sweep may use, and those that it keeps for its winner."""
-        rows = np.arange(self.material.columns.rows)
+        rows = np.arange(self.data.columns.rows)
         if self.gap is None:
             return self._holdout(rows, test_size, seed)
         return self._blocks(rows, test_size, most=1)[0]
@@ -127,28 +128,28 @@ class Splitting:
             distinct = self._blocks(rows, _BLOCK if test_size is None else test_size, most=count)
             settings = {"test_size": test_size, "folds_fingerprint": None}
         splits = list(islice(cycle(distinct), count))
-        return Plan(splits, self.material.folds(distinct, seed), settings | self.settings())
+        return Plan(splits, self.data.folds(distinct, seed), settings | self.settings())
 
     def _folds_within(self, rows: Array, cv: Any, seed: int) -> Folds:
-        material = self.material
+        data = self.data
         if isinstance(cv, PredefinedSplit) or not (isinstance(cv, Integral) or hasattr(cv, "split")):
             # These name rows of the whole table.
-            cut = [(np.intersect1d(a, rows), np.intersect1d(b, rows)) for a, b in material.folds(cv, seed)]
+            cut = [(np.intersect1d(a, rows), np.intersect1d(b, rows)) for a, b in data.folds(cv, seed)]
             splits = [(train, test) for train, test in cut if len(train) and len(test)]
         else:
-            groups = None if material.groups is None else material.groups[rows]
-            X = take_rows(material.X, rows)
-            local = Folds(self._splitter(cv), X, material.shuffled(rows), groups, seed)
+            groups = None if data.groups is None else data.groups[rows]
+            X = take_rows(data.X, rows)
+            local = Folds(self._splitter(cv), X, data.shuffled(rows), groups, seed)
             splits = [(rows[train], rows[test]) for train, test in local]
-        folds = material.folds(splits, seed)
+        folds = data.folds(splits, seed)
         self._refuse_shuffling(cv, folds)
         return folds
 
     def _holdout(self, rows: Array, test_size: float, seed: int) -> Split:
         """A shuffled split that keeps groups whole, or else the classes in proportion where it can."""
         share = check_float("test_size", test_size, high=1)
-        target = self.material.target
-        groups = None if self.material.groups is None else self.material.groups[rows]
+        target = self.data.target
+        groups = None if self.data.groups is None else self.data.groups[rows]
         kind = ShuffleSplit if groups is None else GroupShuffleSplit
         if groups is None and target.classes is not None:
             counts = np.unique(target.y[rows], return_counts=True)[1]
@@ -161,6 +162,6 @@ class Splitting:
         """Splits that test on consecutive blocks, the latest first."""
         length = max(int(check_float("test_size", test_size, high=1) * len(rows)), 1)
         count = max(len(rows) // length - 1, 1)
-        groups = None if self.material.groups is None else self.material.groups[rows]
+        groups = None if self.data.groups is None else self.data.groups[rows]
         splits = list(forward_splits(len(rows), count, length, groups, self.gap or 0))[::-1]
         return [(rows[train], rows[test]) for train, test in splits[:most]]

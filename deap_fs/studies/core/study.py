@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deap_fs.studies.core.jobs import FitJob, JobResult
+from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.presenting import Presentable
 from deap_fs.studies.core.verdicts import baseline_lines, sample_lines, verdict_lines
 from deap_fs.validation.metrics import METRICS
@@ -134,24 +134,24 @@ def _appraisal_of_format_1(facts: dict[str, Any]) -> dict[str, Any]:
 
 
 def tabulate(
-    fits: Sequence[FitJob], outcomes: Sequence[JobResult], scores: dict[str, Any]
+    fits: Sequence[FitJob], results: Sequence[FitResult], scores: dict[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table and the curves. If no fit finished, raise with the first one's cause."""
-    if not any(outcome.status == "finished" for outcome in outcomes):
-        raise ValueError(f"All {len(outcomes)} fits failed. The first: {outcomes[0].error}")
+    if not any(result.status == "finished" for result in results):
+        raise ValueError(f"All {len(results)} fits failed. The first: {results[0].error}")
     table = pd.DataFrame([fit.labels for fit in fits]).assign(**scores)
-    lasts = [[transcript.records[-1] for transcript in outcome.transcripts] for outcome in outcomes]
-    table["search_score"] = [outcome.search_score for outcome in outcomes]
+    lasts = [[transcript.records[-1] for transcript in result.transcripts] for result in results]
+    table["search_score"] = [result.search_score for result in results]
     table["search_fitness"] = [_mean([last["fitness_best_so_far"] for last in each]) for each in lasts]
-    table["size"] = [_mean(list(map(len, outcome.subsets))) for outcome in outcomes]
+    table["size"] = [_mean(list(map(len, result.subsets))) for result in results]
     table["evaluations"] = [sum(int(last["evaluations"]) for last in each) for each in lasts]
     table["seed"] = [fit.seed for fit in fits]
     for name in ("seconds", "status", "error"):
-        table[name] = [getattr(outcome, name) for outcome in outcomes]
+        table[name] = [getattr(result, name) for result in results]
     curves = [
         (fit, search, *(record.get(name, np.nan) for name in CURVES))
-        for fit, outcome in enumerate(outcomes)
-        for search, transcript in enumerate(outcome.transcripts)
+        for fit, result in enumerate(results)
+        for search, transcript in enumerate(result.transcripts)
         for record in transcript.records
     ]
     return table, pd.DataFrame(curves, columns=["fit", "search", *CURVES])

@@ -14,7 +14,8 @@ from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.fitting import take_rows
 from deap_fs.problems.genes import genes_of
 from deap_fs.studies.core.choices import chosen_by
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.validation.columns import take_columns
 from deap_fs.validation.scorers import final_step
 
@@ -38,23 +39,23 @@ class RankingJob(FitJob):
     steps: tuple[float, ...] = ()
     by_threshold: bool = False
 
-    def examine(self, model: Any, material: StudyData, outcome: JobResult) -> None:
-        last, count = final_step(model), material.columns.count
+    def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
+        last, count = final_step(model), data.columns.count
         if (order := order_of(model, count)) is not None:
             subsets = [order[:size] for size in self._sizes(model, count)]
         elif (front := getattr(last, "front_", None)) is not None:
             one_each(last.support_, model, count)
-            masks = front.masks[:, genes_of(material.columns, last.feature_groups, last.band_width)]
+            masks = front.masks[:, genes_of(data.columns, last.feature_groups, last.band_width)]
             # The best that is no larger; a front need not have every size.
             places = (front.sizes.searchsorted(self._sizes(model, count), "right") - 1).clip(0)
             subsets = [np.flatnonzero(mask) for mask in masks[places]]
         elif hasattr(last, "get_support"):
-            shown, (chosen,) = chosen_by(model, material.columns.names)  # a filter may have come first
-            subsets = [material.columns.positions("The subset", [shown[column] for column in chosen])]
-            outcome.measures["single"] = 1
+            shown, (chosen,) = chosen_by(model, data.columns.names)  # a filter may have come first
+            subsets = [data.columns.positions("The subset", [shown[column] for column in chosen])]
+            result.measures["single"] = 1
         else:
             raise ValueError(f"{type(last).__name__} neither ranks nor selects features.")
-        outcome.subsets = [np.sort(subset).tolist() for subset in subsets]
+        result.subsets = [np.sort(subset).tolist() for subset in subsets]
 
     def _sizes(self, model: Any, count: int) -> list[int]:
         if not self.by_threshold:
@@ -71,18 +72,16 @@ class SubsetJob(FitJob):
     #: scikit-learn checks an array much sooner than a frame, and that would count as training time.
     as_numbers: bool = False
 
-    def inputs(self, material: StudyData, rows: Array) -> Data:
-        mask = np.zeros(material.columns.count, dtype=bool)
+    def inputs(self, data: StudyData, rows: Array) -> Data:
+        mask = np.zeros(data.columns.count, dtype=bool)
         mask[list(self.columns)] = True
-        return take_rows(
-            take_columns(material.columns.numbers if self.as_numbers else material.X, mask), rows
-        )
+        return take_rows(take_columns(data.columns.numbers if self.as_numbers else data.X, mask), rows)
 
-    def examine(self, model: Any, material: StudyData, outcome: JobResult) -> None:
-        respondent, X, started = self.respondent(material), self.inputs(material, self.test), perf_counter()
+    def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
+        respondent, X, started = self.respondent(data), self.inputs(data, self.test), perf_counter()
         response = respondent.respond(model, X, self.test)
-        outcome.measures = {"test_seconds": perf_counter() - started, "model_bytes": _bytes_of(model)}
-        outcome.response = response.astype(float).tolist()
+        result.measures = {"test_seconds": perf_counter() - started, "model_bytes": _bytes_of(model)}
+        result.response = response.astype(float).tolist()
 
 
 def _bytes_of(model: Any) -> float:

@@ -14,8 +14,11 @@ from deap_fs.problems.fitting import may_read_names
 from deap_fs.studies.core import models as lineup
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData, scores_of
-from deap_fs.studies.core.runner import Options, Runner, fit_seed, running, study_seed
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.fits import FitJob, FitResult, scores_of
+from deap_fs.studies.core.options import Options
+from deap_fs.studies.core.runner import Runner, running
+from deap_fs.studies.core.seeds import fit_seed, study_seed
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.study import tabulate
@@ -71,15 +74,15 @@ def subset_curve(
         n_jobs, client, checkpoint, tracking, progress: see `Options`. It logs unless `tracking=False`.
     """
     named, seed = lineup.named_models(models), study_seed(random_state, options)
-    material = lineup.material_of(named, X, y, groups, scoring)
-    rankings = _rankings(ranking, material.columns)
-    steps = _steps(sizes, thresholds, rankings, material.columns.count)
+    data = lineup.data_of(named, X, y, groups, scoring)
+    rankings = _rankings(ranking, data.columns)
+    steps = _steps(sizes, thresholds, rankings, data.columns.count)
     counts = _repeats(repeats, fewer_repeats or {}, [*rankings, *named])
-    splitting = Splitting.of(material, [*rankings.values(), *named.values()], options)
+    splitting = Splitting.of(data, [*rankings.values(), *named.values()], options)
     shuffles = _shuffles(splitting, cv, repeats, seed)
-    baselines = standard_baselines(material, shuffles[0].ordered)
+    baselines = standard_baselines(data, shuffles[0].ordered)
     judges = {
-        (name, repeat): Scoring(model, material.scoring, material.target, folds)
+        (name, repeat): Scoring(model, data.scoring, data.target, folds)
         for name, model in named.items()
         for repeat, folds in enumerate(shuffles[: counts[name]])
     }
@@ -108,11 +111,11 @@ def subset_curve(
     most = len(steps) * sum(fit.labels["repeat"] < counts[name] for fit in ranked for name in named)
 
     count = len(ranked) + most + len(baselines) * sum(map(len, shuffles))
-    with running("curve", material, settings, count, Options(tracking=True) | options) as runner:
+    with running("curve", data, settings, count, Options(tracking=True) | options) as runner:
         families = runner.run(ranked)
         _, curves = tabulate(ranked, families, {})
         subsets = _subsets(ranked, families, steps)
-        fits, outcomes = _run_models(runner, named, counts, subsets)
+        fits, results = _run_models(runner, named, counts, subsets)
         runner.bar.advance(most - sum(bool(fit.columns) for fit in fits))
         facts: dict[str, Any] = {
             "scoring": settings["scoring"],
@@ -123,29 +126,29 @@ def subset_curve(
                 for name, each in [*rankings.items(), *named.items()]
                 if isinstance(each, GivenOrder) or lineup.frozen_in(each)
             ],
-            "features": material.columns.names,
-            "used": _used(subsets, material.columns.count),
-            "rows": _rows(material, fits, outcomes) if lineup.predicts_one_value(judge) else None,
+            "features": data.columns.names,
+            "used": _used(subsets, data.columns.count),
+            "rows": _rows(data, fits, results) if lineup.predicts_one_value(judge) else None,
         }
-        points = _points(material, fits, outcomes)
+        points = _points(data, fits, results)
         facts["intervals"] = [point.estimate.interval() for point in points]
         # The searches of the rankings are in MLflow. They are no rows of this table.
-        study = SubsetCurve(_table(fits, outcomes, judges), curves[:0], facts)
+        study = SubsetCurve(_table(fits, results, judges), curves[:0], facts)
         if (scores := study.means["held_out_score"]).notna().any():
             best = points[scores.idxmax()]
-            facts["appraisal"] = appraise(material, best, run_baselines(runner, baselines, best.folds, seed))
+            facts["appraisal"] = appraise(data, best, run_baselines(runner, baselines, best.folds, seed))
         return runner.conclude(study)
 
 
-def _points(material: StudyData, fits: Sequence[FitJob], outcomes: Sequence[JobResult]) -> list[Tested]:
+def _points(data: StudyData, fits: Sequence[FitJob], results: Sequence[FitResult]) -> list[Tested]:
     """Each ranking, model and step over all its repeats, in the order of `SubsetCurve.means`."""
     points = []
     folds: dict[int, Folds] = {}
     starts = [place for place, fit in enumerate(fits) if not (fit.labels["repeat"] or fit.labels["fold"])]
     for start, end in pairwise([*starts, len(fits)]):
         if end - start not in folds:  # points with equally many repeats have the same folds
-            folds[end - start] = material.folds([(fit.train, fit.test) for fit in fits[start:end]], 0)
-        points.append(Tested.of(material, fits[start].model, folds[end - start], outcomes[start:end]))
+            folds[end - start] = data.folds([(fit.train, fit.test) for fit in fits[start:end]], 0)
+        points.append(Tested.of(data, fits[start].model, folds[end - start], results[start:end]))
     return points
 
 
@@ -207,7 +210,7 @@ def _shuffles(splitting: Splitting, cv: Any, repeats: int, seed: int) -> list[Fo
 Subset = tuple[FitJob, float, tuple[int, ...], str]
 
 
-def _subsets(ranked: Sequence[FitJob], families: Sequence[JobResult], steps: Sequence[float]) -> list[Subset]:
+def _subsets(ranked: Sequence[FitJob], families: Sequence[FitResult], steps: Sequence[float]) -> list[Subset]:
     """In the order of ranking, step, repeat and fold."""
     subsets: list[Subset] = []
     for _, members in groupby(zip(ranked, families, strict=True), lambda pair: pair[0].labels["ranking"]):
@@ -223,10 +226,10 @@ def _subsets(ranked: Sequence[FitJob], families: Sequence[JobResult], steps: Seq
 
 def _run_models(
     runner: Runner, models: dict[str, Any], counts: dict[str, int], subsets: list[Subset]
-) -> tuple[list[SubsetJob], list[JobResult]]:
+) -> tuple[list[SubsetJob], list[FitResult]]:
     fits, errors = [], []
     for name, model in models.items():
-        as_numbers = not (runner.material.columns.is_text.any() or may_read_names(model))
+        as_numbers = not (runner.data.columns.is_text.any() or may_read_names(model))
         for fit, step, columns, error in subsets:
             if fit.labels["repeat"] < counts[name]:
                 labels = {"ranking": fit.labels["ranking"], "model": name, "step": step} | fit.labels
@@ -239,19 +242,19 @@ def _run_models(
     places = [place for place, fit in enumerate(fits) if fit.columns]
     places.sort(key=lambda place: (fits[place].labels["repeat"], fits[place].labels["fold"]))
     done = dict(zip(places, runner.run([fits[place] for place in places]), strict=True))
-    return fits, [done.get(place) or JobResult("failed", error) for place, error in enumerate(errors)]
+    return fits, [done.get(place) or FitResult("failed", error) for place, error in enumerate(errors)]
 
 
-def _table(fits: list[SubsetJob], outcomes: list[JobResult], judges: dict[Any, Scoring]) -> pd.DataFrame:
+def _table(fits: list[SubsetJob], results: list[FitResult], judges: dict[Any, Scoring]) -> pd.DataFrame:
     starts = [place for place, fit in enumerate(fits) if not fit.labels["fold"]]
     by_fold, by_repeat = np.empty((2, len(fits)))
     for start, end in zip(starts, [*starts[1:], len(fits)], strict=True):
         judge = judges[fits[start].labels["model"], fits[start].labels["repeat"]]
-        by_repeat[start:end], by_fold[start:end] = scores_of(judge, outcomes[start:end])
-    table = tabulate(fits, outcomes, {"held_out_score": by_fold, "repeat_score": by_repeat})[0]
+        by_repeat[start:end], by_fold[start:end] = scores_of(judge, results[start:end])
+    table = tabulate(fits, results, {"held_out_score": by_fold, "repeat_score": by_repeat})[0]
     table["size"] = [len(fit.columns) for fit in fits]
     for name in ("model_bytes", "test_seconds"):
-        values = [float(outcome.measures.get(name, np.nan)) for outcome in outcomes]
+        values = [float(result.measures.get(name, np.nan)) for result in results]
         table.insert(table.columns.get_loc("seconds") + 1, name, values)
     return table.drop(columns=["search_score", "search_fitness", "evaluations"])
 
@@ -265,17 +268,17 @@ def _used(subsets: list[Subset], count: int) -> list[dict[str, Any]]:
     return used
 
 
-def _rows(material: StudyData, fits: Sequence[FitJob], outcomes: Sequence[JobResult]) -> dict[str, list[Any]]:
+def _rows(data: StudyData, fits: Sequence[FitJob], results: Sequence[FitResult]) -> dict[str, list[Any]]:
     """Each row's mean error: first over a model's fits, since some have more of them."""
-    target, errors = material.target, {}
+    target, errors = data.target, {}
     assert target.values is not None
-    for name, pairs in groupby(zip(fits, outcomes, strict=True), lambda pair: pair[0].labels["model"]):
+    for name, pairs in groupby(zip(fits, results, strict=True), lambda pair: pair[0].labels["model"]):
         counts, sums = np.zeros((2, len(target.y)))
-        for fit, outcome in pairs:
-            if outcome.response is not None:
-                misses = np.abs(np.ravel(outcome.response) - target.values[fit.test].ravel())
+        for fit, result in pairs:
+            if result.response is not None:
+                misses = np.abs(np.ravel(result.response) - target.values[fit.test].ravel())
                 counts[fit.test] += 1
                 sums[fit.test] += misses if target.classes is None else misses > 0
         errors[name] = pd.Series(sums) / counts
     means = pd.DataFrame(errors).mean(axis=1).tolist()
-    return {"row": lineup.row_labels(material), "target": target.y.tolist(), "error": means}
+    return {"row": lineup.row_labels(data), "target": target.y.tolist(), "error": means}

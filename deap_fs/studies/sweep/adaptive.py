@@ -51,11 +51,11 @@ def optimise(trials: "Trials", space: dict[str, Any], samples: int, seed: int) -
         first, *others = trials.plan(
             {name: _suggest(trial, name, values) for name, values in space.items()}, watcher
         )
-        (outcome,), scores = trials.run([first])
-        for transcript in outcome.transcripts:  # a fit from the checkpoint has not been watched
+        (result,), scores = trials.run([first])
+        for transcript in result.transcripts:  # a fit from the checkpoint has not been watched
             for record in transcript.records:
                 watcher.report(record)
-        if outcome.status == "finished":
+        if result.status == "finished":
             scores = scores + trials.run(others)[1]
         else:
             trials.skip(others)
@@ -63,7 +63,7 @@ def optimise(trials: "Trials", space: dict[str, Any], samples: int, seed: int) -
             study.tell(trial, float(np.mean(scores)))
         else:
             study.tell(
-                trial, state=optuna.trial.TrialState["PRUNED" if outcome.status == "pruned" else "FAIL"]
+                trial, state=optuna.trial.TrialState["PRUNED" if result.status == "pruned" else "FAIL"]
             )
 
 

@@ -16,9 +16,12 @@ from deap_fs._utils.plain import plain
 from deap_fs.evolution.generation import Observer
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
+from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, name_of_model, searching, unseeded
-from deap_fs.studies.core.jobs import FitJob, JobResult, StudyData
-from deap_fs.studies.core.runner import Options, Runner, fit_seed, running, study_seed
+from deap_fs.studies.core.fits import FitJob, FitResult
+from deap_fs.studies.core.options import Options
+from deap_fs.studies.core.runner import Runner, running
+from deap_fs.studies.core.seeds import fit_seed, study_seed
 from deap_fs.studies.core.splits import Split, Splitting
 from deap_fs.studies.core.statistics import ALPHA, paired_tests_of_repeats
 from deap_fs.studies.core.study import Study, tabulate
@@ -142,7 +145,7 @@ class Trials:
         self._functions: dict[tuple[str, str], list[Any]] = {}
         self.candidates: list[dict[str, Any]] = []
         self.fits: list[FitJob] = []
-        self.outcomes: list[JobResult] = []
+        self.results: list[FitResult] = []
         self.scores: list[float] = []
 
     def plan(self, params: dict[str, Any], watcher: Observer | None = None) -> list[FitJob]:
@@ -177,13 +180,13 @@ class Trials:
         number = 1 + namesakes.index(value)
         return text if number == 1 else f"{text} #{number}"
 
-    def run(self, fits: list[FitJob]) -> tuple[list[JobResult], list[float]]:
-        outcomes = self._runner.run(fits)
-        scores = list(map(self._runner.material.score, fits, outcomes))
+    def run(self, fits: list[FitJob]) -> tuple[list[FitResult], list[float]]:
+        results = self._runner.run(fits)
+        scores = [fit.score(self._runner.data, each) for fit, each in zip(fits, results, strict=True)]
         self.fits += fits
-        self.outcomes += outcomes
+        self.results += results
         self.scores += scores
-        return outcomes, scores
+        return results, scores
 
     def skip(self, fits: list[FitJob]) -> None:
         self._runner.bar.advance(len(fits))
@@ -252,14 +255,14 @@ def sweep(
     for params in candidates or [next(iter(ParameterSampler(space, 1, random_state=0)))]:
         clone(model).set_params(**clone(params, safe=False))  # an unknown name is refused before any work
 
-    material = StudyData(model, X, y, groups, scoring)
+    data = StudyData(model, X, y, groups, scoring)
     cv = list(cv) if isinstance(cv, Iterator) else cv
     varied = [value for values in space.values() if isinstance(values, list) for value in values]
-    splitting = Splitting.of(material, [model, cv, *varied], options)
+    splitting = Splitting.of(data, [model, cv, *varied], options)
     open_rows, kept_rows = splitting.set_aside(_TEST_SIZE if test_size is None else test_size, seed)
     plan = splitting.plan(open_rows, cv, repeats, test_size, seed, usual=(5, _TEST_SIZE))
-    last = material.folds([(open_rows, kept_rows)], seed)
-    scoring_name = plain(material.judge(plan.folds).name)
+    last = data.folds([(open_rows, kept_rows)], seed)
+    scoring_name = plain(data.scoring_on(plan.folds).name)
     settings = described(model) | plan.settings
     settings |= {"scoring": scoring_name, "adaptive": adaptive, "random_state": seed}
     settings |= {f"space.{name}": plain(values, whole=True) for name, values in space.items()}
@@ -272,9 +275,9 @@ def sweep(
     count = (
         (len(candidates) or samples or 0) * len(plan.splits)
         + 1
-        + len(standard_baselines(material, last.ordered, model))
+        + len(standard_baselines(data, last.ordered, model))
     )
-    with running("sweep", material, settings, count, Options(tracking=True) | options) as runner:
+    with running("sweep", data, settings, count, Options(tracking=True) | options) as runner:
         trials = Trials(runner, model, plan.splits, seed, as_text)
         if adaptive:
             from deap_fs.studies.sweep.adaptive import optimise
@@ -284,7 +287,7 @@ def sweep(
             trials.run(
                 [fit for params in candidates for fit in trials.plan({name: params[name] for name in space})]
             )
-        table, curves = tabulate(trials.fits, trials.outcomes, {"validation_score": trials.scores})
+        table, curves = tabulate(trials.fits, trials.results, {"validation_score": trials.scores})
 
         winner = int(_ranking(table, list(space)).index[0])
         best = trials.candidates[winner]
@@ -295,20 +298,18 @@ def sweep(
             kept_rows,
             seed,
         )
-        (outcome,) = runner.run([final])
+        (result,) = runner.run([final])
         facts: dict[str, Any] = plan.facts() | {
             "model": name_of_model(final.model),
             "scoring": scoring_name,
             "parameters": list(space),
             "best_params": {name: plain(value, whole=True) for name, value in best.items()},
-            "held_out_score": material.score(final, outcome),
+            "held_out_score": final.score(data, result),
             "held_out_rows": len(kept_rows),
         }
         if np.isfinite(facts["held_out_score"]):
-            baselines = run_baselines(runner, standard_baselines(material, last.ordered, model), last, seed)
-            facts["appraisal"] = appraise(
-                material, Tested.of(material, final.model, last, [outcome]), baselines
-            )
+            baselines = run_baselines(runner, standard_baselines(data, last.ordered, model), last, seed)
+            facts["appraisal"] = appraise(data, Tested.of(data, final.model, last, [result]), baselines)
         study = Sweep(table, curves, facts)
         vars(study)["_best_params"] = best
         return runner.conclude(study)
