@@ -2,16 +2,57 @@
 
 import inspect
 import re
+from functools import cached_property
 from pathlib import Path
+from types import FunctionType, MethodType
 
 import deap_fs as fs
 
 PAGE = Path(__file__).with_name("reference.md")
+INTRODUCTION = """# API reference
+
+This page is made from the docstrings by `python docs/make_reference.py`. The examples assume
+`import deap_fs as fs` and `import numpy as np`."""
+
+
+def public_names():
+    """Every public class and function by its name, with those of `fs.plots`, `fs.steps` and `fs.testing`."""
+    found = {}
+    for name in sorted(fs.__all__, key=str.lower):
+        thing = getattr(fs, name)
+        if inspect.ismodule(thing):
+            found |= {f"{name}.{each}": getattr(thing, each) for each in thing.__all__}
+        else:
+            found[name] = thing
+    return found
+
+
+def own_members(kind):
+    """The methods and properties without an underscore that this package gives to a class."""
+    own_classes = [base for base in kind.__mro__ if base.__module__.startswith("deap_fs")]
+    found = {}
+    for name in (name for base in reversed(own_classes) for name in vars(base)):
+        # scikit-learn adds methods such as `set_fit_request` to every estimator.
+        if name.startswith("_") or name.endswith("_request"):
+            continue
+        member = getattr(kind, name, None)
+        if isinstance(member, FunctionType | MethodType | property | cached_property):
+            found[name] = member
+    return found
+
+
+def summary(kind, name, member):
+    """The first paragraph of a member's docstring, or else of the member that it overrides."""
+    overridden = [getattr(base, name) for base in kind.__mro__ if name in vars(base)]
+    for each in [member, *overridden]:
+        if each.__doc__:
+            return " ".join(inspect.cleandoc(each.__doc__).split("\n\n")[0].split())
+    return ""
 
 
 def signature(function):
-    """Without annotations, which the docstrings give in words."""
-    if inspect.isclass(function) and issubclass(function, Warning):
+    """The signature without annotations, which the docstrings give in words."""
+    if not callable(function) or (inspect.isclass(function) and issubclass(function, Warning)):
         return ""
     bare = [
         part.replace(annotation=part.empty)
@@ -21,52 +62,19 @@ def signature(function):
     return re.sub(r"<(?:function|class) '?([\w.]+)[^>]*>", r"\1", str(inspect.Signature(bare)))
 
 
-def own_classes(kind):
-    return [base for base in kind.__mro__ if base.__module__.startswith("deap_fs")]
-
-
-def text_of(thing):
-    """A class's docstring is followed by those of its bases that list parameters or attributes."""
-    if not inspect.isclass(thing):
-        return inspect.getdoc(thing) or ""
-    own, *bases = (inspect.cleandoc(vars(base).get("__doc__") or "") for base in own_classes(thing))
-    whole = "\n\n".join([own, *(text for text in bases if "\n-----" in text)])
-    whole = re.sub(r"\s*See `\w+`[^.]*\.", "", whole)  # what they point to now follows
-    return re.sub(
-        r"(?<=\n)\nParameters\n-+\n",
-        lambda found: found[0] if found[0] not in whole[: found.start()] else "",
-        whole,
-    )
-
-
-def members(kind):
-    """A line for each documented public method and property."""
-    found = {
-        name: getattr(kind, name)
-        for base in reversed(own_classes(kind))
-        for name in vars(base)
-        if name[0] != "_" and not name.endswith("_request") and hasattr(kind, name)
-    }
-    for name, member in found.items():
-        is_method = inspect.isfunction(member) or inspect.ismethod(member)
-        if (is_method or inspect.isdatadescriptor(member) or hasattr(member, "attrname")) and member.__doc__:
-            summary = " ".join(inspect.cleandoc(member.__doc__).split("\n\n")[0].split())
-            yield f"- `{name}{signature(member) if is_method else ''}`: {summary}"
+def member_lines(kind):
+    return [
+        f"- `{name}{signature(member)}`: {summary(kind, name, member)}"
+        for name, member in own_members(kind).items()
+    ]
 
 
 def page():
-    parts = ["# API reference", "Made from the docstrings by `python docs/make_reference.py`."]
-    for name in sorted(fs.__all__, key=str.lower):
-        thing = getattr(fs, name)
-        things = (
-            {f"{name}.{each}": getattr(thing, each) for each in thing.__all__}
-            if inspect.ismodule(thing)
-            else {name: thing}
-        )
-        for title, each in things.items():
-            parts += [f"## {title}", f"```text\n{title}{signature(each)}\n\n{text_of(each)}\n```"]
-            if inspect.isclass(each) and (lines := list(members(each))):
-                parts.append("\n".join(lines))
+    parts = [INTRODUCTION]
+    for name, thing in public_names().items():
+        parts += [f"## {name}", f"```text\n{name}{signature(thing)}\n\n{inspect.getdoc(thing)}\n```"]
+        if inspect.isclass(thing) and own_members(thing):
+            parts.append("\n".join(member_lines(thing)))
     return "\n\n".join(parts) + "\n"
 
 
