@@ -14,6 +14,24 @@ INTRODUCTION = """# API reference
 This page is made from the docstrings by `python docs/make_reference.py`. The examples assume
 `import deap_fs as fs` and `import numpy as np`."""
 
+#: Methods by which the package's own modules talk to each other, under the class that first has them.
+INTERNAL = {
+    "Bar": "advance finish",
+    "Crossover": "adapt batch",
+    "MLflowLogger": "id_of log_transcript parent_run",
+    "Move": "adapt batch",
+    "Mutation": "adapt batch",
+    "Population": "of",
+    "Presentable": "artifacts findings headline",
+    "Problem": "adopt afresh arrays genome_of is_cheap trade_off trades_size unit_of_volume",
+    "SearchSlot": "become",
+    "Selection": "adapt batch",
+    "Slot": "call own",
+    "Space": "draw holds keys matrix parameters population_size required_by",
+    "Study": "appraisal to_json",
+    "SubsetSearch": "get_metadata_routing",
+}
+
 
 def public_names():
     """Every public class and function by its name, with those of `fs.plots`, `fs.steps` and `fs.testing`."""
@@ -28,12 +46,13 @@ def public_names():
 
 
 def own_members(kind):
-    """The methods and properties without an underscore that this package gives to a class."""
+    """The public methods and properties that this package gives to a class."""
     own_classes = [base for base in kind.__mro__ if base.__module__.startswith("deap_fs")]
+    internal = " ".join(INTERNAL.get(base.__name__, "") for base in own_classes).split()
     found = {}
     for name in (name for base in reversed(own_classes) for name in vars(base)):
         # scikit-learn adds methods such as `set_fit_request` to every estimator.
-        if name.startswith("_") or name.endswith("_request"):
+        if name.startswith("_") or name.endswith("_request") or name in internal:
             continue
         member = getattr(kind, name, None)
         if isinstance(member, FunctionType | MethodType | property | cached_property):

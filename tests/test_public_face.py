@@ -22,7 +22,7 @@ REFERENCE = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "docs" 
 PUBLIC = REFERENCE.public_names()
 #: Parameters whose default is a string, and which take any string.
 FREE_TEXT = {"name", "label", "title", "xlabel", "ylabel", "metric", "scoring", "measure", "rescue_dir"}
-#: Names that are not finished. See what is missing with `pytest tests/test_public_face.py --runxfail -k NAME`.
+#: Unfinished names. See what is missing with `pytest tests/test_public_face.py --runxfail -k NAME`.
 TO_DO = """
 assess Assessment autolog BitIndividual Bits CheckpointPath compare compare_models Comparison Context
 CorrelationFilter Crossover EvolutionarySelector EvolvedMLPClassifier EvolvedMLPRegressor FeatureSubset
