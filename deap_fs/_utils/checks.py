@@ -1,4 +1,4 @@
-"""Checks of settings, which all word their refusals the same way."""
+"""Checks of settings, which all word their errors in the same way."""
 
 import math
 from collections.abc import Mapping
@@ -21,8 +21,10 @@ def check_float(name: str, value: Any, low: float = 0.0, high: float = math.inf)
     if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
         if math.isfinite(high):
             span = f" from {low:g} to {high:g}"
+        elif math.isfinite(low):
+            span = f" of at least {low:g}"
         else:
-            span = f" of at least {low:g}" if math.isfinite(low) else ""
+            span = ""
         raise ValueError(f"{name} must be a finite number{span}, not {value!r}.")
     return float(value)
 

@@ -1,4 +1,4 @@
-"""Data that lives on every Dask worker. Apart, since Dask is an extra."""
+"""Data that lives on every Dask worker. It has its own module, because Dask is an optional dependency."""
 
 from typing import Any
 

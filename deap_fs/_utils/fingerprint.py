@@ -12,13 +12,14 @@ def fingerprint(*arrays: Array | None) -> str:
 
 
 def fingerprint_of_each(arrays: Iterable[Array | None]) -> str:
-    """The same for arrays that come one at a time."""
+    """The same hash as `fingerprint`, for arrays that come one at a time."""
     digest = sha256()
     for array in arrays:
-        if array is not None:
-            numeric = array.dtype.kind in "biuf"
-            digest.update(repr(array.shape).encode())
-            digest.update(
-                array.astype("<f8", copy=False).tobytes() if numeric else repr(array.tolist()).encode()
-            )
+        if array is None:
+            continue
+        digest.update(repr(array.shape).encode())
+        if array.dtype.kind in "biuf":
+            digest.update(array.astype("<f8", copy=False).tobytes())
+        else:
+            digest.update(repr(array.tolist()).encode())
     return digest.hexdigest()[:16]

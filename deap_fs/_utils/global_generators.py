@@ -15,13 +15,13 @@ _turn = RLock()
 
 
 def global_states() -> list[Any]:
-    """As plain values."""
+    """The states of both generators, as values that JSON can hold."""
     name, keys, *rest = np.random.get_state()
     return [random.getstate(), [name, np.asarray(keys).tolist(), *rest]]
 
 
 def set_global_states(states: list[Any]) -> None:
-    """A file of format 1 has only Python's."""
+    """Restore what `global_states` returned. A file of format 1 has only the state of Python's generator."""
     python, *others = states
     random.setstate((python[0], tuple(python[1]), python[2]))
     for state in others:
@@ -30,6 +30,7 @@ def set_global_states(states: list[Any]) -> None:
 
 @contextmanager
 def global_states_kept() -> Iterator[None]:
+    """Restore both generators after the block."""
     states = global_states()
     try:
         yield
@@ -39,7 +40,7 @@ def global_states_kept() -> Iterator[None]:
 
 @contextmanager
 def seeded_globally(seed: int) -> Iterator[None]:
-    """Seed both for the block, and restore them after it."""
+    """Seed both generators for the block, and restore them after it."""
     with _turn, global_states_kept():
         random.seed(seed)
         np.random.seed(seed % 2**32)

@@ -9,7 +9,7 @@ NAME_WITH_CHECKSUM = re.compile(r"([\w.<>]+)(#[0-9a-f]{8})\b")
 
 
 def name_of(function: Any) -> str:
-    """Its name, and for a partial the arguments that it fixes."""
+    """The name of a function. That of a partial includes the arguments that it fixes."""
     if not isinstance(function, partial):
         return str(getattr(function, "__qualname__", type(function).__qualname__))
     arguments = [_shown(value) for value in function.args]
@@ -24,7 +24,9 @@ def without_checksums(text: str) -> str:
 
 
 def _shown(value: Any) -> str:
-    """Only what is the same in every process, and cannot change during a search."""
+    """An argument as text. A value that could differ between processes, or change, shows only its type."""
     if isinstance(value, tuple):
         return f"({', '.join(map(_shown, value))})"
-    return repr(value) if isinstance(value, int | float | str | None) else type(value).__name__
+    if isinstance(value, int | float | str | None):
+        return repr(value)
+    return type(value).__name__

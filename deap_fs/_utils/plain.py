@@ -26,7 +26,9 @@ def plain(value: Any, whole: bool = False) -> Any:
         return [plain(item, whole) for item in value.items()]
     if hasattr(value, "__array__") and not isinstance(value, type):
         array = np.asarray(value)
-        return plain(array.tolist()) if array.size < 10 else f"array {fingerprint(array)}"
+        if array.size < 10:
+            return plain(array.tolist())
+        return f"array {fingerprint(array)}"
     if hasattr(value, "rvs") and hasattr(value, "dist"):
         return f"{value.dist.name}{plain([*value.args, value.kwds])}"
     if isinstance(value, FunctionType | partial):
@@ -35,7 +37,8 @@ def plain(value: Any, whole: bool = False) -> Any:
 
 
 def plain_settings(name: str, estimator: Any) -> dict[str, Any]:
-    """Its type under `name`, and each nested parameter under `name.parameter`."""
-    return {name: plain(estimator)} | {
-        f"{name}.{key}": plain(value) for key, value in estimator.get_params().items()
-    }
+    """The estimator's type under `name`, and each nested parameter under `name.parameter`."""
+    settings = {name: plain(estimator)}
+    for key, value in estimator.get_params().items():
+        settings[f"{name}.{key}"] = plain(value)
+    return settings

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import clone
 
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.typing import RandomStateLike
 
 
-def as_seed(random_state: Any) -> int:
+def as_seed(random_state: RandomStateLike) -> int:
     """A whole number for scikit-learn's `random_state`: the given one, one drawn from it, or a fresh one."""
     if random_state is None:
         return secrets.randbits(32)

@@ -1,5 +1,6 @@
 """Spreads a population over threads, for kernels that release the GIL."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from deap_fs._utils.arrays import Array
 _SECONDS_PER_THREAD = 2e-4
 #: From this much work on, a call's own overhead is negligible.
 _SECONDS_PER_SHARE = 4e-3
+_MOST_SHARES_EACH = 16
 
 
 def checked_jobs(n_jobs: int | None) -> int | None:
@@ -28,8 +30,11 @@ def checked_jobs(n_jobs: int | None) -> int | None:
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` as joblib reads it. None is every core, or this process's share if it is itself a worker."""
     if n_jobs is None:
-        return max(1, min(_cores(), int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or _cores())))
-    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or _cores()
+        return max(1, min(_cores(), int(limit)))
+    if n_jobs > 0:
+        return n_jobs
+    return max(1, _cores() + 1 + n_jobs)
 
 
 _cores = cache(cpu_count)
@@ -37,7 +42,7 @@ _cores = cache(cpu_count)
 
 @cache
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child inherits none of the threads."""
+    """The pool of this process. Each has its own, since a forked child inherits none of the threads."""
     return ThreadPoolExecutor(threads, thread_name_prefix="deap_fs")
 
 
@@ -45,18 +50,21 @@ class Threaded:
     """Applies a function of a matrix, one value a row, to shares of at most `most_rows` rows."""
 
     def __init__(self, n_jobs: int | None, most_rows: int) -> None:
-        self.n_jobs, self.most_rows = n_jobs, max(most_rows, 1)
+        self.n_jobs = n_jobs
+        self.most_rows = max(most_rows, 1)
         self._seconds_per_row = _SECONDS_PER_THREAD
 
     def __call__(self, function: Callable[[Array], Array], matrix: Array) -> Array:
         values = np.empty(len(matrix))
-        worthwhile = min(int(self._seconds_per_row * len(matrix) / _SECONDS_PER_THREAD), len(matrix))
+        seconds = self._seconds_per_row * len(matrix)
+        worthwhile = min(int(seconds / _SECONDS_PER_THREAD), len(matrix))
         available = thread_count(self.n_jobs) if worthwhile > 1 else 1
         threads = max(min(available, worthwhile), 1)
-        # Rows differ in cost and cores in speed, so a thread takes the next share when it is free.
-        each = min(max(int(self._seconds_per_row * len(matrix) / threads / _SECONDS_PER_SHARE), 1), 16)
-        count = max(threads * each if threads > 1 else 1, -(-len(matrix) // self.most_rows))
-        count = min(count, len(matrix))
+        count = math.ceil(len(matrix) / self.most_rows)
+        if threads > 1:
+            # Rows differ in cost and cores in speed, so a thread takes the next share when it is free.
+            shares_each = min(max(int(seconds / threads / _SECONDS_PER_SHARE), 1), _MOST_SHARES_EACH)
+            count = min(max(threads * shares_each, count), len(matrix))
         waiting = deque(range(count))
 
         def work() -> None:
@@ -65,7 +73,8 @@ class Threaded:
                     rows = slice(waiting.popleft(), None, count)
                 except IndexError:
                     return
-                share, started = np.ascontiguousarray(matrix[rows]), perf_counter()
+                share = np.ascontiguousarray(matrix[rows])
+                started = perf_counter()
                 values[rows] = function(share)
                 self._seconds_per_row = (perf_counter() - started) / len(share)
 

@@ -14,6 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from deap_fs._utils.checks import import_extra
 from deap_fs._utils.orphans import end_with_parent
+from deap_fs._utils.typing import ClientLike
 
 #: How often an item is run alone, after a worker died while it was under way.
 _TRIES_ALONE = 2
@@ -25,23 +26,28 @@ class Workers:
     Parameters
     ----------
     shared : object
+        The first argument of every call, such as the data.
     n_jobs : int, optional
-        For joblib, which hands large arrays over as memory maps.
+        The number of processes under joblib, which hands large arrays over as memory maps.
     client : distributed.Client or str, optional
         A Dask client, or the address of a scheduler.
     """
 
-    def __init__(self, shared: Any, n_jobs: int | None = None, client: Any = None) -> None:
+    def __init__(self, shared: Any, n_jobs: int | None = None, client: ClientLike | None = None) -> None:
         if client is not None and n_jobs is not None:
             raise ValueError("Give n_jobs or client, not both.")
-        self.shared, self.n_jobs, self._client = shared, n_jobs, None
+        self.shared = shared
+        self.n_jobs = n_jobs
+        self._client: Any = None
         if client is not None:
             distributed = import_extra("distributed", "dask")
-            ours = isinstance(client, str)
-            self._client = distributed.Client(client, set_as_default=False) if ours else client
+            owns_client = isinstance(client, str)
+            if owns_client:
+                client = distributed.Client(client, set_as_default=False)
+            self._client = client
             self._name = f"deap_fs-{uuid.uuid4().hex}"
             self.share(shared)
-            self._release = weakref.finalize(self, _release, self._client, self._name, ours)
+            self._release = weakref.finalize(self, _release, self._client, self._name, owns_client)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.shared, self.n_jobs)  # a client stays where it is
@@ -60,11 +66,10 @@ class Workers:
 
     @property
     def count(self) -> int:
-        return (
-            max(sum(self._client.nthreads().values()), 1)
-            if self._client
-            else int(effective_n_jobs(self.n_jobs))
-        )
+        """How many calls can run at once."""
+        if self._client:
+            return max(int(sum(self._client.nthreads().values())), 1)
+        return int(effective_n_jobs(self.n_jobs))
 
     def each(
         self, function: Callable[[Any, Any], Any], items: Sequence[Any], *, may_kill: bool = False
@@ -75,8 +80,9 @@ class Workers:
         """
         if self._client:
             yield from self._on_cluster(self._client, function, items)
-        elif self.count < 2 or len(items) < (1 if may_kill else 2):
-            yield from ((position, function(self.shared, item)) for position, item in enumerate(items))
+        elif self.count < 2 or len(items) == 0 or (len(items) == 1 and not may_kill):
+            for position, item in enumerate(items):
+                yield position, function(self.shared, item)
         else:
             yield from self._under_joblib(function, dict(enumerate(items)))
 
@@ -162,9 +168,9 @@ def _from_depot(
         return function(get_worker().plugins[name].shared, parcel.item)
 
 
-def _release(client: Any, name: str, ours: bool) -> None:
+def _release(client: Any, name: str, owns_client: bool) -> None:
     if client.status == "running":
         with suppress(OSError):  # the cluster has gone, and the data with it
             client.unregister_worker_plugin(name)
-        if ours:
+        if owns_client:
             client.close()

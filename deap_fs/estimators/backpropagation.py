@@ -1,4 +1,4 @@
-"""The baseline for an evolved network: its twin, trained by gradient."""
+"""The baseline for an evolved network: the same network, trained by gradient."""
 
 import warnings
 from typing import Any, Self
@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs.estimators.networks import task_of
 from deap_fs.problems.networks.problem import NetworkWeights
 from deap_fs.validation.ordered_folds import is_ordered
 
@@ -24,21 +25,21 @@ class Backpropagation(BaseEstimator):
         self.network = network
 
     def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
-        network, classify = self.network, is_classifier(self.network)
-        shape = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
-        task = "classification" if classify else "regression"
-        shuffle = network.shuffle and not is_ordered(network.readout_cv)
-        rows: dict[str, Any] = {"shuffle": shuffle}
+        network = self.network
+        classify = is_classifier(network)
+        layers = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
+        splitting: dict[str, Any] = {"shuffle": network.shuffle and not is_ordered(network.readout_cv)}
         if groups is not None:  # without them, the automatic penalty would take replicates for structure
-            rows |= {"groups": groups, "validation_fraction": "auto"}
-        problem = NetworkWeights(X, y, task, penalty=network.penalty, **rows, **shape)
+            splitting |= {"groups": groups, "validation_fraction": "auto"}
+        problem = NetworkWeights(X, y, task_of(network), penalty=network.penalty, **splitting, **layers)
         # scikit-learn divides the decay by twice the rows, and halves a squared error.
         decay = problem.penalty * len(y)
-        twin = shape | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}
+        settings = layers | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}
         if classify:
-            mlp = MLPClassifier(alpha=2 * decay, **twin)
+            mlp = MLPClassifier(alpha=2 * decay, **settings)
         else:
-            mlp = TransformedTargetRegressor(MLPRegressor(alpha=decay, **twin), transformer=StandardScaler())
+            regressor = MLPRegressor(alpha=decay, **settings)
+            mlp = TransformedTargetRegressor(regressor, transformer=StandardScaler())
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.model_ = make_pipeline(StandardScaler(), mlp).fit(X, y)
         if classify:

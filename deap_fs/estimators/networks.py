@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from copy import copy
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.files import atomic_write
+from deap_fs._utils.typing import CVLike, Estimator, RandomStateLike, TableLike, TargetLike
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
@@ -37,63 +38,38 @@ _PROBLEM_SETTINGS = (
 _POLISH_ITERATIONS = 500
 
 
-class _Keeper:
-    """Of a search's successive bests, keeps the best on the validation rows: beside its checkpoint too."""
+def task_of(estimator: Estimator) -> Literal["classification", "regression"]:
+    """The `task` of `NetworkWeights` that suits an estimator."""
+    return "classification" if is_classifier(estimator) else "regression"
+
+
+class _ValidatedBest:
+    """An observer that keeps, of a search's successive bests, the best on the validation rows.
+
+    With a checkpoint, it also keeps that network in a file beside the search.
+    """
 
     def __init__(self, checkpoint: Folder) -> None:
         self.best: Array | None = None
-        self.loss, self._path = math.inf, None if checkpoint is None else Path(checkpoint, "validated.npz")
+        self.loss = math.inf
+        self._path = None if checkpoint is None else Path(checkpoint, "validated.npz")
         if self._path and self._path.exists():
             with np.load(self._path) as kept:
-                self.best, self.loss = kept["best"], float(kept["loss"])
+                self.best = kept["best"]
+                self.loss = float(kept["loss"])
 
     def __call__(self, generation: Generation) -> None:
-        if (loss := generation.measures.get("validation_loss", math.inf)) < self.loss:
-            self.best, self.loss = generation.best, loss
+        loss = generation.measures.get("validation_loss", math.inf)
+        if loss < self.loss:
+            self.best = generation.best
+            self.loss = loss
             if self._path:
                 with atomic_write(self._path) as file:
                     np.savez(file, best=self.best, loss=loss)
 
 
 class EvolvedMLP(SearchingEstimator):
-    """A feed-forward network whose weights a GA or a swarm finds. X and y need no scaling.
-
-    Parameters
-    ----------
-    strategy : "ga", "pso" or Strategy
-    budget : int, optional
-        The networks to evaluate; by default from 10,000 to 700,000, by the size of the network and the data.
-    random_state : int, optional
-    readout_cv : int or splitter, optional
-        The `cv` of `NetworkWeights`. Under that name, scikit-learn's checks would set it for any readout.
-    validation_fraction : float, "auto" or None
-        The share of the rows that is held out to choose among the search's successive bests.
-        "auto" is a tenth from 1,000 rows on.
-    shuffle : bool
-        False says that the rows stand in the order of time, which every split inside the fit then follows.
-    initial_weights : (coefs, intercepts), optional
-        The search starts at and around this network, which is laid out as `coefs_` and `intercepts_` are.
-    polish : bool or int
-        Finish with up to this many iterations of L-BFGS on the gradient; True is 500.
-    hidden_layer_sizes, activation, readout, and the other keyword-only parameters
-        As for `NetworkWeights`.
-
-    Attributes
-    ----------
-    coefs_, intercepts_ : lists of ndarray
-        As in scikit-learn's MLP, for unscaled X and y.
-    search_score_ : float
-        R² or accuracy of the evolved network on the rows that it was searched on, which is optimistic.
-    polished_ : bool
-        Whether gradient descent had the last word on the weights.
-    polished_score_ : float or None
-        The score on the training rows after that.
-    validation_loss_ : float or None
-        Of the evolved network that was kept; None if no rows were held out.
-    penalty_ : float
-    n_evaluations_ : int
-    history_ : DataFrame
-    """
+    """What the regressor and the classifier share. Their docstrings explain the parameters."""
 
     polished_score_: float | None
     __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012
@@ -101,17 +77,17 @@ class EvolvedMLP(SearchingEstimator):
     def __init__(
         self,
         hidden_layer_sizes: Sequence[int] | int = (10,),
-        activation: str = "tanh",
+        activation: Literal["tanh", "logistic", "relu", "identity"] = "tanh",
         strategy: StrategyChoice = "ga",
-        readout: str = "evolve",
+        readout: Literal["evolve", "solve"] = "evolve",
         budget: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         *,
-        penalty: float | str = "auto",
-        readout_cv: Any = None,
-        validation_fraction: float | str | None = "auto",
+        penalty: float | Literal["auto"] = "auto",
+        readout_cv: CVLike | None = None,
+        validation_fraction: float | Literal["auto"] | None = "auto",
         shuffle: bool = True,
-        encoding: str = "real",
+        encoding: Literal["real", "binary", "gray"] = "real",
         bits_per_weight: int | None = None,
         weight_limit: float | None = None,
         initial_weights: tuple[Sequence[ArrayLike], Sequence[ArrayLike]] | None = None,
@@ -137,56 +113,89 @@ class EvolvedMLP(SearchingEstimator):
 
     def fit(
         self,
-        X: Data,
-        y: Any,
+        X: TableLike,
+        y: TargetLike,
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
         observers: Iterable[Observer] = (),
         checkpoint: Folder = None,
     ) -> Self:
-        """Search for the weights. Rows of one of the `groups` stay on one side of every split.
+        """Search for the weights.
 
-        `checkpoint` is a folder in which to keep the search, and from which to go on.
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (rows, features)
+            The training rows.
+        y : array-like of shape (rows,)
+            The target. A regressor also takes the shape (rows, outputs).
+        sample_weight : array-like of shape (rows,), optional
+            The weight of each row in the loss.
+        groups : array-like of shape (rows,), optional
+            Rows of one group stay on one side of every split.
+        observers : iterable of callables, optional
+            Each is called with every `Generation`.
+        checkpoint : str or path, optional
+            A folder in which the search is kept, and from which an interrupted fit goes on.
+
+        Returns
+        -------
+        self
         """
-        seed, classify = self._seed(checkpoint), is_classifier(self)
-        is_switch = isinstance(self.polish, bool | np.bool_)
-        iterations = (
-            _POLISH_ITERATIONS * int(self.polish) if is_switch else check_int("polish", self.polish, 0)
+        seed = self._seed(checkpoint)
+        iterations = self._polish_iterations()
+        problem = self._problem(X, y, sample_weight, groups, seed)
+        budget = problem.suitable_budget if self.budget is None else None
+        validated = _ValidatedBest(checkpoint)
+        strategy = self._starting_strategy(problem, seed)
+        result = self._run(
+            problem, seed, [validated, *observers], checkpoint, strategy=strategy, budget=budget
         )
-        # The problem names the column of a bad value, so it gets a frame as it is.
-        checked, y = validate_data(
-            self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=not classify
-        )
-        problem = NetworkWeights(
-            X if isinstance(X, pd.DataFrame) else checked,
-            y,
-            "classification" if classify else "regression",
-            cv=self.readout_cv,
-            random_state=seed,
-            sample_weight=sample_weight,
-            groups=groups,
-            **{name: getattr(self, name) for name in _PROBLEM_SETTINGS},
-        )
-        budget, keeper = problem.suitable_budget if self.budget is None else None, _Keeper(checkpoint)
-        strategy = self._started(problem, seed)
-        result = self._run(problem, seed, [keeper, *observers], checkpoint, strategy=strategy, budget=budget)
-        best = result.best if keeper.best is None else keeper.best
+        best = result.best if validated.best is None else validated.best
 
-        weights, self.polished_score_ = (
-            problem.polish(best, iterations) if iterations else (problem.decode(best), None)
-        )
+        self.polished_ = bool(iterations)
+        if self.polished_:
+            weights, self.polished_score_ = problem.polish(best, iterations)
+        else:
+            weights = problem.decode(best)
+            self.polished_score_ = None
         self.coefs_, self.intercepts_ = weights
-        self.polished_, self.search_score_ = bool(iterations), float(problem.score(best)[0])
-        self.validation_loss_ = keeper.loss if problem.validation_rows else None
-        self.penalty_, self.n_evaluations_ = problem.penalty, result.evaluations
+        self.search_score_ = float(problem.score(best)[0])
+        self.validation_loss_ = validated.loss if problem.validation_rows else None
+        self.penalty_ = problem.penalty
+        self.n_evaluations_ = result.evaluations
         self._activation = self.activation
         self._history = {name: np.array(column) for name, column in result.history.items()}
         if problem.classes is not None:
             self.classes_ = problem.classes
         return self
 
-    def _started(self, problem: NetworkWeights, seed: int) -> Strategy:
+    def _polish_iterations(self) -> int:
+        if isinstance(self.polish, bool | np.bool_):
+            return _POLISH_ITERATIONS * int(self.polish)
+        return check_int("polish", self.polish, 0)
+
+    def _problem(self, X: Data, y: Any, sample_weight: Any, groups: Any, seed: int) -> NetworkWeights:
+        classify = is_classifier(self)
+        checked, y = validate_data(
+            self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=not classify
+        )
+        # The problem names the column of a bad value, so it gets a frame as it is.
+        if not isinstance(X, pd.DataFrame):
+            X = checked
+        return NetworkWeights(
+            X,
+            y,
+            task_of(self),
+            cv=self.readout_cv,
+            random_state=seed,
+            sample_weight=sample_weight,
+            groups=groups,
+            **{name: getattr(self, name) for name in _PROBLEM_SETTINGS},
+        )
+
+    def _starting_strategy(self, problem: NetworkWeights, seed: int) -> Strategy:
+        """The strategy, with `initial_weights` and networks around them in generation 0."""
         strategy = as_strategy(self.strategy)
         if self.initial_weights is None:
             return strategy
@@ -196,12 +205,13 @@ class EvolvedMLP(SearchingEstimator):
         if not isinstance(self.initial_weights, tuple | list) or len(self.initial_weights) != 2:
             raise ValueError("initial_weights must be a pair, such as (mlp.coefs_, mlp.intercepts_).")
         count = population_size_of(configured(strategy, problem.space))
-        initial = problem.around(problem.encode(*self.initial_weights), count, np.random.default_rng(seed))
+        genome = problem.encode(*self.initial_weights)
+        initial = problem.around(genome, count, np.random.default_rng(seed))
         return copy(strategy).set_params(initial=initial)
 
     @property
     def history_(self) -> pd.DataFrame:
-        """A row for each generation."""
+        """The statistics of the search, with a row for each generation."""
         check_is_fitted(self)
         return pd.DataFrame(self._history)
 
@@ -211,16 +221,22 @@ class EvolvedMLP(SearchingEstimator):
         return signals(X, self.coefs_, self.intercepts_, self._activation)[-1]
 
     def to_sklearn(self) -> MLPRegressor | MLPClassifier:
-        """scikit-learn's own MLP with these weights, which makes the same predictions."""
+        """Return scikit-learn's own MLP with these weights, which makes the same predictions."""
         check_is_fitted(self, "coefs_")
         *hidden, outputs = map(len, self.intercepts_)
-        kind = MLPClassifier if is_classifier(self) else MLPRegressor
+        if is_classifier(self):
+            kind = MLPClassifier
+            y = self.classes_
+        else:
+            kind = MLPRegressor
+            y = np.zeros((2, outputs)).squeeze()
         mlp = kind(hidden_layer_sizes=tuple(hidden), activation=self._activation, solver="lbfgs")
+        settings = mlp.get_params()
         # A token fit sets its private attributes, whatever they are in this release.
-        y = self.classes_ if is_classifier(self) else np.zeros((2, outputs)).squeeze()
-        X, settings = np.zeros((len(y), self.n_features_in_)), mlp.get_params()
+        mlp.set_params(max_iter=1, random_state=0)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), without_sklearn_autolog():
-            mlp.set_params(max_iter=1, random_state=0).fit(X, y).set_params(**settings)
+            mlp.fit(np.zeros((len(y), self.n_features_in_)), y)
+        mlp.set_params(**settings)
         mlp.coefs_ = [part.copy() for part in self.coefs_]
         mlp.intercepts_ = [part.copy() for part in self.intercepts_]
         if hasattr(self, "feature_names_in_"):
@@ -229,25 +245,169 @@ class EvolvedMLP(SearchingEstimator):
 
 
 class EvolvedMLPRegressor(MultiOutputMixin, RegressorMixin, EvolvedMLP):
-    """A network with evolved weights, for one output or several. See `EvolvedMLP`."""
+    """A feed-forward network for one output or several, whose weights a GA or a swarm finds.
 
-    def predict(self, X: Data) -> Array:
+    The search minimises the mean squared error. X and y need no scaling.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or sequence of int, default=(10,)
+        The number of units in each hidden layer.
+    activation : {"tanh", "logistic", "relu", "identity"}, default="tanh"
+        The activation function of the hidden units.
+    strategy : {"ga", "pso", "random"} or Strategy, default="ga"
+        The algorithm that searches for the weights, by name or as an object such as `PSO(topology="ring")`.
+    readout : {"evolve", "solve"}, default="evolve"
+        "evolve" searches for all the weights. "solve" searches only for those of the hidden layers, and
+        solves the output layer by ridge regression for each candidate.
+    budget : int, optional
+        The number of networks to evaluate. The default is from 10,000 to 700,000, and depends on the size of
+        the network and of the data.
+    random_state : int, Generator or RandomState, optional
+        The seed of the search and of its splits. By default each fit draws a new seed.
+    penalty : float or "auto", default="auto"
+        The weight decay: this factor times the sum of the squared weights is added to the loss. "auto" is
+        stronger for noisier data and for fewer rows.
+    readout_cv : int, splitter or iterable of splits, optional
+        With `readout="solve"`, the output layer is solved on each training fold, and the loss is measured on
+        the held-out fold. By default there are no folds.
+    validation_fraction : float, "auto" or None, default="auto"
+        The fraction of the rows that is held out to choose among the successive best networks of the search.
+        "auto" is a tenth from 1,000 distinct rows on, and no rows below that or with `readout_cv`.
+    shuffle : bool, default=True
+        False says that the rows are in the order of time. Every split inside the fit then follows that order.
+    encoding : {"real", "binary", "gray"}, default="real"
+        Whether a weight is one real gene, or a string of bits in binary or Gray code.
+    bits_per_weight : int, optional
+        The length of that string of bits; 10 by default.
+    weight_limit : float, optional
+        The largest magnitude of a weight, for standardised data. The default is 30, or 2 for strings of bits.
+    initial_weights : pair of lists of arrays, optional
+        A network `(coefs, intercepts)`, laid out as `coefs_` and `intercepts_` are. The search starts at and
+        around it. By default the search starts from random networks.
+    polish : bool or int, default=False
+        The most iterations of L-BFGS with which to refine the evolved network. True means 500.
+    n_jobs : int, optional
+        The number of threads. By default all cores are used.
+
+    Attributes
+    ----------
+    coefs_, intercepts_ : list of ndarray
+        The weights and biases of each layer, as in scikit-learn's MLP. They apply to unscaled data.
+    search_score_ : float
+        The R² of the evolved network on the rows that it was searched on. It is optimistic.
+    polished_ : bool
+        Whether the weights were refined by L-BFGS.
+    polished_score_ : float or None
+        The R² on the training rows after that refinement.
+    validation_loss_ : float or None
+        The loss of the evolved network on the validation rows, if any were held out.
+    penalty_ : float
+        The weight decay that was used.
+    n_evaluations_ : int
+        The number of networks that were evaluated.
+
+    Examples
+    --------
+    >>> X = np.linspace(-2, 2, 60).reshape(-1, 1)
+    >>> y = np.sin(2 * X[:, 0])
+    >>> model = fs.EvolvedMLPRegressor((4,), readout="solve", budget=2000, random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.95
+    True
+    """
+
+    def predict(self, X: TableLike) -> Array:
+        """Predict the target of each row, with a column for each output if there are several."""
         outputs = self._outputs(X)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
 class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
-    """A network with evolved weights, for two classes or many. See `EvolvedMLP`."""
+    """A feed-forward network for two classes or many, whose weights a GA or a swarm finds.
 
-    def predict_log_proba(self, X: Data) -> Array:
+    The search minimises the log loss, or with a solved readout the squared error. X needs no scaling.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or sequence of int, default=(10,)
+        The number of units in each hidden layer.
+    activation : {"tanh", "logistic", "relu", "identity"}, default="tanh"
+        The activation function of the hidden units.
+    strategy : {"ga", "pso", "random"} or Strategy, default="ga"
+        The algorithm that searches for the weights, by name or as an object such as `PSO(topology="ring")`.
+    readout : {"evolve", "solve"}, default="evolve"
+        "evolve" searches for all the weights. "solve" searches only for those of the hidden layers, and
+        solves the output layer by ridge regression for each candidate.
+    budget : int, optional
+        The number of networks to evaluate. The default is from 10,000 to 700,000, and depends on the size of
+        the network and of the data.
+    random_state : int, Generator or RandomState, optional
+        The seed of the search and of its splits. By default each fit draws a new seed.
+    penalty : float or "auto", default="auto"
+        The weight decay: this factor times the sum of the squared weights is added to the loss. "auto" is
+        stronger for noisier data and for fewer rows.
+    readout_cv : int, splitter or iterable of splits, optional
+        With `readout="solve"`, the output layer is solved on each training fold, and the loss is measured on
+        the held-out fold. By default there are no folds.
+    validation_fraction : float, "auto" or None, default="auto"
+        The fraction of the rows that is held out to choose among the successive best networks of the search.
+        "auto" is a tenth from 1,000 distinct rows on, and no rows below that or with `readout_cv`.
+    shuffle : bool, default=True
+        False says that the rows are in the order of time. Every split inside the fit then follows that order.
+    encoding : {"real", "binary", "gray"}, default="real"
+        Whether a weight is one real gene, or a string of bits in binary or Gray code.
+    bits_per_weight : int, optional
+        The length of that string of bits; 10 by default.
+    weight_limit : float, optional
+        The largest magnitude of a weight, for standardised data. The default is 30, or 2 for strings of bits.
+    initial_weights : pair of lists of arrays, optional
+        A network `(coefs, intercepts)`, laid out as `coefs_` and `intercepts_` are. The search starts at and
+        around it. By default the search starts from random networks.
+    polish : bool or int, default=False
+        The most iterations of L-BFGS with which to refine the evolved network. True means 500.
+    n_jobs : int, optional
+        The number of threads. By default all cores are used.
+
+    Attributes
+    ----------
+    coefs_, intercepts_ : list of ndarray
+        The weights and biases of each layer, as in scikit-learn's MLP. They apply to unscaled data.
+    classes_ : ndarray of shape (classes,)
+        The class labels, in the order of the columns of `predict_proba`.
+    search_score_ : float
+        The accuracy of the evolved network on the rows that it was searched on. It is optimistic.
+    polished_ : bool
+        Whether the weights were refined by L-BFGS.
+    polished_score_ : float or None
+        The accuracy on the training rows after that refinement.
+    validation_loss_ : float or None
+        The loss of the evolved network on the validation rows, if any were held out.
+    penalty_ : float
+        The weight decay that was used.
+    n_evaluations_ : int
+        The number of networks that were evaluated.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> y = ["same", "different", "different", "same"]
+    >>> model = fs.EvolvedMLPClassifier((4,), budget=2000, random_state=0).fit(X, y)
+    >>> model.predict([[0, 1], [1, 1]]).tolist()
+    ['different', 'same']
+    """
+
+    def predict_log_proba(self, X: TableLike) -> Array:
+        """Return the logarithm of `predict_proba`."""
         logits = self._outputs(X)
         if logits.shape[1] == 1:
             logits = np.hstack([np.zeros_like(logits), logits])
         return np.asarray(log_softmax(logits, axis=1))
 
-    def predict_proba(self, X: Data) -> Array:
+    def predict_proba(self, X: TableLike) -> Array:
+        """Return the probability of each class for each row."""
         return np.asarray(np.exp(self.predict_log_proba(X)))
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: TableLike) -> Array:
+        """Predict the most probable class of each row."""
         winners = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])

@@ -15,51 +15,64 @@ from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.spaces import Masks
 from deap_fs.validation.scorers import final_step
 
-#: The share of generation 0 that a ranking may fill. The rest keeps the search from being trapped there.
-_SEEDED = 0.25
+#: The fraction of generation 0 that a ranking may fill. The rest keeps the search from being trapped there.
+_SEEDED_FRACTION = 0.25
 
 
 def importances_of(ranking: Any, count: int) -> Array | None:
     """How much a fitted estimator values each of the `count` columns, if it says."""
     last = final_step(ranking)
     for name in ("feature_importances_", "scores_", "coef_"):
-        if (values := getattr(last, name, None)) is not None:
-            values = np.linalg.norm(np.atleast_2d(values), axis=0) if name == "coef_" else np.asarray(values)
-            return np.asarray(np.nan_to_num(one_each(values, ranking, count), nan=-np.inf))
+        values = getattr(last, name, None)
+        if values is None:
+            continue
+        if name == "coef_":
+            values = np.linalg.norm(np.atleast_2d(values), axis=0)
+        values = one_each(np.asarray(values), ranking, count)
+        return np.asarray(np.nan_to_num(values, nan=-np.inf))
     return None
 
 
 def order_of(ranking: Any, count: int) -> Array | None:
     """The columns, the most wanted first; None if the fitted estimator does not rank them."""
-    if (places := getattr(final_step(ranking), "ranking_", None)) is not None:
+    places = getattr(final_step(ranking), "ranking_", None)
+    if places is not None:
         return np.argsort(one_each(places, ranking, count), kind="stable")
     importances = importances_of(ranking, count)
-    return None if importances is None else np.argsort(-importances, kind="stable")
+    if importances is None:
+        return None
+    return np.argsort(-importances, kind="stable")
 
 
 def one_each(values: Array, ranking: Any, count: int) -> Array:
-    if values.shape != (count,):
-        cause = " The steps before it must keep every column." if isinstance(ranking, Pipeline) else ""
-        raise ValueError(
-            f"{type(final_step(ranking)).__name__} gives {values.size} values for {count} columns.{cause}"
-        )
-    return values
+    """Return `values`, after checking that there is one for each column."""
+    if values.shape == (count,):
+        return values
+    message = f"{type(final_step(ranking)).__name__} gives {values.size} values for {count} columns."
+    if isinstance(ranking, Pipeline):
+        message += " The steps before it must keep every column."
+    raise ValueError(message)
 
 
 def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset) -> Strategy:
     """`strategy` with nested subsets in generation 0, from `ranking` fitted on the problem's own rows."""
-    strategy, task, space = as_strategy(strategy), problem.task, problem.space
+    strategy = as_strategy(strategy)
+    task = problem.task
+    space = problem.space
     settings = strategy.get_params()
     if settings.get("initial", True) is not None:
         raise ValueError("start_from needs a strategy that takes `initial` genomes, and has none of its own.")
     with without_sklearn_autolog():
         fitted = seeded(ranking, problem.random_state).fit(task.columns.data, task.target.y)
-    if (order := order_of(fitted, task.columns.count)) is None:
+    order = order_of(fitted, task.columns.count)
+    if order is None:
         raise ValueError(f"start_from needs a filter or another ranking, not {type(ranking).__name__}.")
     genes = problem.genes[order]
     last = final_step(fitted)
-    own = len(set(genes[: last.get_support().sum()])) if hasattr(last, "get_support") else space.size
-    most = max(int(_SEEDED * population_size_of(configured(strategy, space))), 1)
+    own = space.size
+    if hasattr(last, "get_support"):
+        own = len(set(genes[: last.get_support().sum()]))
+    most = max(int(_SEEDED_FRACTION * population_size_of(configured(strategy, space))), 1)
     return copy(strategy).set_params(initial=_nested(genes, own, most, space))
 
 
@@ -74,5 +87,6 @@ def _nested(genes: Array, own: int, most: int, space: Masks) -> Array:
     wanted = np.geomspace(max(min(own, allowed[-1]), 1), max(allowed[0], 1), most).round()
     counts = np.unique(wanted.clip(allowed[0], allowed[-1]))[::-1]
     genomes = np.zeros((len(counts), space.size), dtype=bool)
-    genomes[:, order], genomes[:, space.required] = np.arange(len(order)) < counts[:, None], True
+    genomes[:, order] = np.arange(len(order)) < counts[:, None]
+    genomes[:, space.required] = True
     return genomes

@@ -2,12 +2,11 @@
 
 import io
 import json
-import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from zipfile import BadZipFile, ZipFile
 
 import skops.io
@@ -16,7 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 
 import deap_fs
 from deap_fs._utils.files import atomic_write
+from deap_fs._utils.typing import Estimator, PathLike
 from deap_fs.estimators.stable_names import storable_classes, with_present_paths, with_stable_names
+
+#: Classes and functions, or their full names.
+Trusted: TypeAlias = Iterable[str | Callable[..., object]]
 
 FORMAT = 2
 _HEADER = "deap_fs.json"
@@ -35,8 +38,10 @@ _PARTS = (
 )
 
 
-def _name(item: Any) -> str:
-    return item if isinstance(item, str) else f"{item.__module__}.{item.__name__}"
+def _full_name(item: Any) -> str:
+    if isinstance(item, str):
+        return item
+    return f"{item.__module__}.{item.__name__}"
 
 
 @cache
@@ -49,49 +54,59 @@ def _trusted() -> frozenset[str]:
     splitters = public(model_selection, "Fold", "Split", "Out")
     scores = public(metrics, "_score", "_error", "_loss", "_corrcoef")
     filters = public(feature_selection, "_classif", "_regression", "chi2")
-    return frozenset(map(_name, (*_PARTS, *splitters, *scores, *filters)))
+    return frozenset(map(_full_name, (*_PARTS, *splitters, *scores, *filters)))
 
 
-def _vetted(archive: bytes, trusted: Iterable[Any], subject: str) -> list[str]:
+def _checked_types(archive: bytes, trusted: Trusted, subject: str) -> list[str]:
     """The types in `archive` that skops does not trust by itself, if we or the user do."""
     needed: list[str] = skops.io.get_untrusted_types(data=archive)
-    allowed = _trusted().union(map(_name, (*storable_classes().values(), *trusted)))
-    if strangers := sorted(set(needed) - allowed):
+    allowed = _trusted().union(map(_full_name, (*storable_classes().values(), *trusted)))
+    untrusted = sorted(set(needed) - allowed)
+    if untrusted:
         raise _Untrusted(
-            f"{subject} holds types or functions that could run any code: {', '.join(strangers)}. "
+            f"{subject} holds types or functions that could run any code: {', '.join(untrusted)}. "
             "If they are yours, list them in `trusted` of both deap_fs.save and deap_fs.load."
         )
     return needed
 
 
 class _Untrusted(ValueError):
-    pass
+    """A model names a type or a function that neither we nor the user trust."""
 
 
 def save(
-    model: Any,
-    path: str | os.PathLike[str],
+    model: Estimator,
+    path: PathLike,
     *,
     notes: Mapping[str, Any] | None = None,
-    trusted: Iterable[Any] = (),
+    trusted: Trusted = (),
 ) -> None:
-    """Write a fitted model to `path`, in place of any file there. What `load` would refuse is refused now.
+    """Write a fitted model to a file that holds data and no code.
+
+    A model that `load` would not accept raises `ValueError` now.
 
     Parameters
     ----------
     model : estimator
-        One of ours or of scikit-learn's, or a pipeline of them.
+        A fitted estimator of this package or of scikit-learn, or a pipeline of them.
+    path : str or path
+        The file to write. It replaces any file of that name.
     notes : mapping, optional
-        Plain values to keep with it, as JSON.
-    trusted : types and functions, or their full names
-        Your own, which the file names but does not hold.
+        Plain values to keep with the model, as JSON.
+    trusted : iterable of classes, functions or their full names, default=()
+        Your own classes and functions that the model uses. The file names them, but does not hold them.
+
+    Examples
+    --------
+    >>> model = fs.TiedNeighborsClassifier(1).fit([[0], [1]], ["low", "high"])
+    >>> fs.save(model, "level.model", notes={"unit": "mg/L"})
     """
     check_is_fitted(model)
     try:
         dumped = skops.io.dumps(model)
     except TypeError as error:
         raise ValueError(f"The model holds something that cannot be saved as data: {error}") from error
-    _vetted(dumped, trusted, "The model")
+    _checked_types(dumped, trusted, "The model")
     archive = io.BytesIO(with_stable_names(dumped))
     header = {"format": FORMAT, "deap_fs": deap_fs.__version__, "notes": dict(notes or {})}
     with ZipFile(archive, "a") as members:
@@ -100,19 +115,45 @@ def save(
         file.write(archive.getvalue())
 
 
-def load(path: str | os.PathLike[str], *, trusted: Iterable[Any] = ()) -> Any:
-    """The model that `save` wrote. No code from the file runs. `trusted` is as for `save`."""
+def load(path: PathLike, *, trusted: Trusted = ()) -> Any:
+    """Read a model that `save` or the command line wrote. No code from the file runs.
+
+    Parameters
+    ----------
+    path : str or path
+        The file to read.
+    trusted : iterable of classes, functions or their full names, default=()
+        Your own classes and functions that the model uses, as they were given to `save`.
+
+    Returns
+    -------
+    estimator
+        The fitted model.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, needs a later release, or names a type or a function that is not trusted.
+
+    Examples
+    --------
+    >>> fs.save(fs.TiedNeighborsClassifier(1).fit([[0], [1]], ["low", "high"]), "level.model")
+    >>> fs.load("level.model").predict([[0.9]]).tolist()
+    ['high']
+    """
     return load_with_notes(path, trusted)[0]
 
 
-def load_with_notes(path: str | os.PathLike[str], trusted: Iterable[Any] = ()) -> tuple[Any, dict[str, Any]]:
+def load_with_notes(path: PathLike, trusted: Trusted = ()) -> tuple[Any, dict[str, Any]]:
+    """Read a model as `load` does, and the notes that were saved with it."""
     archive = Path(path).read_bytes()
     try:
         with ZipFile(io.BytesIO(archive)) as members:
             header = json.loads(members.read(_HEADER))
         if header["format"] <= FORMAT:
             archive = with_present_paths(archive)
-            return skops.io.loads(archive, _vetted(archive, trusted, str(path))), dict(header["notes"])
+            model = skops.io.loads(archive, _checked_types(archive, trusted, str(path)))
+            return model, dict(header["notes"])
     except _Untrusted:
         raise
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:

@@ -1,10 +1,9 @@
 """What every estimator that runs a search shares."""
 
 import json
-import os
 import uuid
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from copy import copy
 from inspect import signature
 from pathlib import Path
@@ -17,6 +16,7 @@ from deap_fs._utils.files import atomic_write
 from deap_fs._utils.global_generators import seeded_globally
 from deap_fs._utils.plain import plain
 from deap_fs._utils.seeding import as_seed
+from deap_fs._utils.typing import PathLike, RandomStateLike
 from deap_fs.evolution.adoption import EarlierDefaults, same
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
@@ -28,16 +28,18 @@ from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in,
 from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of
 from deap_fs.tracking.running import run
 
-Folder: TypeAlias = str | os.PathLike[str] | None
+Folder: TypeAlias = PathLike | None
 
 
 class SearchingEstimator(BaseEstimator):
+    """The base of the estimators that have a `strategy`, a `budget` and a `random_state`."""
+
     strategy: StrategyChoice
     budget: Any
-    random_state: Any
+    random_state: RandomStateLike
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn; `strategy__...` also works when the strategy is given by name."""
+        """Set parameters as in scikit-learn. `strategy__...` also works for a strategy given by name."""
         if any(name.startswith("strategy__") for name in params):
             strategy = as_strategy(params.get("strategy", self.strategy))
             params["strategy"] = copy(strategy)  # others may share the original
@@ -47,7 +49,8 @@ class SearchingEstimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A model that an earlier release saved takes the defaults of the parameters added since."""
         parameters = signature(type(self)).parameters.values()
-        super().__setstate__({p.name: p.default for p in parameters if p.default is not p.empty} | state)
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        super().__setstate__(defaults | state)
 
     def _seed(self, checkpoint: Folder) -> int:
         """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew.
@@ -59,7 +62,7 @@ class SearchingEstimator(BaseEstimator):
         seed = as_seed(self.random_state)
         if checkpoint is None or self.random_state is not None:
             return seed
-        return int(_kept(Path(checkpoint, "seed"), str(seed)))
+        return int(_read_or_create(Path(checkpoint, "seed"), str(seed)))
 
     def _adopt_defaults(self, folder: Path) -> None:
         """Give each parameter that was left to its default, then and now, the default that it had then."""
@@ -83,13 +86,16 @@ class SearchingEstimator(BaseEstimator):
             }
         if not first_search.exists():
             record.unlink(missing_ok=True)  # a fit that stored nothing has settled nothing
-        for name, value in json.loads(_kept(record, json.dumps(earlier))).items():
+        for name, value in json.loads(_read_or_create(record, json.dumps(earlier))).items():
             if name in left_open and not same(value, left_open[name]):
                 setattr(self, name, as_argument(value))
 
     @staticmethod
     def _family_key(checkpoint: Folder) -> str | None:
-        return None if checkpoint is None else _kept(Path(checkpoint, "key"), uuid.uuid4().hex)
+        """The key by which a resumed fit finds the parent run of its searches."""
+        if checkpoint is None:
+            return None
+        return _read_or_create(Path(checkpoint, "key"), uuid.uuid4().hex)
 
     def _run(
         self,
@@ -102,7 +108,7 @@ class SearchingEstimator(BaseEstimator):
         strategy: Strategy | None = None,
         budget: int | None = None,
     ) -> Result:
-        """`strategy` and `budget` take the place of the estimator's own."""
+        """Run one search. `strategy` and `budget`, if given, take the place of the estimator's own."""
         file = None
         if checkpoint is not None:
             file = CheckpointPath(Path(checkpoint, f"search-{number}.npz"), tolerance_of(checkpoint))
@@ -110,12 +116,14 @@ class SearchingEstimator(BaseEstimator):
                 observers = [EarlierDefaults(adopted_by(Path(checkpoint, "search-0.npz"))), *observers]
         toolbox = make_toolbox(problem, strategy or self.strategy, seed)
         budget = check_int("budget", budget or self.budget)
-        with seeded_globally(seed) if runs_foreign_code(toolbox.search) else nullcontext():
+        with ExitStack() as stack:
+            if runs_foreign_code(toolbox.search):
+                stack.enter_context(seeded_globally(seed))
             return run(toolbox, budget, observers=observers, checkpoint=file)
 
 
-def _kept(path: Path, text: str) -> str:
-    """What `path` holds, which is `text` if it is new."""
+def _read_or_create(path: Path, text: str) -> str:
+    """Return the text of the file, after writing `text` to it if it does not exist."""
     if not path.exists():
         with atomic_write(path) as file:
             file.write(text.encode())

@@ -23,7 +23,7 @@ _Place = tuple[str, str]
 
 
 def storable_classes() -> dict[str, type]:
-    """By their stable names. That of a public class is its name in `deap_fs`."""
+    """Our classes that a model may hold, by their stable names. A public class has its public name."""
     public = {name: getattr(deap_fs, name) for name in dir(deap_fs)}
     return _OTHER_CLASSES | {name: kind for name, kind in public.items() if _is_storable(kind)}
 
@@ -41,7 +41,10 @@ def with_stable_names(archive: bytes) -> bytes:
 
 
 def with_present_paths(archive: bytes) -> bytes:
-    """The reverse. Format 1 has the same names, behind the path of a module that need no longer exist."""
+    """An archive in which each of our classes is named by the module that holds it now.
+
+    Format 1 has the stable names too, behind the path of a module that need no longer exist.
+    """
     classes = storable_classes()
 
     def present(place: _Place) -> _Place:

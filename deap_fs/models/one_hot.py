@@ -20,7 +20,8 @@ class OneHotText(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    categories : mapping from a column's name to its values
+    categories : mapping
+        The values of each text column, by the column's name.
     """
 
     def __init__(self, categories: Mapping[str, Sequence[str]]) -> None:
@@ -40,10 +41,13 @@ class OneHotText(TransformerMixin, BaseEstimator):
         validate_data(self, X, reset=False, skip_check_array=True)
         if not isinstance(X, pd.DataFrame):
             return np.asarray(X, dtype=float)
-        is_text, widths = X.columns.isin(list(self.categories)), self.widths(X.columns)
-        encoded, starts = np.zeros((len(X), widths.sum())), widths.cumsum() - widths
+        is_text = X.columns.isin(list(self.categories))
+        widths = self.widths(X.columns)
+        encoded = np.zeros((len(X), widths.sum()))
+        starts = widths.cumsum() - widths
         encoded[:, starts[~is_text]] = X.loc[:, ~is_text].to_numpy(float, na_value=np.nan)
         for name, start in zip(X.columns[is_text], starts[is_text], strict=True):
             codes = pd.Index(self.categories[name], dtype=object).get_indexer(X[name].astype(object))
-            encoded[codes >= 0, start + codes[codes >= 0]] = 1.0
+            is_listed = codes >= 0
+            encoded[is_listed, start + codes[is_listed]] = 1.0
         return encoded

@@ -10,17 +10,27 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.typing import TableLike, TargetLike
 
 
 class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Turns the codes for a missing value into NaN, and finds categories that are given as numbers.
 
+    It is the first step of a model that the command line saves.
+
     Parameters
     ----------
-    missing : sequence of numbers and text
-    categories : mapping from a column's name to its values as text, optional
-        A cell also stands for the category that differs from it only in spaces around it, or that is the
-        same number or truth value: pandas reads the category `01` as 1, and `TRUE` as `True`.
+    missing : sequence of numbers and text, default=()
+        The cells that stand for a missing value, such as -999 or "n.d.".
+    categories : mapping, optional
+        The values of each text column, by the column's name. A cell also stands for the category that
+        differs from it only in spaces around it, or that is the same number or truth value: pandas reads the
+        category `01` as 1, and `TRUE` as `True`.
+
+    Examples
+    --------
+    >>> fs.TableCells(missing=[-999]).fit_transform([[1.5, -999], [2.5, 7]]).tolist()
+    [[1.5, nan], [2.5, 7.0]]
     """
 
     def __init__(
@@ -29,12 +39,13 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.missing = missing
         self.categories = categories
 
-    def fit(self, X: Data, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: TargetLike | None = None) -> Self:
+        """Record the columns of X. Nothing is learned from its rows."""
         validate_data(self, X, skip_check_array=True)
         return self
 
-    def transform(self, X: Data) -> Data:
-        """A DataFrame for a DataFrame, and else an array."""
+    def transform(self, X: TableLike) -> Data:
+        """Return the corrected cells, as a DataFrame if X is one, and else as an array."""
         cells = pd.DataFrame(X).copy()
         categories = self.categories or {}
         numeric = set(cells.select_dtypes("number")) - set(categories)
@@ -42,10 +53,13 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             if name in categories:
                 cells[name] = _as_categories(cells[name], categories[name])
             else:  # a word for "missing" has made text of the whole column
-                cells[name] = cells[name].astype(object).mask(cells[name].isin(self.missing)).astype(float)
+                is_missing = cells[name].isin(self.missing)
+                cells[name] = cells[name].astype(object).mask(is_missing).astype(float)
         codes = [code for code in self.missing if not isinstance(code, str)]
         cells = cells.mask(cells.isin(codes))
-        return cells if isinstance(X, pd.DataFrame) else cells.to_numpy()
+        if isinstance(X, pd.DataFrame):
+            return cells
+        return cells.to_numpy()
 
 
 def _as_categories(cells: pd.Series, categories: Sequence[str]) -> pd.Series:
@@ -55,7 +69,9 @@ def _as_categories(cells: pd.Series, categories: Sequence[str]) -> pd.Series:
     def category_of(cell: Any) -> Any:
         if cell in categories:
             return cell
-        return by_value.get(_value(cell) if isinstance(cell, str) else cell, np.nan)
+        if isinstance(cell, str):
+            cell = _value(cell)
+        return by_value.get(cell, np.nan)
 
     cells = cells.astype(object)
     return cells.map({cell: category_of(cell) for cell in cells.dropna().unique()}).astype(object)

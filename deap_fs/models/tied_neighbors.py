@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.typing import TableLike
 
 #: Squared distances within this factor are equal, so that rounding in a column's unit breaks no tie.
 TIE_FACTOR = 1 + 1e-9
@@ -45,7 +46,8 @@ class _TiedNeighbors(BaseEstimator):
         while len(waiting):
             length = min(2 * length, len(self.points_))
             unfinished = []
-            for batch in gen_batches(len(waiting), max(_CELLS_AT_ONCE // (length * len(centre)), 1)):
+            batch_size = max(_CELLS_AT_ONCE // (length * len(centre)), 1)
+            for batch in gen_batches(len(waiting), batch_size):
                 rows = waiting[batch]
                 centred = queries[rows] - centre
                 nearest = index.kneighbors(centred, length, return_distance=False)
@@ -62,7 +64,8 @@ class _TiedNeighbors(BaseEstimator):
         """Each query's average over the listed points, and its squared distance to the k-th row."""
         counts = self.counts_[nearest]
         order = distances.argsort(axis=1)
-        last = (np.take_along_axis(counts, order, axis=1).cumsum(axis=1) >= self.n_neighbors).argmax(axis=1)
+        rows_so_far = np.take_along_axis(counts, order, axis=1).cumsum(axis=1)
+        last = (rows_so_far >= self.n_neighbors).argmax(axis=1)
         queries = np.arange(len(nearest))
         radii = distances[queries, order[queries, last]]
         is_nearer = distances * TIE_FACTOR < radii[:, None]
@@ -95,44 +98,75 @@ class TiedNeighborsClassifier(ClassifierMixin, _TiedNeighbors):
 
     Parameters
     ----------
-    n_neighbors : int
+    n_neighbors : int, default=5
+        The number of neighbours, k.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The class labels, in the order of the columns of `predict_proba`.
+    points_ : ndarray of shape (points, features)
+        The distinct training rows.
+    counts_ : ndarray of shape (points,)
+        How often each of them occurs.
 
     Examples
     --------
-    >>> model = TiedNeighborsClassifier(1).fit([[0], [0], [0], [0], [1]], ["a", "b", "b", "b", "a"])
+    >>> model = fs.TiedNeighborsClassifier(1).fit([[0], [0], [0], [0], [1]], ["a", "b", "b", "b", "a"])
     >>> model.predict_proba([[0]]).tolist()
     [[0.25, 0.75]]
     """
 
-    def fit(self, X: Data, y: ArrayLike) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
+        """Remember the training rows and their classes."""
+        rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        return self._remember(X, labels)
+        return self._remember(rows, labels)
 
-    def predict_proba(self, X: Data) -> Array:
+    def predict_proba(self, X: TableLike) -> Array:
+        """Return each class's fraction of the votes, for each row."""
         check_is_fitted(self)
         return self._averages(X, _one_hot(self._targets))
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: TableLike) -> Array:
+        """Predict the class with the most votes, for each row."""
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
 
 class TiedNeighborsRegressor(MultiOutputMixin, RegressorMixin, _TiedNeighbors):
-    """The mean target of the k nearest rows, with ties shared as in `TiedNeighborsClassifier`.
+    """The mean target of the k nearest rows. All the rows at the k-th distance share the weight that is left.
+
+    Its predictions are the mean of those of `KNeighborsRegressor` over every order of the training rows.
 
     Parameters
     ----------
-    n_neighbors : int
+    n_neighbors : int, default=5
+        The number of neighbours, k.
+
+    Attributes
+    ----------
+    points_ : ndarray of shape (points, features)
+        The distinct training rows.
+    counts_ : ndarray of shape (points,)
+        How often each of them occurs.
+
+    Examples
+    --------
+    >>> model = fs.TiedNeighborsRegressor(1).fit([[0], [2], [9]], [10, 20, 90])
+    >>> model.predict([[1]]).tolist()
+    [15.0]
     """
 
-    def fit(self, X: Data, y: ArrayLike) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
+        """Remember the training rows and their targets. y has one column or several."""
+        rows, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
         self._is_flat = np.ndim(y) == 1
-        return self._remember(X, np.asarray(y, dtype=float).reshape(len(X), -1))
+        return self._remember(rows, np.asarray(y, dtype=float).reshape(len(rows), -1))
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: TableLike) -> Array:
+        """Predict the mean target of the neighbours of each row."""
         check_is_fitted(self)
         averages = self._averages(X, sparse.csr_matrix(self._targets))
         return averages[:, 0] if self._is_flat else averages

@@ -13,36 +13,34 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_float, check_int
+from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.validation.columns import Columns, take_columns, text_labelled
 
 
 class Filter(SelectorMixin, BaseEstimator):
-    """Orders all the columns, and keeps the first of them.
-
-    Attributes
-    ----------
-    order_ : ndarray of shape (features,)
-        The positions of the columns, the most wanted first.
-    n_features_ : int
-        How many are kept.
-    """
+    """The base of the filters. It orders all the columns, and keeps the first of them."""
 
     @abstractmethod
     def _order(self, X: Array, y: Any) -> tuple[Array, int]:
-        """`order_` and `n_features_`. X may hold NaN."""
+        """Return the columns' positions, the most wanted first, and how many to keep. X may hold NaN."""
 
-    def fit(self, X: Data, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: TargetLike | None = None) -> Self:
+        """Put the columns of X in order. X holds numbers, and may have missing values."""
         X = text_labelled(X)
-        if isinstance(X, pd.DataFrame) and (columns := Columns(X)).is_text.any():
-            text = columns.listed(np.flatnonzero(columns.is_text))
-            raise ValueError(f"{type(self).__name__} needs numbers, but X has text in {text}.")
+        if isinstance(X, pd.DataFrame):
+            self._check_no_text(Columns(X))
         settings: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
         if self.__sklearn_tags__().target_tags.required:
-            X, y = validate_data(self, X, y, multi_output=True, **settings)
+            values, y = validate_data(self, X, y, multi_output=True, **settings)
         else:
-            X = validate_data(self, X, **settings)
-        self.order_, self.n_features_ = self._order(X, y)
+            values = validate_data(self, X, **settings)
+        self.order_, self.n_features_ = self._order(values, y)
         return self
+
+    def _check_no_text(self, columns: Columns) -> None:
+        if columns.is_text.any():
+            text = columns.listed(np.flatnonzero(columns.is_text))
+            raise ValueError(f"{type(self).__name__} needs numbers, but X has text in {text}.")
 
     @property
     def ranking_(self) -> Array:
@@ -51,8 +49,9 @@ class Filter(SelectorMixin, BaseEstimator):
         return np.asarray(self.order_.argsort() + 1)
 
     def masks(self, sizes: Iterable[int]) -> Array:
-        """The nested subsets of these sizes, of shape (sizes, features). Nothing is fitted again."""
-        ranking, counts = self.ranking_, [check_int("A size", size) for size in sizes]
+        """Return the nested subsets of these sizes, as a matrix of masks. Nothing is fitted again."""
+        ranking = self.ranking_
+        counts = [check_int("A size", size) for size in sizes]
         if max(counts, default=0) > len(ranking):
             raise ValueError(f"A size of {max(counts)} is more than the {len(ranking)} features.")
         return np.asarray(ranking <= np.array(counts, dtype=int)[:, None])
@@ -60,14 +59,13 @@ class Filter(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> Array:
         return np.asarray(self.ranking_ <= self.n_features_)
 
-    def transform(self, X: Data) -> Data:
-        """The kept columns. A DataFrame stays one, so that a later step knows their names."""
+    def transform(self, X: TableLike) -> Data:
+        """Return the kept columns. A DataFrame stays one, so that a later step knows their names."""
         if not isinstance(X, pd.DataFrame):
             return super().transform(X)
         support = self.get_support()
-        return take_columns(
-            validate_data(self, text_labelled(X), reset=False, skip_check_array=True), support
-        )
+        frame = validate_data(self, text_labelled(X), reset=False, skip_check_array=True)
+        return take_columns(frame, support)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -77,7 +75,7 @@ class Filter(SelectorMixin, BaseEstimator):
 
 
 def count_of(name: str, amount: Any, total: int) -> int:
-    """A whole number of columns as it is, or a share of the `total` rounded down, but to at least one."""
+    """A whole number of columns as it is, or a fraction of the `total` rounded down, but to at least one."""
     if isinstance(amount, Integral):
         if check_int(name, amount) > total:
             raise ValueError(f"{name}={amount} is more than X has: {total} feature(s).")

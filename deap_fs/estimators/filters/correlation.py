@@ -17,19 +17,28 @@ _TIE = 1e-9
 class CorrelationFilter(Filter):
     """Repeatedly removes the column whose absolute correlations with the remaining ones have the largest sum.
 
-    It does not look at the target. Constant columns go first, and of tied columns the last. A missing cell
-    counts as its column's mean.
+    It does not look at the target. Constant columns are removed first, and of tied columns the last one is
+    removed. A missing value counts as its column's mean.
 
     Parameters
     ----------
-    n_features_to_select : int or float
-        A number of columns, or a share of them.
+    n_features_to_select : int or float, default=0.5
+        The number of columns to keep, or the fraction of them.
 
     Attributes
     ----------
     order_ : ndarray of shape (features,)
-        All the columns, the last to be removed first. `masks(sizes)` gives any snapshots from it.
-    ranking_, n_features_
+        The positions of all the columns, the last to be removed first.
+    n_features_ : int
+        The number of columns that are kept.
+
+    Examples
+    --------
+    The third column is twice the first, so it is removed.
+
+    >>> X = [[1, 5, 2], [2, 1, 4], [3, 6, 6], [4, 2, 8]]
+    >>> fs.CorrelationFilter(2).fit(X).get_support().tolist()
+    [True, True, False]
     """
 
     def __init__(self, n_features_to_select: int | float = 0.5) -> None:
@@ -51,17 +60,25 @@ def _unit_rows(X: Array) -> Array:
 
 
 def _removals(units: Array) -> Array:
+    """The positions of the rows of `units`, in the order of their removal."""
     count = len(units)
-    kept, sums = np.empty((count, count)) if count <= _MOST_KEPT else None, np.empty(count)
+    sums = np.empty(count)
+    correlations = None
+    if count <= _MOST_KEPT:
+        correlations = np.empty((count, count))
     for start in range(0, count, _BLOCK):
         rows = slice(start, start + _BLOCK)
         block = np.abs(units[rows] @ units.T)
         sums[rows] = block.sum(axis=1)
-        if kept is not None:
-            kept[rows] = block
+        if correlations is not None:
+            correlations[rows] = block
     removals = np.empty(count, dtype=np.intp)
     for step in range(count):
-        removals[step] = column = np.flatnonzero(sums >= sums.max() - _TIE)[-1]
-        sums -= np.abs(units @ units[column]) if kept is None else kept[column]
+        column = np.flatnonzero(sums >= sums.max() - _TIE)[-1]
+        removals[step] = column
+        if correlations is None:
+            sums -= np.abs(units @ units[column])
+        else:
+            sums -= correlations[column]
         sums[column] = -np.inf
     return removals

@@ -1,6 +1,6 @@
 """Keeps the columns that randomised trees find important."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs._utils.seeding import as_seed
+from deap_fs._utils.typing import RandomStateLike
 from deap_fs.estimators.filters.base import Filter
 from deap_fs.models.target_scaler import TargetScaler
 
@@ -25,25 +26,39 @@ class ImportanceFilter(Filter):
 
     Parameters
     ----------
-    threshold : float
-        Keep the features with at least this share of the top feature's importance.
-    n_repeats : int
-        The bootstrap samples of the rows, each with its own forest.
-    n_estimators : int
-        The trees in each forest.
+    threshold : float, default=0.1
+        A feature is kept if it has at least this fraction of the top feature's importance.
+    n_repeats : int, default=10
+        The number of bootstrap samples of the rows. Each has its own forest.
+    n_estimators : int, default=30
+        The number of trees in each forest.
     class_weight : "balanced" or dict, optional
-        "balanced" gives each class the same weight in all.
-    task : "classification" or "regression", optional
-        By default classification if y is text, or has at most 30 values and all are whole.
-    random_state : int, optional
+        The weight of the rows of each class. "balanced" gives each class the same total weight. By default
+        all rows weigh the same.
+    task : {"classification", "regression"}, optional
+        The default is classification if y is text, or if it has at most 30 values and all are whole numbers.
+    random_state : int, Generator or RandomState, optional
+        The seed of the samples and the trees. By default each fit draws a new seed.
     n_jobs : int, optional
+        The number of trees that are grown at once; one by default.
 
     Attributes
     ----------
     feature_importances_, importances_std_ : ndarray of shape (features,)
         The mean decrease in impurity, and its standard deviation over the repeats.
     importances_ : ndarray of shape (n_repeats, features)
-    order_, ranking_, n_features_
+        The importances in each repeat.
+    order_ : ndarray of shape (features,)
+        The positions of all the columns, the most important first.
+    n_features_ : int
+        The number of columns that are kept.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> importance = fs.ImportanceFilter(0.5, n_repeats=2, random_state=0).fit(X, X[:, 2] > 0)
+    >>> importance.get_support().tolist()
+    [False, False, True, False]
     """
 
     def __init__(
@@ -52,9 +67,9 @@ class ImportanceFilter(Filter):
         *,
         n_repeats: int = 10,
         n_estimators: int = 30,
-        class_weight: Any = None,
-        task: str | None = None,
-        random_state: Any = None,
+        class_weight: Literal["balanced"] | dict[Any, float] | None = None,
+        task: Literal["classification", "regression"] | None = None,
+        random_state: RandomStateLike = None,
         n_jobs: int | None = None,
     ) -> None:
         self.threshold = threshold
@@ -67,41 +82,55 @@ class ImportanceFilter(Filter):
 
     def _order(self, X: Array, y: Any) -> tuple[Array, int]:
         threshold = check_float("threshold", self.threshold, high=1)
-        y = y[:, 0] if y.shape[1:] == (1,) else y
-        kind = check_choice("task", _task_of(y) if self.task is None else self.task, _FORESTS)
+        if y.shape[1:] == (1,):
+            y = y[:, 0]
+        task = _task_of(y) if self.task is None else self.task
+        kind = check_choice("task", task, _FORESTS)
         if kind is ExtraTreesClassifier:
             check_classification_targets(y)
         elif self.class_weight is not None:
             raise ValueError("class_weight has no effect on a regression. If y has classes, give the task.")
-        # From all the rows, since a sample may lack a rare class.
-        weights = compute_sample_weight(self.class_weight, y) if self.class_weight else np.ones(len(y))
+        # The weights come from all the rows, since a sample may lack a rare class.
+        weights = np.ones(len(y))
+        if self.class_weight:
+            weights = compute_sample_weight(self.class_weight, y)
         # Trees take small differences for none, and choose among equal splits by the target's last digits.
         X = StandardScaler().fit_transform(X)
         if kind is ExtraTreesRegressor:
             y = TargetScaler().fit_transform(y.reshape(len(y), -1)).reshape(y.shape)
-        rng, trees = np.random.default_rng(as_seed(self.random_state)), self.n_estimators
-        self.importances_ = np.empty((check_int("n_repeats", self.n_repeats), X.shape[1]))
-        for importances in self.importances_:
-            draws = np.bincount(rng.integers(len(y), size=len(y)), minlength=len(y))
-            forest = kind(check_int("n_estimators", trees), random_state=as_seed(rng), n_jobs=self.n_jobs)
-            with without_sklearn_autolog():
-                importances[:] = forest.fit(X, y, sample_weight=draws * weights).feature_importances_
-        self.feature_importances_ = means = self.importances_.mean(axis=0)
+        self.importances_ = self._bootstrap_importances(kind, X, y, weights)
+        means = self.importances_.mean(axis=0)
+        self.feature_importances_ = means
         self.importances_std_ = self.importances_.std(axis=0)
         return np.argsort(-means, kind="stable"), count_near_top(means, threshold)
 
+    def _bootstrap_importances(self, kind: Any, X: Array, y: Array, weights: Array) -> Array:
+        rng = np.random.default_rng(as_seed(self.random_state))
+        repeats = check_int("n_repeats", self.n_repeats)
+        trees = check_int("n_estimators", self.n_estimators)
+        importances = np.empty((repeats, X.shape[1]))
+        for repeat in range(repeats):
+            draws = np.bincount(rng.integers(len(y), size=len(y)), minlength=len(y))
+            forest = kind(trees, random_state=as_seed(rng), n_jobs=self.n_jobs)
+            with without_sklearn_autolog():
+                forest.fit(X, y, sample_weight=draws * weights)
+            importances[repeat] = forest.feature_importances_
+        return importances
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
         return tags
 
 
-def count_near_top(importances: Array, share: float) -> int:
-    """How many have at least this share of the largest."""
-    return int((importances >= share * importances.max()).sum())
+def count_near_top(importances: Array, fraction: float) -> int:
+    """How many importances are at least this fraction of the largest."""
+    return int((importances >= fraction * importances.max()).sum())
 
 
 def _task_of(y: Array) -> str:
     values = pd.Series(y.ravel()).infer_objects()
-    is_quantity = values.dtype.kind in "iuf" and (values.nunique() > _MOST_CLASSES or (values % 1).any())
-    return "regression" if is_quantity else "classification"
+    if values.dtype.kind in "iuf" and (values.nunique() > _MOST_CLASSES or (values % 1).any()):
+        return "regression"
+    return "classification"

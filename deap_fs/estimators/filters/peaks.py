@@ -20,21 +20,33 @@ class PeakFilter(Filter):
     Parameters
     ----------
     reference : array-like of shape (features,), optional
-        Such as the spectrum of the pure analyte; by default the mean of the training rows.
+        The spectrum whose peaks count, such as that of the pure analyte. The default is the mean of the
+        training rows.
     share : float, optional
-        Keep this share of the spectrum instead: the maxima and minima, the most prominent first, and then
-        the middle of the widest gap between the points so far, again and again.
-    prominence : float
-        Maxima and minima that stand out by less than this share of the reference's range are noise.
+        The fraction of the spectrum to keep, instead of the maxima alone. The maxima and minima come first,
+        in the order of their prominence. Each further point is the middle of the widest gap that is left.
+    prominence : float, default=0.0
+        A maximum or minimum is ignored if it stands out by less than this fraction of the reference's range.
     max_peaks : int, optional
-        Take only this many maxima, the most prominent, and as many minima.
+        Only this many of the most prominent maxima count, and as many minima. By default all count.
 
     Attributes
     ----------
     reference_ : ndarray of shape (features,)
+        The reference spectrum that was used.
     maxima_, minima_ : ndarray
-        Their positions, the most prominent first. A reference without a maximum inside has its highest point.
-    order_, ranking_, n_features_
+        Their positions, the most prominent first. If the reference has no maximum between its ends, its
+        highest point counts as one.
+    order_ : ndarray of shape (features,)
+        The positions of all the columns, the most wanted first.
+    n_features_ : int
+        The number of columns that are kept.
+
+    Examples
+    --------
+    >>> spectra = [[0, 2, 1, 5, 0], [0, 4, 1, 7, 0]]
+    >>> fs.PeakFilter().fit(spectra).transform(spectra).tolist()
+    [[2, 5], [4, 7]]
     """
 
     def __init__(
@@ -51,14 +63,21 @@ class PeakFilter(Filter):
         self.max_peaks = max_peaks
 
     def _order(self, X: Array, y: Any) -> tuple[Array, int]:
-        self.reference_ = reference = self._reference(X)
+        reference = self._reference(X)
+        self.reference_ = reference
         least = check_float("prominence", self.prominence, high=1) * np.ptp(reference)
-        most = None if self.max_peaks is None else check_int("max_peaks", self.max_peaks)
-        (maxima, heights), (minima, depths) = (_peaks(sign * reference, least, most) for sign in (1, -1))
+        most = None
+        if self.max_peaks is not None:
+            most = check_int("max_peaks", self.max_peaks)
+        maxima, heights = _peaks(reference, least, most)
+        minima, depths = _peaks(-reference, least, most)
         if not len(maxima):
-            maxima, heights = np.array([reference.argmax()]), np.array([np.inf])
-        self.maxima_, self.minima_ = maxima, minima
-        extrema, count = np.r_[maxima, minima], len(maxima)
+            maxima = np.array([reference.argmax()])
+            heights = np.array([np.inf])
+        self.maxima_ = maxima
+        self.minima_ = minima
+        extrema = np.r_[maxima, minima]
+        count = len(maxima)
         if self.share is not None:
             extrema = extrema[np.argsort(-np.r_[heights, depths], kind="stable")]
             count = count_of("share", check_float("share", self.share, high=1), len(reference))
@@ -71,8 +90,9 @@ class PeakFilter(Filter):
         reference = known_means(X) if given is None else np.array(given, dtype=float)
         if reference.shape != X.shape[1:]:
             raise ValueError(f"reference has the shape {reference.shape}, but X has {X.shape[1]} feature(s).")
-        if len(gaps := np.flatnonzero(~np.isfinite(reference))):
-            raise ValueError(f"The reference spectrum has no finite value at position {gaps[0]}.")
+        missing = np.flatnonzero(~np.isfinite(reference))
+        if len(missing):
+            raise ValueError(f"The reference spectrum has no finite value at position {missing[0]}.")
         return reference
 
 
@@ -85,11 +105,13 @@ def _peaks(values: Array, least: float, most: int | None) -> tuple[Array, Array]
 
 def _between(points: Array, count: int) -> Array:
     """All the other positions, each the middle of the widest gap that is left."""
+    # A heap of (minus the width, the lower end, the upper end), which has the widest gap first.
     gaps = sorted((low - high, low, high) for low, high in pairwise([-1, *sorted(points.tolist()), count]))
     middles = []
     while gaps[0][0] < -1:
         _, low, high = gaps[0]
-        middles.append(middle := (low + high) // 2)
+        middle = (low + high) // 2
+        middles.append(middle)
         heapq.heapreplace(gaps, (low - middle, low, middle))
         heapq.heappush(gaps, (middle - high, middle, high))
     return np.array(middles, dtype=np.intp)
