@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import secrets
+from collections import Counter
+from collections.abc import Iterable
 from copy import copy
 from functools import partial
 from types import NoneType
@@ -81,9 +83,11 @@ class Search:
         self.foreign_origin = Origin(self, Lineage(self.population_size))
         #: By slot: the batch whose members a user's function is being called with, one by one.
         self.batches: dict[str, Any] = {}
+        #: How often each of our operators has run, so that a log can name those that did.
+        self.operator_calls: Counter[Any] = Counter()
 
     def __getstate__(self) -> dict[str, Any]:
-        local = ("origin", "foreign_origin", "batches")
+        local = ("origin", "foreign_origin", "batches", "operator_calls")
         return {name: value for name, value in vars(self).items() if name not in local}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -162,6 +166,21 @@ class Search:
         }
         own = {"seed": self.seed, "replaced_slots": replaced}
         return self.problem.parameters() | plain_settings_of(self.strategy) | self.extra_parameters | own
+
+    def describe_operators(self, ran: Iterable[Any]) -> dict[str, str]:
+        """By slot: the operators that the user has registered, and those of ours that `ran`."""
+        slots = {alias: getattr(self.toolbox, alias, None) for alias in ("select", "mate", "mutate", "move")}
+        operators = {
+            alias: described(slot)
+            for alias, slot in slots.items()
+            if slot is not None and not hasattr(getattr(slot, "func", None), "spec")
+        }
+        for operator in ran:
+            slot = slots[operator.alias]
+            if getattr(slot, "func", None) is not operator:  # it is decorated
+                slot = partial(operator)
+            operators[operator.alias] = described(slot)
+        return operators
 
 
 def _last_generation(budget: int, size: float) -> int:

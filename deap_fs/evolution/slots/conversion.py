@@ -16,8 +16,10 @@ from deap_fs.spaces import Problem, Space
 
 #: The traits of our own operators, which are always numbers.
 _MATRICES = frozenset({"speed", "position", "log_step"})
+#: The attribute by which a logger knows the population that an individual descends from.
+LOGGED_AS = "_logged_as"
 #: The attributes of an individual that are no traits.
-_OWN = frozenset({"fitness", "origin", "best"})
+_OWN = frozenset({"fitness", "origin", "best", LOGGED_AS})
 
 
 def weights_of(search: Search) -> tuple[float, ...]:

@@ -34,7 +34,7 @@ class Listener(Protocol):
     #: How many more individuals may be evaluated. A listener that has a limit raises once it is reached.
     allowance: float
 
-    def evaluated(self, batch: Population) -> None: ...
+    def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None: ...
 
 
 class Evaluator(Slot):
@@ -73,6 +73,11 @@ class Evaluator(Slot):
         evaluator: Evaluator = search.evaluator
         return evaluator
 
+    @property
+    def has_succeeded(self) -> bool:
+        """Whether it has given any individual a finite fitness."""
+        return self._failures is None
+
     def __call__(self, individual: Any) -> tuple[float, ...]:
         ahead = self.origin and self.origin.search.batches.get("evaluate")
         if ahead and isinstance(individual, Individual) and (values := ahead.values_of(individual, self)):
@@ -90,7 +95,7 @@ class Evaluator(Slot):
         if self.origin:
             _mark(individuals, batch, self.origin.search)
         for listener in list(self.listeners):
-            listener.evaluated(batch)
+            listener.evaluated(batch, individuals)
         self._give_up_if_hopeless(batch.genomes, batch.fitness)
         values = self.values_of(batch)
         if is_reversed:

@@ -36,6 +36,7 @@ class Operator(SearchSlot):
     def _apply(
         self, arguments: tuple[Any, ...], overrides: dict[str, Any], lineage: Lineage | None = None
     ) -> Any:
+        self.search.operator_calls[self] += 1
         settings = self.settings | overrides
         for name, value in settings.items():
             if type(value) is not float and self.spec.is_schedule(name, value):

@@ -46,7 +46,7 @@ class Recorder:
             self.evaluated(self._read(individuals))
             Evaluator.of(search).listeners.add(self)
 
-    def evaluated(self, batch: Population) -> None:
+    def evaluated(self, batch: Population, individuals: Sequence[Any] = ()) -> None:
         assert self.course.search is not None
         self._stats.count(batch, self.course.search.problem)
         self._unrecorded.append(batch)

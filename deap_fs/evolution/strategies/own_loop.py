@@ -1,7 +1,7 @@
 """Any DEAP loop as a contestant."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import reduce
@@ -18,7 +18,7 @@ from deap_fs.evolution.context import Context
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.evolution.population import Population
-from deap_fs.evolution.search import Search, described
+from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.evaluation import Evaluator
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured
@@ -102,7 +102,7 @@ class _Meter:
         self._seconds = 0.0
         self._since = perf_counter()
 
-    def evaluated(self, batch: Population) -> None:
+    def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None:
         with self.lock:  # the loop may evaluate in threads
             if self.allowance < len(batch):
                 raise _Stop
@@ -142,12 +142,14 @@ def driven(
     meter = _Meter(search, course, budget, observe)
     evaluator = Evaluator.of(search)
     slots = dict(vars(search.toolbox))
-    search.extra_parameters = {"operators": _operators(search)}
+    search.extra_parameters = {}
+    search.operator_calls.clear()
     evaluator.listeners.add(meter)
     evaluator.is_metered = True
     try:
         with seeded_globally(search.seed), suppress(_Stop):
             loop.function(search.toolbox)
+        search.extra_parameters = {"operators": search.describe_operators(search.operator_calls)}
         meter.show()
         if not meter.stats.evaluations:
             raise ValueError(
@@ -159,8 +161,3 @@ def driven(
         evaluator.is_metered = False
         vars(search.toolbox).clear()
         vars(search.toolbox).update(slots)
-
-
-def _operators(search: Search) -> dict[str, Any]:
-    """Ours, with their settings. Those that the loop replaces are among the search's `replaced_slots`."""
-    return {alias: described(slot) for alias, slot in search.installed.items() if hasattr(slot.func, "spec")}
