@@ -90,9 +90,9 @@ class Context:
         self._has_started = True
         return self._called(alias, n)
 
-    def repeats(self, genomes: Array) -> Array:
-        """The rows whose genome the search has evaluated before, or that an earlier row has too."""
-        return np.array(self._state.stats.seen.repeats(self.space.keys(genomes)), dtype=np.intp)
+    def repeats(self, keys: list[bytes]) -> Array:
+        """Of genomes with these `space.keys`, those that were evaluated before or that stand twice."""
+        return np.array(self._state.stats.seen.repeats(keys), dtype=np.intp)
 
     def stop(self) -> None:
         """End the search after this generation, since there is nothing left to try."""

@@ -1,5 +1,6 @@
 """What our operators learn about a population that another loop hands them one individual at a time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,38 +25,46 @@ class Lineage:
         #: The generations in which operators have run, before the present one.
         self.generations = 0.0
         #: The individuals that were cloned or varied in the present one.
-        self.handled = 0
+        self._handled = 0
         #: The slots in which our own operators have run.
         self.slots: set[str] = set()
-        self._last_varied: Any = None
-        self._its_old_fitness: Any = None
+        #: The fitness object of the individual that was varied last, and its values at that time.
+        self._watched: Any = None
+        self._old_values: Any = None
         self._recent: dict[str, Array] = {}
         self._counts: dict[str, int] = {}
 
     def catch_up(self) -> None:
         """Count a generation if one has ended."""
-        fitness = getattr(self._last_varied, "fitness", None)
-        if fitness is not None and fitness.wvalues and fitness.wvalues is not self._its_old_fitness:
+        if self._watched is None:
+            return
+        values = self._watched.wvalues
+        if values and values is not self._old_values:
             # A steady-state loop evaluates after every few children, which are only part of a generation.
-            self.generations += min(self.handled / self.size, 1.0)
-            self.handled = 0
-            self._last_varied = None
+            self.generations += min(self._handled / self.size, 1.0)
+            self._handled = 0
+            self._watched = None
+
+    def note_clone(self) -> None:
+        self.catch_up()
+        self._handled += 1
 
     def note_varied(self, slot: str, individual: Any, count: int) -> None:
         self.slots.add(slot)
-        self.handled += count
-        self._last_varied = individual
-        self._its_old_fitness = getattr(getattr(individual, "fitness", None), "wvalues", None)
+        self._handled += count
+        self._watched = getattr(individual, "fitness", None)
+        if self._watched is not None:
+            self._old_values = self._watched.wvalues
 
     def peers(self, slot: str, genomes: Array) -> Array:
         """The genomes that a slot was last given, with these added."""
-        if slot not in self._recent:
+        recent = self._recent.get(slot)
+        if recent is None:
             rows = min(_GENERATIONS_KEPT.get(slot, 1) * self.size, _MOST_GENES_KEPT // genomes.shape[1])
-            self._recent[slot] = np.empty((max(rows, self.size), genomes.shape[1]), genomes.dtype)
-        recent = self._recent[slot]
+            rows = len(genomes) * math.ceil(max(rows, self.size) / len(genomes))
+            recent = self._recent[slot] = np.empty((rows, genomes.shape[1]), genomes.dtype)
         count = self._counts.get(slot, 0)
-        for genome in genomes:
-            recent[count % len(recent)] = genome
-            count += 1
-        self._counts[slot] = count
-        return recent[:count]
+        first = count % len(recent)
+        recent[first : first + len(genomes)] = genomes
+        self._counts[slot] = count + len(genomes)
+        return recent[: count + len(genomes)]

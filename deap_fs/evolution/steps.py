@@ -52,8 +52,10 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
     space.repair(genomes, context.rng)
     if not space.is_discrete:
         return genomes
+    keys = space.keys(genomes)
     for attempt in range(_RETRIES):
-        if not len(rows := context.repeats(genomes)):
+        rows = context.repeats(keys)
+        if not len(rows):
             break
         # In a space small enough to exhaust, what is left may lie far from the population.
         if attempt >= _RETRIES // 2 and context.generation and space.count < np.inf:
@@ -64,6 +66,8 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
             others = resample(rows)
         space.repair(others, context.rng)
         genomes[rows] = others
+        for row, key in zip(rows.tolist(), space.keys(others), strict=True):
+            keys[row] = key
     return genomes
 
 
@@ -107,7 +111,7 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
         return places
     guesses = predict_rank(genomes, context.memory["latest"], context.memory["latest_fitness"])
     if unique:
-        guesses[context.repeats(genomes)] = -np.inf
+        guesses[context.repeats(context.space.keys(genomes))] = -np.inf
     return np.asarray(places + len(places) * guesses.reshape(copies, -1).argmax(axis=0))
 
 

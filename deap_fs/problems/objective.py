@@ -1,5 +1,6 @@
 """A researcher's own fitness as a problem."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -78,6 +79,23 @@ class Objective(Problem):
             )
         return np.asarray(self.sign * values[:, 0])
 
+    def fitness_by_row(self, genomes: Array) -> Callable[[int], float]:
+        if self._count != 1:
+            return super().fitness_by_row(genomes)
+        # The function's results have passed the checks before.
+        inputs = genomes[:, None].copy() if self.vectorized else self._as_numbers(genomes).copy()
+        worst = -self.sign * math.inf
+
+        def fitness(row: int) -> float:
+            value = float(np.asarray(self.function(inputs[row]), dtype=float).item())
+            return value if math.isfinite(value) else worst
+
+        return fitness
+
+    @staticmethod
+    def _as_numbers(genomes: Array) -> Array:
+        return genomes.astype(np.int64) if genomes.dtype == bool else genomes
+
     def _weighted(self, matrix: Array) -> Array:
         """Of shape (rows, objectives), with signs that make higher better."""
         is_feasible = self.space.feasible(matrix)
@@ -92,8 +110,7 @@ class Objective(Problem):
         if self.vectorized:
             values = np.array(self.function(genomes), dtype=float)
         else:
-            rows = genomes.astype(np.int64) if genomes.dtype == bool else genomes
-            values = np.array(list(map(self.function, rows)), dtype=float)
+            values = np.array(list(map(self.function, self._as_numbers(genomes))), dtype=float)
         if values.ndim not in (1, 2) or len(values) != len(genomes) or not values.size:
             advice = " If it takes one genome at a time, pass vectorized=False." * self.vectorized
             raise ValueError(

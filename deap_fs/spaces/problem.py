@@ -1,7 +1,7 @@
 """What a search needs of a problem."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -34,6 +34,10 @@ class Problem(ABC):
     @abstractmethod
     def fitness(self, genomes: ArrayLike) -> Array:
         """The fitness of each row of `genomes`."""
+
+    def fitness_by_row(self, genomes: Array) -> Callable[[int], float]:
+        """A function that evaluates one row of these feasible genomes, and no other."""
+        return lambda row: float(self.fitness(genomes[row : row + 1])[0])
 
     def unpenalised(self, genomes: ArrayLike) -> Array:
         """The fitness before `price` is subtracted."""

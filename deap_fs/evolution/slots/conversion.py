@@ -52,11 +52,13 @@ def to_individuals(population: Population, origin: Origin | None) -> list[Any]:
         for name, values in population.traits.items():
             if name != OBJECTIVES:
                 write_trait(individuals, name, values)
-    is_evaluated = ~np.isnan(population.fitness)
-    if population.members is not None or is_evaluated.any():
-        weighted = (population.fitness[:, None] if objectives is None else objectives).tolist()
-        for individual, evaluated, values in zip(individuals, is_evaluated.tolist(), weighted, strict=True):
-            individual.fitness.wvalues = tuple(values) if evaluated else ()
+    is_missing = np.isnan(population.fitness)
+    if population.members is not None or not is_missing.all():
+        weighted = zip(population.fitness.tolist()) if objectives is None else map(tuple, objectives.tolist())
+        for individual, values in zip(individuals, weighted, strict=True):
+            individual.fitness.wvalues = values
+        for row in np.flatnonzero(is_missing).tolist():
+            individuals[row].fitness.wvalues = ()
     return list(individuals)
 
 
@@ -65,7 +67,7 @@ def _new_individuals(genomes: Array, origin: Origin | None, objectives: Array | 
         weights = weights_of(origin.search)
     else:
         weights = MAXIMISE if objectives is None else (1.0,) * objectives.shape[1]
-    kind = kind_of(genomes.dtype)
+    kind = kind_of(genomes)
     # These run for every candidate of a decorated slot, so the constructors' checks are left out.
     new_genes = array.__new__
     new_fitness = object.__new__

@@ -1,5 +1,6 @@
 """The `evaluate` and `map` slots."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 from weakref import WeakSet
@@ -79,10 +80,11 @@ class Evaluator(Slot):
         return self._failures is None
 
     def __call__(self, individual: Any) -> tuple[float, ...]:
-        ahead = self.origin and self.origin.search.batches.get("evaluate")
-        if ahead and isinstance(individual, Individual) and (values := ahead.values_of(individual, self)):
-            return values  # type: ignore[no-any-return]
-        return self.each([individual])[0]
+        batch = self.origin and self.origin.search.batches.get("evaluate")
+        values: tuple[float, ...] | None = None
+        if batch and isinstance(individual, Individual):
+            values = batch.values_of(individual, self)
+        return values or self.each([individual])[0]
 
     def each(self, individuals: Sequence[Any]) -> list[tuple[float, ...]]:
         """The fitness of each individual, by one call of the problem."""
@@ -107,6 +109,30 @@ class Evaluator(Slot):
         if self.multi_objective:
             return np.asarray(batch.traits[OBJECTIVES] * self.problem.objective_signs())
         return np.asarray(batch.fitness[:, None] * self.problem.sign)
+
+    def values_by_row(self, genomes: Array) -> Callable[[int], tuple[float, ...] | None]:
+        """A function that gives the fitness values of one of these feasible genomes."""
+        problem = self.problem
+        if problem.is_cheap:  # an evaluation that the decorator never asks for does no harm
+            batch = self.batch(Population.of(genomes))
+            rows = self.values_of(batch).tolist()
+            fitness_of = batch.fitness.tolist().__getitem__
+        elif self.multi_objective:
+            return lambda row: None
+        else:
+            rows = None
+            fitness_of = problem.fitness_by_row(genomes)
+
+        def values(row: int) -> tuple[float, ...]:
+            fitness = fitness_of(row)
+            if math.isfinite(fitness):
+                self._failures = None
+                self._past_limits.clear()
+            else:
+                self._give_up_if_hopeless(genomes[[row]], np.array([-np.inf]))
+            return (fitness,) if rows is None else tuple(rows[row])
+
+        return values
 
     def _allowance(self) -> float:
         return min((listener.allowance for listener in self.listeners), default=np.inf)
@@ -204,30 +230,28 @@ def _mark(individuals: Sequence[Any], batch: Population, search: Search) -> None
         individuals[row].fitness.evaluated = (batch.genomes[row].copy(), float(batch.fitness[row]))
 
 
-class _EvaluatedAhead:
+class _PreparedBatch:
     """The individuals that `map` is handing to a decorator, one by one.
 
-    If the decorator calls our `evaluate`, that scores them all at once. It is only for problems in which an
-    evaluation that the decorator never asks for has no effect and costs little.
+    If the decorator calls our `evaluate` with one of them, most of the work is already done for them all.
     """
 
     def __init__(self, individuals: list[Any], search: Search) -> None:
         self._individuals = individuals
         self._search = search
-        self._values: dict[bytes, tuple[float, ...]] | None = None
+        self._rows: dict[bytes, int] = {}
+        self._values: Callable[[int], tuple[float, ...] | None] | None = None
 
     def values_of(self, individual: Any, evaluator: Evaluator) -> tuple[float, ...] | None:
         """None if the decorator has changed the genes, or if the usual path must see this evaluation."""
         if self._values is None:
-            batch = evaluator.batch(Population.of(read_genes(self._individuals, self._search.space)))
-            values = map(tuple, evaluator.values_of(batch).tolist())
-            is_scored = (batch.fitness > -np.inf).tolist()
-            scored = zip(rows_as_bytes(batch.genomes), values, is_scored, strict=True)
-            self._values = {genes: each for genes, each, succeeded in scored if succeeded}
-            if self._values:
-                evaluator._failures = None
-                evaluator._past_limits.clear()
-        return self._values.get(individual.tobytes())
+            genomes = read_genes(self._individuals, self._search.space)
+            rows = np.flatnonzero(self._search.space.feasible(genomes))
+            genomes = genomes[rows]
+            self._rows = dict(zip(rows_as_bytes(genomes), range(len(rows)), strict=True)) if len(rows) else {}
+            self._values = evaluator.values_by_row(genomes)
+        row = self._rows.get(individual.tobytes())
+        return None if row is None else self._values(row)
 
 
 def map_population(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
@@ -237,20 +261,20 @@ def map_population(function: Callable[..., Any], *iterables: Iterable[Any]) -> l
     individuals = list(iterables[0])
     if evaluator := getattr(Evaluator.own(function), "__self__", None):
         return list(evaluator.each(individuals))
-    search = _search_to_evaluate_ahead(individuals)
+    search = _search_to_prepare_for(individuals)
     if search is None:
         return list(map(function, individuals))
-    search.batches["evaluate"] = _EvaluatedAhead(individuals, search)
+    search.batches["evaluate"] = _PreparedBatch(individuals, search)
     try:
         return list(map(function, individuals))
     finally:
         search.batches.pop("evaluate", None)
 
 
-def _search_to_evaluate_ahead(individuals: list[Any]) -> Search | None:
+def _search_to_prepare_for(individuals: list[Any]) -> Search | None:
     if len(individuals) < 2 or len(set(map(type, individuals))) > 1:
         return None
     origin = individuals[0].origin if isinstance(individuals[0], Individual) else None
-    if origin is None or not origin.search.problem.is_cheap or Evaluator.of(origin.search).listeners:
+    if origin is None or Evaluator.of(origin.search).listeners:
         return None
     return origin.search

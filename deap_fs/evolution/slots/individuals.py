@@ -35,8 +35,10 @@ class Fitness(base.Fitness):
             self.values = values
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = type(self)((), self.weights)
+        twin = object.__new__(type(self))
         twin.wvalues = self.wvalues
+        if self.weights is not MAXIMISE:
+            twin.weights = self.weights
         return twin
 
 
@@ -58,13 +60,13 @@ class Individual(_Genes):
         return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = super().__new__(type(self), self.code, self)
-        for name, value in vars(self).items():
+        twin = array.__new__(type(self), self.code, self)
+        attributes = twin.__dict__ = self.__dict__.copy()
+        for name, value in attributes.items():
             if name == "fitness":
-                value = value.__deepcopy__(memo)
-            elif name not in ("origin", "best"):  # a copied `best` would copy every earlier best too
-                value = deepcopy(value, memo)
-            setattr(twin, name, value)
+                attributes[name] = value.__deepcopy__(memo)
+            elif name != "origin" and name != "best":  # a copied `best` would copy every earlier best too
+                attributes[name] = deepcopy(value, memo)
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
@@ -118,27 +120,33 @@ class RealIndividual(Individual):
     dtype = float
 
 
-def kind_of(dtype: Any) -> type[Individual]:
-    """The class of the individuals whose genes have this type."""
-    return BitIndividual if np.dtype(dtype).kind == "b" else RealIndividual
+_KINDS: dict[type, type[Individual]] = {bool: BitIndividual, float: RealIndividual}
+
+
+def kind_of(genomes: Array) -> type[Individual]:
+    """The class of the individuals for these genomes."""
+    return _KINDS[bool if genomes.dtype == bool else float]
 
 
 def clone(individual: Any) -> Any:
     """`deepcopy`, without its overhead for our individuals."""
     origin = getattr(individual, "origin", None)
     if type(origin) is Origin and origin.lineage:
-        origin.lineage.catch_up()
-        origin.lineage.handled += 1
+        origin.lineage.note_clone()
     return individual.__deepcopy__({}) if isinstance(individual, Individual) else deepcopy(individual)
 
 
 def read_genes(individuals: Sequence[Any], space: Space) -> Array:
     """A new matrix of the genes of any DEAP individuals."""
-    lengths = set(map(len, individuals))
-    if wrong := lengths - {space.size}:
-        raise ValueError(f"Expected individuals of {space.size} genes; got one of {wrong.pop()}.")
-    if set(map(type, individuals)) <= {kind_of(space.dtype)}:
-        return np.frombuffer(bytearray().join(individuals), space.dtype).reshape(-1, space.size)
+    ours = _KINDS[space.dtype]
+    size = space.size
+    for individual in individuals:
+        if type(individual) is not ours or len(individual) != size:
+            break
+    else:
+        return np.frombuffer(bytearray().join(individuals), space.dtype).reshape(-1, size)
+    if wrong := set(map(len, individuals)) - {size}:
+        raise ValueError(f"Expected individuals of {size} genes; got one of {wrong.pop()}.")
     return space.matrix(np.array(individuals))
 
 

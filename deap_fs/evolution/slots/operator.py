@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-import numpy as np
 from deap.base import Toolbox
 
 from deap_fs._utils.checks import check_choice
@@ -15,6 +14,8 @@ from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.base import SearchSlot
 from deap_fs.evolution.slots.conversion import write_trait
 from deap_fs.evolution.slots.individuals import write_genes
+
+_CONSTANTS = frozenset({bool, int, float, str, type(None)})
 
 
 class Operator(SearchSlot):
@@ -38,9 +39,10 @@ class Operator(SearchSlot):
     ) -> Any:
         self.search.operator_calls[self] += 1
         settings = self.settings | overrides
-        for name, value in settings.items():
-            if type(value) is not float and self.spec.is_schedule(name, value):
-                settings[name] = value_at(value, self.search.progress(lineage))
+        if not _CONSTANTS.issuperset(map(type, settings.values())):
+            for name, value in settings.items():
+                if self.spec.is_schedule(name, value):
+                    settings[name] = value_at(value, self.search.progress(lineage))
         return self.spec.function(*arguments, self.search.rng, **settings)
 
     def _lineage_of(self, individual: Any) -> Lineage | None:
@@ -62,7 +64,9 @@ class Operator(SearchSlot):
             lineage = lineage or self.search.foreign_origin.lineage
             assert lineage is not None
             pool = lineage.peers(self.alias, members.genomes)
-        return {"peers": pool.take((self.search.rng.random(2) * len(pool)).astype(np.intp), axis=0)}
+        # One draw gives both rows.
+        rows = divmod(int(self.search.rng.random() * len(pool) ** 2), len(pool))
+        return {"peers": pool.take(rows, axis=0)}
 
     def _write(self, individuals: Sequence[Any], varied: Population, lineage: Lineage | None) -> None:
         self.search.space.repair(varied.genomes, self.search.rng)
