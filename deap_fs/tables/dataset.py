@@ -10,7 +10,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import Form, Roles
 from deap_fs.tables.structure.find import find_structure
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
 from deap_fs.tables.uses import Use, run_together, uses_of
@@ -78,7 +78,7 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
             notes.append(f"Left out as {use.value}: {listed(unused)}.{advice}")
     X = _features(table, uses, rows)
 
-    outcome = JobResult(y, task == CLASSIFICATION)
+    outcome = Outcome(y, task == CLASSIFICATION)
     found = find_structure(table, roles, file_uses | uses, target, rows, X, outcome)
     if found.labels:
         X = X.drop(columns=found.labels, errors="ignore")

@@ -8,7 +8,7 @@ from scipy import stats
 
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FALSE_ALARM, group_count, group_means, is_nested, pair_count
 from deap_fs.tables.structure.repeats import are_replicates, exceed_chance
 from deap_fs.tables.uses import names_a_count
@@ -68,11 +68,11 @@ def _by_position(tally: pd.Series) -> pd.Series:
     return tally.set_axis(positions).sort_index()
 
 
-def find_hidden(inputs: Inputs, candidates: list[int], outcome: JobResult) -> Hidden | None:
+def find_hidden(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
     return _behind_counters(inputs, candidates, outcome) or _behind_any_label(inputs, outcome)
 
 
-def _behind_any_label(inputs: Inputs, outcome: JobResult) -> Hidden | None:
+def _behind_any_label(inputs: Inputs, outcome: Outcome) -> Hidden | None:
     """Repeats may be labelled in any way, such as left and right, if the other columns cannot coincide."""
     is_label = (inputs.is_whole | inputs.is_text) & (inputs.levels > 1) & (inputs.levels <= _MOST_REPEATS)
     columns = np.flatnonzero(is_label).tolist()
@@ -88,7 +88,7 @@ def _behind_any_label(inputs: Inputs, outcome: JobResult) -> Hidden | None:
     return None
 
 
-def _behind_counters(inputs: Inputs, candidates: list[int], outcome: JobResult) -> Hidden | None:
+def _behind_counters(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
     """The replicates that show once some of the `candidates` are set aside."""
     counters: list[int] = []
     idle: list[int] = []
@@ -128,7 +128,7 @@ def _tells_apart(values: Array, with_column: Array, without_column: Array) -> bo
     return pair_count(with_column) <= 0.8 * by_chance * pair_count(without_column)
 
 
-def _has_effect(values: Array, patterns: Array, outcome: JobResult) -> bool:
+def _has_effect(values: Array, patterns: Array, outcome: Outcome) -> bool:
     """Whether the target follows the values among rows that are otherwise equal."""
     residuals = outcome.scores - group_means(outcome.scores, patterns)[patterns]
     explained = np.sum(group_means(residuals, values)[values] ** 2)

@@ -12,7 +12,7 @@ from deap_fs.tables.structure.clocks import clocks_of, named_clock
 from deap_fs.tables.structure.groups import GroupFinder, given_groups
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.leaks import copies_of_target
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count
 from deap_fs.tables.structure.time_order import dependent_clock, times_of, with_equal_times
 from deap_fs.tables.table import Table
@@ -36,7 +36,7 @@ def find_structure(
     target: int,
     rows: Array,
     X: pd.DataFrame,
-    outcome: JobResult,
+    outcome: Outcome,
 ) -> Structure:
     """`X` and the `outcome` hold the `rows` of the table that have a target.
 
@@ -86,7 +86,7 @@ def _text(table: Table, column: int, rows: Array) -> pd.Series:
     return table.text(column)[rows].reset_index(drop=True)
 
 
-def _refuse_copies(inputs: Inputs, outcome: JobResult, roles: Roles, settled: list[str]) -> None:
+def _refuse_copies(inputs: Inputs, outcome: Outcome, roles: Roles, settled: list[str]) -> None:
     if copies := [name for name in copies_of_target(inputs, outcome) if name not in settled]:
         keep = "--numeric or --categorical" if roles.required is None else "--require"
         raise ValueError(
@@ -105,7 +105,7 @@ def _given_groups(table: Table, roles: Roles, rows: Array) -> Array | None:
 
 
 def _times(
-    table: Table, roles: Roles, uses: dict[int, Use], rows: Array, inputs: Inputs, outcome: JobResult
+    table: Table, roles: Roles, uses: dict[int, Use], rows: Array, inputs: Inputs, outcome: Outcome
 ) -> Array | None:
     """The time of each row, if folds must follow it."""
     if roles.order is None:

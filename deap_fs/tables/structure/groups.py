@@ -10,7 +10,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.counters import find_hidden, possible_counters
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.neighbourhood import Neighbourhood
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, is_nested, joined, numbered
 from deap_fs.tables.structure.repeats import are_replicates
 from deap_fs.tables.structure.subjects import (
@@ -57,7 +57,7 @@ class GroupFinder:
         self,
         X: pd.DataFrame,
         inputs: Inputs,
-        outcome: JobResult,
+        outcome: Outcome,
         features: Sequence[str],
         excluded: Sequence[str],
         notes: list[str],

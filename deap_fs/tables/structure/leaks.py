@@ -5,7 +5,7 @@ from scipy.special import gammaln
 
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs, standardised
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FALSE_ALARM, FEWEST_GROUPS, group_count, is_nested, numbered
 
 #: Rounding that leaves a lower correlation has made another variable.
@@ -16,7 +16,7 @@ _FEWEST_ROUNDED_CLASSES = 5
 _PRECISION = 1e-6
 
 
-def copies_of_target(inputs: Inputs, outcome: JobResult) -> list[str]:
+def copies_of_target(inputs: Inputs, outcome: Outcome) -> list[str]:
     """A copy may have missing cells. It must agree in more rows than chance explains in so many columns."""
     columns = len(inputs.names)
     found = {
@@ -33,7 +33,7 @@ def copies_of_target(inputs: Inputs, outcome: JobResult) -> list[str]:
     return [inputs.names[column] for column in sorted(found)]
 
 
-def _constant_by_target(inputs: Inputs, outcome: JobResult) -> list[int]:
+def _constant_by_target(inputs: Inputs, outcome: Outcome) -> list[int]:
     """The columns in which rows with the same target never differ."""
     columns = np.flatnonzero((inputs.levels > 1) & (inputs.levels <= group_count(outcome.groups)))
     if group_count(outcome.groups) > len(outcome.groups) / 2:
@@ -45,7 +45,7 @@ def _constant_by_target(inputs: Inputs, outcome: JobResult) -> list[int]:
     return [int(column) for column in columns[~differs.any(axis=0)]]
 
 
-def _is_relabelled(inputs: Inputs, column: int, outcome: JobResult, tests: int) -> bool:
+def _is_relabelled(inputs: Inputs, column: int, outcome: Outcome, tests: int) -> bool:
     is_known = ~np.isnan(inputs.cells[:, column])
     values = inputs.cells[is_known, column]
     groups = numbered(values)

@@ -13,7 +13,7 @@ from deap_fs.tables.structure.partitions import group_count, group_means, number
 
 
 @dataclass(frozen=True)
-class JobResult:
+class Outcome:
     y: pd.Series
     is_classes: bool
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import (
     first_rows,
     group_count,
@@ -24,7 +24,7 @@ _LONGEST_SCALE = 11
 _MOST_COLUMNS = 200
 
 
-def are_replicates(inputs: Inputs, outcome: JobResult) -> bool:
+def are_replicates(inputs: Inputs, outcome: Outcome) -> bool:
     return exceed_chance(inputs) or _are_planned(inputs, outcome)
 
 
@@ -77,7 +77,7 @@ def _pairs_by_chance(columns: list[Array], one_apart: Array) -> float:
     return float(max(all_pairs * matches.prod(), one_apart.sum() / 2 / np.sum(1 / matches - 1)))
 
 
-def _are_planned(inputs: Inputs, outcome: JobResult) -> bool:
+def _are_planned(inputs: Inputs, outcome: Outcome) -> bool:
     """Whether the rows are an experiment that ran each of its settings a fixed number of times."""
     patterns = inputs.patterns
     if group_count(patterns) <= _FEW_PATTERNS or not has_planned_sizes(patterns):

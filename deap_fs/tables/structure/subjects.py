@@ -10,7 +10,7 @@ import pandas as pd
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.neighbourhood import Neighbourhood
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import (
     FALSE_ALARM,
     FEWEST_GROUPS,
@@ -33,7 +33,7 @@ _MOST_EXAMINED, _MOST_SCREENED_ROWS = 6, 10_000
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
 
 
-def are_alike(groups: Array, nearby: Neighbourhood, outcome: JobResult, tests: int) -> bool:
+def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int) -> bool:
     """Whether there are many small groups, whose rows share a target or are near twins."""
     count = group_count(groups)
     if not _FEWEST_VALUES <= count <= 0.9 * len(groups) or np.bincount(groups).max() > len(groups) / 3:
@@ -47,9 +47,7 @@ def are_alike(groups: Array, nearby: Neighbourhood, outcome: JobResult, tests: i
     return not is_few and nearby.has_twins_in(groups, 0.25, tests)
 
 
-def subjects_in_label(
-    label: pd.Series, nearby: Neighbourhood, outcome: JobResult
-) -> tuple[Array, str] | None:
+def subjects_in_label(label: pd.Series, nearby: Neighbourhood, outcome: Outcome) -> tuple[Array, str] | None:
     """The coarsest groups of like rows that an identifier or a part of it gives, and an example of it."""
     readings = sorted(_readings(label), key=lambda reading: reading.nunique())
     readings.sort(key=lambda reading: reading.nunique() < FEWEST_GROUPS)  # these can only stop the command
@@ -60,7 +58,7 @@ def subjects_in_label(
     return None
 
 
-def share_only_a_setting(clumps: Array, nearby: Neighbourhood, outcome: JobResult) -> bool:
+def share_only_a_setting(clumps: Array, nearby: Neighbourhood, outcome: Outcome) -> bool:
     """Whether near rows share only copied columns, as houses have the figures of their town."""
     rows, nearest = nearby.pairs
     points = nearby.inputs.points
@@ -70,7 +68,7 @@ def share_only_a_setting(clumps: Array, nearby: Neighbourhood, outcome: JobResul
     return bool(is_copied.mean() > 0.5 and is_own.sum() >= 3 and outcome.likeness(clumps)[0] < 0.9)
 
 
-def samples_by_target(nearby: Neighbourhood, outcome: JobResult) -> Array | None:
+def samples_by_target(nearby: Neighbourhood, outcome: Outcome) -> Array | None:
     """Rows that share one measured target, as the scans of a sample do, if their inputs are alike too."""
     groups = outcome.groups
     count = group_count(groups)
@@ -120,7 +118,7 @@ class Marker:
 
 
 def find_markers(
-    inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome: JobResult, is_ordered: bool
+    inputs: Inputs, is_open: Array, nearby: Neighbourhood, outcome: Outcome, is_ordered: bool
 ) -> list[Marker]:
     """Among the columns that are open to it. The one with the most values comes first."""
     rows = len(inputs.cells)
@@ -145,7 +143,7 @@ def find_markers(
     ]
 
 
-def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: JobResult) -> list[int]:
+def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: Outcome) -> list[int]:
     """The few columns whose equal values best go with like targets or like inputs, found all at once."""
     cells = inputs.cells[:_MOST_SCREENED_ROWS, columns]
     order = np.argsort(cells, axis=0)
@@ -167,7 +165,7 @@ def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: J
     return [int(columns[place]) for place in best if promise[place] > 0.3]
 
 
-def _marks_subjects(inputs: Inputs, column: int, outcome: JobResult, tests: int, is_ordered: bool) -> bool:
+def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, is_ordered: bool) -> bool:
     values = inputs.cells[:, column]
     groups = numbered(values)
     count = group_count(groups)
@@ -219,7 +217,7 @@ def _jumps_about(scores: Array, values: Array, groups: Array) -> bool:
     return bool(np.mean(np.diff(means, axis=0) ** 2) > np.mean(means.var(axis=0)))
 
 
-def _is_name(inputs: Inputs, column: int, outcome: JobResult, is_alone: bool) -> bool:
+def _is_name(inputs: Inputs, column: int, outcome: Outcome, is_alone: bool) -> bool:
     if not inputs.is_whole[column]:
         return bool(inputs.is_text[column])
     values = inputs.cells[:, column]

@@ -9,7 +9,7 @@ from scipy import stats
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.clocks import Clock
 from deap_fs.tables.structure.inputs import Inputs, spread
-from deap_fs.tables.structure.outcome import JobResult
+from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FALSE_ALARM, group_count, group_means, joined, numbered
 from deap_fs.tables.wording import counted, listed
 
@@ -22,7 +22,7 @@ _OF_TARGET, _OF_FEATURES = 0.1, 0.3
 _MOST_FEATURES = 50
 
 
-def dependent_clock(clocks: Iterable[Clock], inputs: Inputs, outcome: JobResult) -> Clock | None:
+def dependent_clock(clocks: Iterable[Clock], inputs: Inputs, outcome: Outcome) -> Clock | None:
     """The clock along which the rows depend most on their neighbours, if they do along any."""
     best = None
     strongest = 0.0
@@ -85,7 +85,7 @@ def _is_in_order(times: Array) -> bool:
     return bool(known.is_monotonic_increasing or known.is_monotonic_decreasing)
 
 
-def _is_sorted_by_class(times: Array, outcome: JobResult) -> bool:
+def _is_sorted_by_class(times: Array, outcome: Outcome) -> bool:
     changes = np.count_nonzero(np.diff(outcome.groups[np.argsort(times, kind="stable")]))
     has_times = len(np.unique(times)) >= FEWEST_TIMES
     return bool(outcome.is_classes and has_times and changes < group_count(outcome.groups))
