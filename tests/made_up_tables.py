@@ -18,6 +18,10 @@ def features(values):
     return pd.DataFrame(np.round(values, 4)).add_prefix("x")
 
 
+def walks(rows):
+    return features(np.random.default_rng(0).normal(size=(rows, 6)).cumsum(axis=0))
+
+
 def shuffled(table):
     """The index still gives each row's first place."""
     return table.sample(frac=1, random_state=0)

@@ -13,7 +13,7 @@ from deap_fs.tables.dataset import Dataset, in_order, read_dataset
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import NO_ORDER, Form, Roles
 from deap_fs.tables.structure.partitions import group_count, joined, numbered
-from deap_fs.tables.uses import names_subjects
+from deap_fs.tables.uses import names_people_or_samples, names_subjects
 
 #: Release 0.1.0 joined equal rows unless that left fewer groups.
 _FEWEST_GROUPS = 15
@@ -48,6 +48,9 @@ def as_first_released(path: Path, roles: Roles, form: Form) -> Iterator[Dataset]
     """The readings that release 0.1.0 may have had, the likeliest first. It knew fewer kinds of label."""
     dataset = _without_structure(path, roles, form)
     yield _grouped_as_first_released(dataset, roles)
+    narrower = _without_named_subjects(dataset)
+    if narrower.X.shape != dataset.X.shape:
+        yield _grouped_as_first_released(narrower, roles)
     for count in range(1, _MOST_FORMER_FEATURES + 1):
         for former in combinations(_labels(dataset, roles), count):
             wider = _without_structure(path, _with_features(roles, dataset, list(former)), form)
@@ -56,6 +59,14 @@ def as_first_released(path: Path, roles: Roles, form: Form) -> Iterator[Dataset]
 
 def _without_structure(path: Path, roles: Roles, form: Form) -> Dataset:
     return read_dataset(path, replace(roles, find_groups=False, order=NO_ORDER, refuse_copies=False), form)
+
+
+def _without_named_subjects(dataset: Dataset) -> Dataset:
+    """Release 0.1.0 took any three words under a name such as `sample` for subjects."""
+    texts = dataset.X.select_dtypes(exclude="number")
+    names = [name for name in texts if names_people_or_samples(name) and texts[name].nunique() > 2]
+    labels = pd.concat([dataset.labels, texts[names]], axis=1)
+    return replace(dataset, X=dataset.X.drop(columns=names), labels=labels)
 
 
 def _labels(dataset: Dataset, roles: Roles) -> list[str]:

@@ -144,9 +144,12 @@ class Top:
         own, data = self._numbers(row)
         if len(data) < 5 or len(own) < 2:
             return False
-        low, high = np.fmin.reduce(data), np.fmax.reduce(data)
-        reach = 3 * (high - low)
-        return bool(((reach > 0) & ((own < low - reach) | (own > high + reach))).mean() > 0.5)
+        low = np.fmin.reduce(data)
+        high = np.fmax.reduce(data)
+        with np.errstate(over="ignore", invalid="ignore"):  # nothing is far from a range that overflows
+            reach = 3 * (high - low)
+            is_far = (reach > 0) & ((own < low - reach) | (own > high + reach))
+        return bool(is_far.mean() > 0.5)
 
     def _is_header_of_numbers(self, row: int) -> bool:
         words = np.flatnonzero(self.is_numeric & (self.grid.kinds[row] == WORD))
@@ -179,6 +182,6 @@ class Top:
 
 
 def _is_ordered(rows: Array) -> Array:
-    with np.errstate(invalid="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         steps = np.diff(rows)
     return np.asarray((steps > 0).all(axis=-1) | (steps < 0).all(axis=-1))

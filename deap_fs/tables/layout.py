@@ -102,6 +102,7 @@ def _end(top: Top, start: int, notes: list[str], summaries: bool) -> int:
     return end
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a sum that overflows equals no cell
 def _is_summary(values: Array, labels: Sequence[str]) -> bool:
     """Whether the last row sums up the rest, by its label or by its numbers."""
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import NUMBER, WORD
+from deap_fs.tables.structure import calendars
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS
 from deap_fs.tables.table import Table
 from deap_fs.tables.wording import words_of
@@ -50,7 +51,9 @@ _COUNT_WORDS = {"rep", "replicate", "replication", "repeat", "repetition", "tria
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
+_TIME = (
+    r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|[a-z]{3,5}|(utc|gmt)?[+-]\d\d:?(\d\d)?)?|\d\d\.\d\d\.\d\d"
+)
 _DAY = (
     rf"\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(\d\d){{1,2}}|(19|20)\d\d-\d\d"
     rf"|({_WEEKDAY},? )?(\d\d?(\.|st|nd|rd|th)?[- /]?)?{_MONTH}"
@@ -59,6 +62,7 @@ _DAY = (
     r"|(19|20)\d\d([- ]?q[1-4]|-?w\d\d|/\d\d)|(q[1-4][- /]|\d\d/)(19|20)\d\d"
 )
 _DATE = re.compile(rf"(?:{_DAY})([ t,]+({_TIME}))?|{_TIME}", re.IGNORECASE)
+_COMPACT_SPELLINGS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _RUN_TOGETHER = re.compile(r"[-+\d.,]+([\s;|]+([-+\d.,]+|\?|NA|NaN))+")
 _WITH_UNIT = re.compile(r"([$€£¥]?) ?[+-]?\d[\d.,]* ?(\D*)")
 
@@ -66,40 +70,55 @@ _WITH_UNIT = re.compile(r"([$€£¥]?) ?[+-]?\d[\d.,]* ?(\D*)")
 _FEW = 10
 #: Nearly all the values of an identifier differ, as some rows are entered twice.
 _MOSTLY = 0.9
+_MOST_DATES_TRIED = 2000
 
 
 def uses_of(table: Table) -> dict[int, Use]:
     """A column of numbers with a stray word is still `NUMBERS`, so that reading it reports the word."""
-    counters, first = _row_numbers(table.body.values), min(table.names)
-    uses = {}
-    for column, name in table.names.items():
-        numbers, words = table.number_counts[column], table.word_counts[column]
-        if not numbers + words:
-            uses[column] = Use.EMPTY
-        elif numbers > words and _QUANTITY.fullmatch(name) and not counters[column]:
-            uses[column] = Use.NUMBERS
-        elif _is_named_identifier(table, column, column == first):
-            uses[column] = Use.IDENTIFIER
-        elif column in table.body.nominal or words >= numbers:
-            uses[column] = _use_of_text(table, column)
-        elif _DATE_WORDS.intersection(words_of(name)) and np.nanmin(table.body.values[:, column]) > 10_000:
-            uses[column] = Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
-        elif _are_compact_dates(table.body.values[:, column]):
-            uses[column] = Use.DATE
-        elif (
-            counters[column]
-            or (column == first and _is_serial(table, column))
-            or stems_of(table.body.values[:, column]) is not None
-        ):
-            uses[column] = Use.IDENTIFIER
-        else:
-            uses[column] = Use.NUMBERS
-    return uses
+    counters = _row_numbers(table.body.values)
+    first = min(table.names)
+    return {column: _use_of(table, column, column == first, counters[column]) for column in table.names}
+
+
+def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
+    name = table.names[column]
+    numbers = table.number_counts[column]
+    words = table.word_counts[column]
+    values = table.body.values[:, column]
+    if not numbers + words:
+        return Use.EMPTY
+    if numbers > words and names_a_quantity(name) and not is_counter:
+        return Use.NUMBERS
+    if _is_named_identifier(table, column, is_first):
+        return Use.IDENTIFIER
+    if column in table.body.nominal or words >= numbers:
+        return _use_of_text(table, column)
+    if _DATE_WORDS.intersection(words_of(name)) and np.nanmin(values) > 10_000:
+        return Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
+    if _are_compact_dates(values):
+        return Use.DATE
+    is_serial = is_counter or (is_first and _is_serial(table, column))
+    if is_serial and names_a_time(name) and not is_in_order(values):
+        return Use.NUMBERS  # a duration, such as a reaction time
+    if is_serial or stems_of(values) is not None:
+        return Use.IDENTIFIER
+    return Use.NUMBERS
+
+
+def is_in_order(values: Array) -> bool:
+    """Whether the known values never fall, or never rise."""
+    known = pd.Series(values).dropna()
+    return bool(known.is_monotonic_increasing or known.is_monotonic_decreasing)
+
+
+def are_numbered(texts: pd.Series) -> bool:
+    """Whether the labels have digits, as those of individuals mostly do, and those of kinds do not."""
+    return bool(texts.dropna().str.contains(r"\d").mean() > 0.5)
 
 
 def names_subjects(name: str) -> bool:
     """Whether equal values in a column of this name are rows of one subject."""
-    return _names_people_or_samples(name) or (words_of(name) or [""])[-1] in _SUBJECTS
+    return names_people_or_samples(name) or (words_of(name) or [""])[-1] in _SUBJECTS
 
 
 def names_a_quantity(name: str) -> bool:
@@ -125,6 +144,8 @@ def stems_of(values: Array) -> Array | None:
         if not all(abs(each) < 1e15 and round(each * scale, 6) % 1 == 0 for each in first):
             continue
         stems, ends = np.divmod(np.sort(np.round(values * scale, 6)), base)
+        if not ends.all():  # a plain count of the rows passes through 100 and 200
+            continue
         is_new = np.diff(stems, prepend=np.nan) != 0
         expected = np.where(is_new, 1, np.roll(ends, 1) + 1)
         if 5 <= is_new.sum() <= 0.7 * len(values) and np.mean(ends == expected) > 0.95:
@@ -133,14 +154,19 @@ def stems_of(values: Array) -> Array | None:
 
 
 def _are_compact_dates(values: Array) -> bool:
-    """Whether they are all such as 20240131."""
-    if not 19_000_101 <= values[0] <= 20_991_231:
+    """Whether they are all such as 202401, 20240131 or 202401311030."""
+    if not (values[0] >= 190_001 and f"{values[0]:.0f}".startswith(("19", "20"))):
         return False
-    days = pd.Series(np.unique(values[~np.isnan(values)])).map("{:.10g}".format)
-    return len(days) > 2 and bool(pd.to_datetime(days, format="%Y%m%d", errors="coerce").notna().all())
+    spelling = _COMPACT_SPELLINGS.get(len(f"{values[0]:.0f}"))
+    texts = pd.Series(np.unique(values[~np.isnan(values)])).map("{:.15g}".format)
+    if spelling is None or len(texts) < 3 or texts.str.len().nunique() > 1:
+        return False
+    dates = pd.to_datetime(texts, format=spelling, errors="coerce")
+    has_all_months = dates.dt.month.nunique() == 12  # six digits may also be a subject and a replicate
+    return bool(dates.notna().all() and (has_all_months or "%d" in spelling))
 
 
-def _names_people_or_samples(name: str) -> bool:
+def names_people_or_samples(name: str) -> bool:
     stem = [word for word in words_of(name) if word not in _LABELS | _SUBJECTS | {"name"}]
     return len(stem) == 1 and stem[0] in _UNITS_OF_STUDY
 
@@ -155,8 +181,8 @@ def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
     if table.number_counts[column] > table.word_counts[column] and (values[np.isfinite(values)] % 1).any():
         return False  # a measurement, such as an inner diameter or a refractive index
     texts = table.text(column).dropna()
-    if _names_people_or_samples(name):
-        return bool(texts.nunique() > 2)
+    if names_people_or_samples(name):
+        return bool(texts.nunique() >= FEWEST_GROUPS or (texts.nunique() > 2 and are_numbered(texts)))
     if names_subjects(name) and texts.nunique() >= FEWEST_GROUPS:
         return True
     return bool(texts.nunique() > _MOSTLY * len(texts))
@@ -189,9 +215,13 @@ def _is_serial(table: Table, column: int) -> bool:
 def _use_of_text(table: Table, column: int) -> Use:
     if table.truths(column) is not None:
         return Use.NUMBERS
-    texts, kinds = table.text(column), table.body.kinds[:, column]
-    words, known = pd.unique(texts[kinds == WORD]), int(texts.count())
+    texts = table.text(column)
+    kinds = table.body.kinds[:, column]
+    words = pd.unique(texts[kinds == WORD])
+    known = int(texts.count())
     if len(words) and np.mean([bool(_DATE.fullmatch(word)) for word in words[:200]]) > 0.5:
+        return Use.DATE
+    if len(words) > _FEW and calendars.fields_of(pd.Series(words[:_MOST_DATES_TRIED], dtype=object)):
         return Use.DATE
     if column not in table.body.nominal:
         is_censored = texts[kinds >= NUMBER].nunique() > max(_FEW, len(words))  # as with <0.01

@@ -75,3 +75,18 @@ def test_a_second_value_of_a_table_option_is_refused(deap_fs, option):
     done = deap_fs("filter", "t.csv", option, "1", option, "2")
     assert done.status == 2
     assert f"{option} takes one value, but got '1', '2'" in done.err
+
+
+@pytest.mark.parametrize("diameters", [(18, 70), (50, 62)])
+def test_an_exact_curve_of_whole_numbers_is_no_copy(diameters):
+    diameter = np.random.default_rng(1).integers(*diameters, 100)
+    assert "c" in read(NOISE.assign(c=diameter, y=(np.pi * diameter**2 / 4).round(1)), task="regression").X
+
+
+@pytest.mark.parametrize("tick", ["x", 1])
+def test_a_tick_for_one_class_is_a_copy(tick):
+    is_ill = CLASSES == 1
+    with pytest.raises(ValueError, match="repeated in 'c'"):
+        read(NOISE.assign(c=np.where(is_ill, tick, None), y=is_ill))
+    assert "c" in read(NOISE.assign(c=np.where(is_ill & (ERRORS > 0), tick, None), y=is_ill)).X
+    assert "c" in read(NOISE.assign(c=np.where(is_ill, tick, None), y=CLASSES)).X

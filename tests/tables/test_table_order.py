@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_tables import features, read, same_groups, shuffled, with_first
+from made_up_tables import features, read, same_groups, shuffled, walks, with_first
 
 import deap_fs as fs
 from deap_fs.tables.dataset import read_dataset
@@ -12,10 +12,6 @@ ROWS = 120
 DAYS = pd.date_range("2019-11-20", periods=ROWS)
 HOURS = pd.date_range("2019-12-30 07:00", periods=ROWS, freq="h")
 MONTHS = pd.date_range("1995-03-01", periods=ROWS, freq="MS")
-
-
-def walks(rows=ROWS):
-    return features(np.random.default_rng(0).normal(size=(rows, 6)).cumsum(axis=0))
 
 
 def noise(seed=0):
@@ -45,7 +41,7 @@ def assert_restored(table, **roles):
     ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_dates_in_any_spelling_order_a_series(times, spelling):
-    assert assert_restored(with_first(walks(), "q", times.strftime(spelling))).groups is None
+    assert assert_restored(with_first(walks(ROWS), "q", times.strftime(spelling))).groups is None
 
 
 @pytest.mark.parametrize(
@@ -62,11 +58,11 @@ def test_dates_in_any_spelling_order_a_series(times, spelling):
     ],
 )
 def test_times_in_numbers_and_in_several_columns_order_a_series(columns):
-    assert_restored(pd.DataFrame(columns).join(walks()))
+    assert_restored(pd.DataFrame(columns).join(walks(ROWS)))
 
 
 def test_a_workbook_with_the_newest_row_first_is_turned_round(tmp_path):
-    table = with_first(walks(), "q", DAYS)
+    table = with_first(walks(ROWS), "q", DAYS)
     table[::-1].to_excel(tmp_path / "t.xlsx", index=False)
     assert read_dataset(tmp_path / "t.xlsx").y.tolist() == table["x5"].tolist()
 
@@ -85,18 +81,18 @@ def test_a_file_that_is_sorted_by_its_target_is_no_series():
 
 def test_classes_that_each_have_their_own_period_of_a_series_stop_the_command():
     with pytest.raises(ValueError, match=r"each class has a period.*--order none"):
-        read(with_first(walks().assign(x5=np.arange(ROWS) // 60), "date", DAYS))
+        read(with_first(walks(ROWS).assign(x5=np.arange(ROWS) // 60), "date", DAYS))
 
 
 def test_order_overrules_the_cells():
-    assert not read(with_first(walks(), "date", DAYS), order="none").ordered
+    assert not read(with_first(walks(ROWS), "date", DAYS), order="none").ordered
     assert_restored(with_first(noise(), "date", DAYS), order="DATE")
     assert (
         "step" not in assert_restored(with_first(noise(), "step", np.arange(ROWS) ** 2 / 4), order="step").X
     )
     dataset = read(noise(), order="rows")
     assert (dataset.ordered, dataset.X.index.tolist()) == (True, list(range(ROWS)))
-    assert_restored(with_first(walks(), "date", DAYS), drop=["date"])
+    assert_restored(with_first(walks(ROWS), "date", DAYS), drop=["date"])
 
 
 @pytest.mark.parametrize(
@@ -113,7 +109,7 @@ def test_a_column_that_gives_no_order_is_refused(values, order, message):
 
 
 def test_a_row_without_a_date_needs_a_file_in_order():
-    table = with_first(walks(), "date", DAYS.where(np.arange(ROWS) != 7))
+    table = with_first(walks(ROWS), "date", DAYS.where(np.arange(ROWS) != 7))
     assert read(table).y.tolist() == table["x5"].tolist()
     with pytest.raises(ValueError, match=r"no time in 1 row.*--order"):
         read(shuffled(table))

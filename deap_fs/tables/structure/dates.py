@@ -7,10 +7,10 @@ import pandas as pd
 
 from deap_fs._utils.arrays import Array
 
-_DAY_SECONDS = 86_400
+DAY_SECONDS = 86_400
 _CLOCK = re.compile(
     r"(?:^|[ t,]+)(?P<hour>\d\d?)(?::|\.(?=\d\d\.\d\d$))(?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?$",
+    r" ?(?P<half>[ap]m)? ?(?:z|[a-z]{3,5}|(?:utc|gmt)?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?$",
     re.IGNORECASE,
 )
 _THREE_NUMBERS = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d\d|\d{4})$"
@@ -100,4 +100,4 @@ def number_seconds(values: Array) -> Array:
     compact = calendar_seconds(values // 10_000, values // 100 % 100, values % 100)
     if (np.isnan(compact) == np.isnan(values)).all():
         return compact
-    return values * _DAY_SECONDS if np.nanmax(np.abs(values)) < 100_000 else values
+    return values * DAY_SECONDS if np.nanmax(np.abs(values)) < 100_000 else values

@@ -8,13 +8,18 @@ import pandas as pd
 
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.settings import NO_ORDER, ROW_ORDER, Roles
-from deap_fs.tables.structure.clocks import clocks_of, named_clock
+from deap_fs.tables.structure.clocks import clocks_of, named_clock, running_columns
 from deap_fs.tables.structure.groups import GroupFinder, given_groups
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.leaks import copies_of_target
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count
-from deap_fs.tables.structure.time_order import dependent_clock, times_of, with_equal_times
+from deap_fs.tables.structure.time_order import (
+    dependent_clock,
+    times_of,
+    wanders_in_file_order,
+    with_equal_times,
+)
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use
 from deap_fs.tables.wording import counted, listed, quoted
@@ -111,7 +116,7 @@ def _times(
     if roles.order is None:
         clock = dependent_clock((each.at(rows) for each in clocks_of(table, uses)), inputs, outcome)
         if clock is None:
-            return None
+            return _times_by_rows(table, uses, inputs, outcome)
         reason = ", since neighbours in time are alike; --order none shuffles them"
     elif roles.order.lower() == NO_ORDER:
         return None
@@ -125,10 +130,28 @@ def _times(
         clock = named_clock(table, column, uses).at(rows)
         reason = ""
     times = times_of(clock)
-    if (count := len(np.unique(times))) < FEWEST_GROUPS:
+    sizes = np.unique(times, return_counts=True)[1]
+    if (count := len(sizes)) < FEWEST_GROUPS:
         raise ValueError(
             f"{listed(clock.names)} has only {counted(count, 'different time')}, too few for folds in their "
             "order. Give it to --group with fewer --folds, or give --order rows."
         )
+    if sizes.max() > len(times) / 3:
+        raise ValueError(
+            f"{counted(sizes.max(), 'row')} have one time in {listed(clock.names)}, or none that can be "
+            "read, which is too many for folds in its order. Give --order rows or --order none."
+        )
     table.notes.append(f"Folds follow the order of {listed(clock.names)}{reason}.")
     return times
+
+
+def _times_by_rows(table: Table, uses: dict[int, Use], inputs: Inputs, outcome: Outcome) -> Array | None:
+    """The numbers of the rows, if a column that is no known time may count the steps of a series."""
+    running = running_columns(table, uses)
+    if not running or not wanders_in_file_order(inputs, outcome, running):
+        return None
+    table.notes.append(
+        f"Folds follow the order of the rows, since {quoted(running[0])} may count the time and "
+        "neighbours are alike; --order none shuffles them."
+    )
+    return np.arange(len(inputs.cells))

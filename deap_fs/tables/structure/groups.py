@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
+from deap_fs.tables.structure.combinations import subjects_in_combination
 from deap_fs.tables.structure.counters import find_hidden, possible_counters
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.neighbourhood import Neighbourhood
@@ -14,8 +15,10 @@ from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, is_nested, joined, numbered
 from deap_fs.tables.structure.repeats import are_replicates
 from deap_fs.tables.structure.subjects import (
+    Marker,
     are_alike,
     find_markers,
+    may_be_a_category,
     samples_by_target,
     share_only_a_setting,
     subjects_in_label,
@@ -132,8 +135,10 @@ class GroupFinder:
         is_open = ~inputs.among([*self._features, *self.identifiers])
         markers = find_markers(inputs, is_open, nearby, self._outcome, is_ordered)
         if not markers:
+            self._join_combined_subjects(is_open)
             return []
         finest = markers[0]
+        self._refuse_doubtful(markers)
         self._join_column(inputs.names[finest.column], finest.groups)
         # A coarser column, such as the subject's town, is a predictor once the subjects are kept whole.
         names = [
@@ -144,6 +149,23 @@ class GroupFinder:
         self._leave_out(names, "the names of subjects")
         self._has_subjects = True
         return [self._X[name] for name in names if self._X[name].dtype != float]
+
+    def _refuse_doubtful(self, markers: list[Marker]) -> None:
+        """Stops if only a column of plain words marks the subjects, and may as well be a predictor."""
+        column = markers[0].column
+        name = self._inputs.names[column]
+        if len(markers) > 1 or name in self._excluded:
+            return
+        if may_be_a_category(self._X[name], self._inputs.without([column])):
+            raise ValueError(
+                f"Each value of {quoted(name)} has just one target, and the cells do not show why. Give it "
+                "to --group if it names subjects, or to --categorical if new rows will have the same values."
+            )
+
+    def _join_combined_subjects(self, is_open: Array) -> None:
+        if found := subjects_in_combination(self._inputs, is_open, self._outcome):
+            groups, names = found
+            self._join_replicates(groups, f"like rows with the same {listed(names)}")
 
     def _join_labelled_subjects(self, label: pd.Series, nearby: Neighbourhood) -> None:
         if found := subjects_in_label(label, nearby, self._outcome):

@@ -35,7 +35,7 @@ def copies_of_target(inputs: Inputs, outcome: Outcome) -> list[str]:
 
 def _constant_by_target(inputs: Inputs, outcome: Outcome) -> list[int]:
     """The columns in which rows with the same target never differ."""
-    columns = np.flatnonzero((inputs.levels > 1) & (inputs.levels <= group_count(outcome.groups)))
+    columns = np.flatnonzero(inputs.levels <= group_count(outcome.groups))
     if group_count(outcome.groups) > len(outcome.groups) / 2:
         return []
     order = np.argsort(outcome.groups)
@@ -46,16 +46,19 @@ def _constant_by_target(inputs: Inputs, outcome: Outcome) -> list[int]:
 
 
 def _is_relabelled(inputs: Inputs, column: int, outcome: Outcome, tests: int) -> bool:
-    is_known = ~np.isnan(inputs.cells[:, column])
-    values = inputs.cells[is_known, column]
-    groups = numbered(values)
-    if not is_nested(groups, outcome.groups[is_known]):
+    groups = inputs.groups_of(column)
+    targets = outcome.groups
+    if inputs.levels[column] > 1:
+        is_known = ~np.isnan(inputs.cells[:, column])
+        groups = numbered(groups[is_known])
+        targets = targets[is_known]
+    elif not is_nested(targets, groups):  # a tick is a copy only if its empty cells are the other class
+        return False
+    if not is_nested(groups, targets):
         return False
     if not outcome.is_classes and group_count(groups) >= FEWEST_GROUPS:
-        # Many subjects with a quantity each: their names and their weights all pair off with it.
-        y = outcome.y.to_numpy(float)[is_known]
-        if inputs.is_text[column] or not (_never_falls(values, y) or _never_falls(-values, y)):
-            return False
+        # Any exact function pairs off with a quantity, and so do the names of subjects that have one each.
+        return False
     relabellings = gammaln(np.bincount(np.bincount(groups))[1:] + 1).sum()
     return _is_beyond_chance(groups, relabellings, tests)
 
@@ -93,12 +96,23 @@ def _is_rescaled(x: Array, y: Array, is_classes: bool, tests: int) -> bool:
     y = y / np.abs(y).max()
     slope = np.sign(np.cov(x, y)[0, 1]) * y.std() / x.std()
     errors = y - y.mean() - slope * (x - x.mean())
+    if _is_curved(x, errors, y_steps):
+        return False
     # Rounding to a step leaves errors that are uniform within it.
     expected = np.mean(y_steps**2 + (slope * x_steps) ** 2) / 12
     ratio = np.mean(errors**2) / expected
     # A column that sits tightly around the numbers of classes is a good predictor of them.
     is_predictor = is_classes and group_count(numbered(x)) > group_count(numbered(y)) and ratio < 0.6
     return bool(ratio < 1.3 + 3 / np.sqrt(len(x)) and not is_predictor)
+
+
+def _is_curved(x: Array, errors: Array, y_steps: Array) -> bool:
+    """Whether the errors of the straight line lie on a smooth curve, as those of rounding do not."""
+    if len(np.unique(x)) < FEWEST_GROUPS or np.mean(errors**2) < np.mean(y_steps**2) / 4:
+        return False
+    powers = np.vander(standardised(x[:, None])[:, 0], 4)
+    rest = errors - powers @ np.linalg.lstsq(powers, errors)[0]
+    return bool(np.mean(rest**2) < 0.1 * np.mean(errors**2))
 
 
 def _never_falls(x: Array, y: Array) -> bool:

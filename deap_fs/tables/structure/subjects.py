@@ -21,14 +21,15 @@ from deap_fs.tables.structure.partitions import (
     numbered,
     pair_count,
 )
-from deap_fs.tables.uses import names_a_quantity, names_subjects, stems_of
+from deap_fs.tables.uses import are_numbered, names_a_quantity, names_subjects, stems_of
 
 #: A column with fewer values is a predictor, unless its name says otherwise.
 _FEWEST_VALUES = 5
 #: So many values, with up to half as many rows each, are more than a predictor usually has.
-_MANY_VALUES = 20
+MANY_VALUES = 20
 #: The intraclass correlation of a target that is the subject's own; and of one that is mostly so.
-_SAME_TARGET, _SIMILAR_TARGET = 0.98, 0.7
+SAME_TARGET = 0.98
+_SIMILAR_TARGET = 0.7
 _MOST_EXAMINED, _MOST_SCREENED_ROWS = 6, 10_000
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
 
@@ -42,7 +43,7 @@ def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int
         return False
     correlation, p_value = outcome.likeness(groups)
     is_few = count < FEWEST_GROUPS
-    if correlation > (_SAME_TARGET if is_few else 0.3) and p_value < FALSE_ALARM / tests:
+    if correlation > (SAME_TARGET if is_few else 0.3) and p_value < FALSE_ALARM / tests:
         return True
     return not is_few and nearby.has_twins_in(groups, 0.25, tests)
 
@@ -75,7 +76,7 @@ def samples_by_target(nearby: Neighbourhood, outcome: Outcome) -> Array | None:
     if outcome.is_classes or not np.sqrt(len(groups)) < count <= len(groups) / 1.5 or count < FEWEST_GROUPS:
         return None
     is_sorted = outcome.y.is_monotonic_increasing or outcome.y.is_monotonic_decreasing
-    if not (has_planned_sizes(groups) or (_is_planned(groups) and not is_sorted)):
+    if not (has_planned_sizes(groups) or (is_planned(groups) and not is_sorted)):
         return None
     if not nearby.has_twins_in(groups, 0.1):
         return None
@@ -175,35 +176,43 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, i
     is_numbering = inputs.is_whole[column] and _is_numbering(values)
     if not (is_text or is_numbering) and pair_count(inputs.patterns) > pair_count(groups) / 2:
         return False  # its equal values are just the equal rows
-    is_planned = _is_planned(groups)
+    is_regular = is_planned(groups)
     is_hinted = names_subjects(inputs.names[column])
-    if count < FEWEST_GROUPS and not (is_planned or is_hinted):
+    if count < FEWEST_GROUPS and not (is_regular or is_hinted):
         return False
     correlation, p_value = outcome.likeness(groups)
     is_significant = p_value < FALSE_ALARM / tests
     # The target of a quantity changes gradually with it; that of a name jumps about.
     is_arbitrary = is_text or _jumps_about(outcome.scores, values, groups)
-    if is_significant and correlation > (_SAME_TARGET if is_planned or is_hinted else 1 - 1e-9):
-        is_listed_by_class = outcome.is_classes and is_planned and inputs.is_whole[column]
+    if is_significant and correlation > (SAME_TARGET if is_regular or is_hinted else 1 - 1e-9):
+        is_listed_by_class = outcome.is_classes and is_regular and inputs.is_whole[column]
         return bool(is_arbitrary or is_listed_by_class or is_hinted)
     if is_ordered:  # the rows of a month or a station are alike, and these are fair predictors of later rows
         return False
-    may_name = is_text or (inputs.is_whole[column] and (is_planned or is_numbering or column == 0))
+    may_name = is_text or (inputs.is_whole[column] and (is_regular or is_numbering or column == 0))
     if not may_name or (count < FEWEST_GROUPS and not is_hinted):
         return False
-    is_many = is_planned and count >= _MANY_VALUES and len(groups) / count <= _MANY_VALUES / 2
+    is_many = is_regular and count >= MANY_VALUES and len(groups) / count <= MANY_VALUES / 2
     if is_significant and correlation > _SIMILAR_TARGET and is_many and is_arbitrary:
         return True
     others = inputs.without([column])
-    fraction = 0.3 if is_planned and count**2 >= len(groups) else 0.5
+    fraction = 0.3 if is_regular and count**2 >= len(groups) else 0.5
     if not Neighbourhood(others).has_twins_in(groups, fraction, tests):
         return False
     return bool(is_text or _jumps_about(others.points, values, groups))
 
 
-def _is_planned(groups: Array) -> bool:
+def is_planned(groups: Array) -> bool:
     """Whether the groups have one size, or follow one another in the file."""
     return has_planned_sizes(groups) or bool((np.diff(groups) >= 0).all())
+
+
+def may_be_a_category(column: pd.Series, others: Inputs) -> bool:
+    """Whether the target is the only sign that the column names subjects, as it would be of a true cause."""
+    if column.dtype == float or names_subjects(str(column.name)) or are_numbered(column):
+        return False
+    groups = numbered(column)
+    return not is_planned(groups) and not Neighbourhood(others).has_twins_in(groups, 0.25)
 
 
 def _is_numbering(values: Array) -> bool:
@@ -221,6 +230,6 @@ def _is_name(inputs: Inputs, column: int, outcome: Outcome, is_alone: bool) -> b
     if not inputs.is_whole[column]:
         return bool(inputs.is_text[column])
     values = inputs.cells[:, column]
-    fixes_target = is_alone and outcome.likeness(numbered(values))[0] > _SAME_TARGET
+    fixes_target = is_alone and outcome.likeness(numbered(values))[0] > SAME_TARGET
     is_like_a_name = column == 0 or fixes_target or _is_numbering(values)
     return is_like_a_name and not names_a_quantity(inputs.names[column])
