@@ -7,12 +7,12 @@ from deap_fs.plots.courses import plot_bands as bands
 from deap_fs.plots.courses import plot_convergence as convergence
 from deap_fs.plots.curves import plot_predicted as predicted
 from deap_fs.plots.curves import plot_subset_curve as subset_curve
+from deap_fs.plots.fronts import plot_front as front
 from deap_fs.plots.parameters import plot_effects as effects
 from deap_fs.plots.parameters import plot_heat_map as heat_map
 from deap_fs.plots.spectra import plot_spectrum as spectrum
 from deap_fs.plots.subsets import plot_frequencies as frequencies
 from deap_fs.plots.subsets import plot_frequency_profile as frequency_profile
-from deap_fs.plots.subsets import plot_front as front
 from deap_fs.plots.subsets import plot_score_size as score_size
 
 __all__ = [

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
@@ -42,7 +43,10 @@ def plot_convergence(history: Mapping[str, ArrayLike], ax: Axes, title: str = ""
     )
     style.entitle(ax, title)
     style.count_along(ax.xaxis)
-    ax.legend(loc="lower right", reverse=True, fontsize=style.SMALL, edgecolor="none")
+    # The legend goes to the side that the curves move away from.
+    is_minimised = np.greater(history["fitness_worst"], history["fitness_best_so_far"]).any()
+    corner = "upper right" if is_minimised else "lower right"
+    ax.legend(loc=corner, reverse=True, fontsize=style.SMALL, edgecolor="none")
     return style.dress(ax, along, "search fitness")
 
 

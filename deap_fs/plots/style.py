@@ -19,6 +19,7 @@ INK, MUTED, FAINT = "#22272E", "#636C76", "#E3E6EA"
 #: For any text that may hold a user's words.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 SMALL = 9
+SIZE_LABEL = "features selected"
 
 
 def colour(number: int) -> str:

@@ -1,12 +1,10 @@
 """Which features are chosen, and what their number buys."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from numpy.typing import ArrayLike
 
 from deap_fs.plots import style
 
@@ -15,28 +13,7 @@ if TYPE_CHECKING:
 
 #: The most features that get a named bar.
 NAMED = 25
-_SHARE, _SIZE = "share of the subsets", "features selected"
-
-
-def plot_front(front: Mapping[str, ArrayLike], ax: Axes, chosen: int | None = None) -> Axes:
-    """Draw the best search score for each number of features.
-
-    Parameters
-    ----------
-    front : DataFrame or mapping of columns
-        With `size` and `search_score`, smallest first, as in `Front.table`.
-    chosen : int, optional
-        The row to ring, such as `front.position("knee")`.
-    """
-    sizes, scores = np.asarray(front["size"]), np.asarray(front["search_score"])
-    ax.plot(sizes, scores, "o-", color=style.colour(0), drawstyle="steps-post", markeredgecolor="white")
-    if chosen is not None:
-        ring = ax.scatter(
-            sizes[chosen], scores[chosen], 170, "none", edgecolors=style.colour(1), linewidths=2
-        )
-        style.name_beside(ax, [ring], ["chosen"])
-    style.count_along(ax.xaxis)
-    return style.dress(ax, _SIZE, "search score (optimistic)")
+_SHARE = "share of the subsets"
 
 
 def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Axes:
@@ -56,7 +33,7 @@ def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Ax
     ]
     style.count_along(ax.xaxis)
     style.name_beside(ax, clouds, groups)
-    return style.dress(ax, _SIZE, ylabel)
+    return style.dress(ax, style.SIZE_LABEL, ylabel)
 
 
 def plot_frequencies(frequencies: "pd.Series", ax: Axes, top: int = NAMED) -> Axes:

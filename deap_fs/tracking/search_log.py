@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from deap_fs.evolution.generation import Generation
+from deap_fs.evolution.generation import Course, Generation
+from deap_fs.tracking.algorithm import own_generator, without_strategy
 
 
 @dataclass
@@ -24,28 +25,45 @@ class SearchLogger:
 
     def __call__(self, generation: Generation) -> None:
         if self._last is None:
-            self.transcripts.append(SearchLog(settings_of(generation)))
+            self.transcripts.append(SearchLog(settings_of(generation.course)))
         self.transcripts[-1].records.append(generation.statistics)
         self._last = generation
 
     def finish(self, reason: str | None, error: BaseException | None) -> None:
         if self._last:
-            self.transcripts[-1].best, self.transcripts[-1].stop_reason = best_of(self._last), reason
+            transcript = self.transcripts[-1]
+            transcript.parameters |= final_settings_of(self._last.course)
+            transcript.best = best_of(self._last)
+            transcript.stop_reason = reason
         self._last = None
 
 
-def settings_of(generation: Generation) -> dict[str, Any]:
-    # A loop other than ours has rates and a population size of its own, which we cannot see.
-    loop = {"loop": generation.course.loop}
-    if search := generation.search:
-        return search.parameters | loop
-    return loop | {"genes": generation.space.size}
+def settings_of(course: Course) -> dict[str, Any]:
+    """The parameters of a search, as they stand."""
+    search = course.search
+    if search is None:
+        return {"loop": course.loop, "genes": course.space.size}
+    settings = search.parameters | {"loop": course.loop}
+    generator = own_generator(search)
+    if generator and not search.state.is_whole:  # the user's `generate` and `update` ran in place of ours
+        return without_strategy(settings) | {"strategy": generator}
+    return settings
+
+
+def final_settings_of(course: Course) -> dict[str, Any]:
+    """The parameters that are known only at the end, such as the operators that a `Loop` has used."""
+    if course.search is None:
+        return {}
+    return dict(course.search.extra_parameters)
 
 
 def name_of_search(settings: Mapping[str, Any]) -> str:
-    if "strategy" in settings and "seed" in settings:
-        return f"{settings['strategy']} seed {settings['seed']}"
-    return "search"
+    if "strategy" not in settings or "seed" not in settings:
+        return "search"
+    name = settings["strategy"]
+    if name == "Loop":
+        name = settings.get("strategy.function", name).rpartition("<locals>.")[2]
+    return f"{name} seed {settings['seed']}"
 
 
 def name_of_fit(labels: Mapping[str, Any]) -> str:
@@ -53,5 +71,6 @@ def name_of_fit(labels: Mapping[str, Any]) -> str:
 
 
 def best_of(generation: Generation) -> dict[str, Any]:
-    search = generation.search
-    return search.problem.describe(generation.best) if search else {"genome": (generation.best * 1).tolist()}
+    if generation.search:
+        return generation.search.problem.describe(generation.best)
+    return {"genome": (generation.best * 1).tolist()}  # the product turns booleans into 0 and 1

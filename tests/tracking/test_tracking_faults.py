@@ -87,7 +87,7 @@ def test_a_pause_of_an_hour_is_not_waited_for(proxy):
 
 def test_ctrl_c_while_a_busy_server_is_waited_for_keeps_the_run(server, proxy, deap_fs):
     def interrupt(path, body):
-        wait_until(lambda: logger._sender._awaited)
+        wait_until(lambda: logger._delivery.sender._awaited)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         proxy.rule = scripted({})
         return Fault(429, "3")

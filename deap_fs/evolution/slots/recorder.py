@@ -1,7 +1,8 @@
 """Makes generations of the populations that DEAP's own loops hand to `stats.compile`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from time import perf_counter
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.arrays import Array
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.evolution.population import OBJECTIVES, Population
@@ -23,45 +25,68 @@ COUNTS = ("evaluations", "cache_hits", "failures")
 
 def search_of(individual: Any) -> Search | None:
     origin = getattr(individual, "origin", None)
-    return origin.search if isinstance(origin, Origin) else None
+    if isinstance(origin, Origin):
+        return origin.search
+    return None
+
+
+class Evaluations:
+    """Keeps what a toolbox's `evaluate` is handed, until a generation takes it."""
+
+    allowance = math.inf
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._waiting: list[tuple[Population, Sequence[Any]]] = []
+        Evaluator.of(search).listeners.add(self)
+
+    @property
+    def are_known(self) -> bool:
+        """They are not if the loop evaluates in other processes, or with a function of its own."""
+        mapping = getattr(self._search.toolbox.map, "func", None)
+        return mapping in (map_population, map) and Evaluator.of(self._search).has_succeeded
+
+    def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None:
+        self._waiting.append((batch, individuals))
+
+    def take(self, is_wanted: Callable[[Sequence[Any]], bool]) -> list[Population]:
+        """The batches whose individuals are wanted. The others go on waiting."""
+        waiting = self._waiting
+        self._waiting = []
+        taken = []
+        for batch, individuals in waiting:
+            if is_wanted(individuals):
+                taken.append(batch)
+            else:
+                self._waiting.append((batch, individuals))
+        return taken
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A population as it stood at one moment. The loop may change its individuals afterwards."""
+
+    population: Population
+    #: Where the best genome is looked for. Its genes are those that earned the fitness.
+    fittest: Population
+    #: What was evaluated since the reading before.
+    batches: list[Population]
+    time: float
 
 
 class Recorder:
-    """Follows one search from its first evaluated population, of our individuals or the user's."""
-
-    allowance = math.inf
+    """Follows one population from its first evaluation, whether its individuals are ours or the user's."""
 
     def __init__(self, individuals: Sequence[Any]) -> None:
         search = search_of(individuals[0])
         space = search.space if search else _guess_space(individuals)
         self.course = Course(space, search, object(), "external")
-        #: Whether the `COUNTS` are known. They are not if evaluation happens in another process.
-        self.counts = False
+        #: The generations that have been recorded.
+        self.count = 0
         self._stats = EvaluationStats()
-        self._unrecorded: list[Population] = []
-        self._index = 0
         self._started = perf_counter()
-        if search:
-            self.counts = getattr(search.toolbox.map, "func", None) in (map_population, map)
-            self.evaluated(self._read(individuals))
-            Evaluator.of(search).listeners.add(self)
 
-    def evaluated(self, batch: Population, individuals: Sequence[Any] = ()) -> None:
-        assert self.course.search is not None
-        self._stats.count(batch, self.course.search.problem)
-        self._unrecorded.append(batch)
-
-    def record(self, individuals: Sequence[Any]) -> Generation:
-        search = self.course.search
-        population = self._read(individuals)
-        self._stats.keep_best(self._as_evaluated(population, individuals), search.problem if search else None)
-        candidates = reduce(add, self._unrecorded) if self._unrecorded else population[:0]
-        self._unrecorded = []
-        self._index += 1
-        seconds = perf_counter() - self._started
-        return Generation(self.course, self._index - 1, self._stats, population, candidates, seconds)
-
-    def _read(self, individuals: Sequence[Any]) -> Population:
+    def read(self, individuals: Sequence[Any], batches: list[Population]) -> Reading:
         scored = fitness_of(individuals)
         if np.isnan(scored.fitness).any():
             raise ValueError("Statistics need evaluated individuals: set each one's fitness.values first.")
@@ -70,23 +95,45 @@ class Recorder:
         search = self.course.search
         if search is None or search.strategy.multi_objective:
             population.traits |= scored.traits
-        return population
 
-    def _as_evaluated(self, population: Population, individuals: Sequence[Any]) -> Population:
-        """The population, in which the fittest has the genes that earned its fitness.
-
-        A swarm may have moved since it was evaluated, as in DEAP's own example.
-        """
         row = int(population.fitness.argmax())
-        fittest = individuals[row]
-        genome, fitness = getattr(fittest.fitness, "evaluated", (None, None))
-        best = getattr(fittest, "best", None)
-        if fitness is None or abs(fitness) != abs(population.fitness[row]):
-            has_moved_on = hasattr(best, "fitness") and best.fitness.wvalues == fittest.fitness.wvalues  # type: ignore[union-attr]
-            genome = read_genes([best], self.course.space)[0] if has_moved_on else None
-        if genome is None or OBJECTIVES in population.traits:
-            return population
-        return Population(genome[None], population.fitness[[row]])
+        genome = _genes_when_evaluated(individuals[row], self.course.space)
+        fittest = population
+        if genome is not None and OBJECTIVES not in population.traits:
+            fittest = Population(genome[None], population.fitness[[row]])
+        return Reading(population, fittest, batches, perf_counter())
+
+    def record(self, reading: Reading, is_repeat: bool = False) -> Generation:
+        """The next generation; or the last one again, as a loop shows it when it is called once more."""
+        batches = reading.batches
+        if is_repeat:
+            batches = []
+        elif not self.count:  # nobody was listening when the first population was evaluated
+            batches = [reading.population]
+        problem = None
+        if self.course.search:
+            problem = self.course.search.problem
+            for batch in batches:
+                self._stats.count(batch, problem)
+            self._stats.seen.trim()
+        self._stats.keep_best(reading.fittest, problem)
+        if not is_repeat:
+            self.count += 1
+        candidates = reduce(add, batches or [reading.population[:0]])
+        seconds = reading.time - self._started
+        return Generation(self.course, self.count - 1, self._stats, reading.population, candidates, seconds)
+
+
+def _genes_when_evaluated(individual: Any, space: Space) -> Array | None:
+    """The genes that earned its fitness, if it remembers them. DEAP's own swarm moves before it logs."""
+    fitness = individual.fitness
+    genome, value = getattr(fitness, "evaluated", (None, math.nan))
+    if abs(value) == abs(fitness.wvalues[0]):
+        return np.asarray(genome)
+    best: Any = getattr(individual, "best", None)
+    if hasattr(best, "fitness") and best.fitness.wvalues == fitness.wvalues:
+        return np.asarray(read_genes([best], space)[0])
+    return None
 
 
 def _guess_space(individuals: Sequence[Any]) -> Space:

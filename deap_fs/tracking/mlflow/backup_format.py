@@ -7,7 +7,18 @@ from typing import Any
 
 from deap_fs._utils.files import atomic_write
 from deap_fs.tracking.mlflow.destination import Destination, without_password
-from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value, now
+from deap_fs.tracking.mlflow.entries import (
+    Artifact,
+    End,
+    File,
+    Metrics,
+    Name,
+    Params,
+    Plot,
+    Start,
+    Value,
+    now,
+)
 from deap_fs.tracking.mlflow.formats import as_json
 from deap_fs.tracking.mlflow.outbox import Outbox
 from deap_fs.tracking.mlflow.run_record import RunRecord
@@ -18,7 +29,13 @@ MANIFEST = "deap_fs-run.json"
 RECEIPTS = "deap_fs-sent.json"
 #: For people to read: what was added with `log_metrics`.
 METRICS = "metrics.json"
-_ENTRY_TYPES: dict[str, type[Value | Plot]] = {"params": Params, "metrics": Metrics, "plot": Plot, "end": End}
+_ENTRY_TYPES: dict[str, type[Value | Plot]] = {
+    "params": Params,
+    "metrics": Metrics,
+    "name": Name,
+    "plot": Plot,
+    "end": End,
+}
 _ENTRY_NAMES = {entry_type: name for name, entry_type in _ENTRY_TYPES.items()}
 
 
@@ -66,7 +83,8 @@ def read_backup(folder: Path) -> SavedRun:
     entries: list[Value | Artifact] = []
     for fields in manifest["entries"]:
         entries.append(_ENTRY_TYPES[fields.pop("type")](**fields))
-    if not any(isinstance(entry, End) for entry in entries):  # the process died during the search
+    statuses = [entry.status for entry in entries if isinstance(entry, End)]
+    if not statuses or statuses[-1] == "RUNNING":  # the process died during the search
         entries.append(End("KILLED", {}, saved_at))
     entries += [file for file in files_in(folder) if file.name in manifest["artifacts"]]
     return SavedRun(folder, _parse_header(manifest["run"], saved_at), entries)

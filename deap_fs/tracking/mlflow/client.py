@@ -14,11 +14,23 @@ from mlflow.tracking.context.registry import resolve_tags
 from deap_fs.tracking.mlflow import opening, sql_stores
 from deap_fs.tracking.mlflow.destination import Destination
 from deap_fs.tracking.mlflow.diagnosis import diagnose
-from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Stored, Value
+from deap_fs.tracking.mlflow.entries import (
+    Artifact,
+    End,
+    File,
+    Metrics,
+    Name,
+    Params,
+    Plot,
+    Start,
+    Stored,
+    Value,
+)
 from deap_fs.tracking.mlflow.errors import RefusedError
 from deap_fs.tracking.mlflow.formats import as_columns, legal_key, short_text
 
-PLOT, FRONT = "convergence.png", "front.png"
+PLOT = "convergence.png"
+FRONT = "front.png"
 
 
 def context_tags(uri: str, script: str) -> dict[str, str]:
@@ -68,6 +80,9 @@ def write_values(uri: str, run: Stored, entries: list[Value]) -> None:
     tags = {name: RunTag(name, short_text(value)) for end in ends for name, value in end.tags.items()}
     lacking = [metric for metric in metrics if _lacks(run, metric)]
     client.log_batch(run.run_id, lacking, params, list(tags.values()), synchronous=True)
+    names = [entry.text for entry in entries if isinstance(entry, Name)]
+    if names:
+        client.update_run(run.run_id, name=short_text(names[-1])[:250])
     if ends:
         client.set_terminated(run.run_id, ends[-1].status, ends[-1].time)
         if run.may_have_twin:
@@ -121,8 +136,8 @@ def _write_file(client: MlflowClient, run: Stored, name: PurePath, content: byte
 
 def _draw(plot: Plot) -> dict[str, bytes]:
     from deap_fs.plots.courses import plot_convergence
+    from deap_fs.plots.fronts import plot_front
     from deap_fs.plots.picture import Picture
-    from deap_fs.plots.subsets import plot_front
 
     drawings = {PLOT: partial(plot_convergence, as_columns(plot.history))}
     if plot.front:

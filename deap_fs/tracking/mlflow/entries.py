@@ -58,6 +58,13 @@ class Metrics:
 
 
 @dataclass(frozen=True)
+class Name:
+    """A new name for the run, once it is known what runs in it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class File:
     name: str
     content: bytes
@@ -67,7 +74,7 @@ class File:
 class Plot:
     title: str
     history: list[dict[str, float]]
-    #: The columns `size` and `search_score`, if the search trades them off.
+    #: With several objectives: the columns of the front's table.
     front: dict[str, list[float]] | None = None
 
 
@@ -78,5 +85,5 @@ class End:
     time: int = field(default_factory=now)
 
 
-Value: TypeAlias = Params | Metrics | End
+Value: TypeAlias = Params | Metrics | Name | End
 Artifact: TypeAlias = File | Plot

@@ -1,51 +1,34 @@
-"""The MLflow logger: decides where one search ends and the next begins, and when to wait for the store."""
+"""The MLflow logger, as users call it."""
 
-import atexit
 import os
-import sys
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path, PurePath
 from types import TracebackType
 from typing import Any, Self
-from weakref import WeakSet
 
-from deap_fs.evolution.generation import Generation
-from deap_fs.evolution.slots.recorder import COUNTS, Recorder, search_of
-from deap_fs.tracking.mlflow.backup import LocalBackup
-from deap_fs.tracking.mlflow.destination import (
-    Destination,
-    absolute_uri,
-    configured_experiment,
-    configured_uri,
-    in_assigned_run,
-    under_active_run,
-)
-from deap_fs.tracking.mlflow.entries import Start, new_key
+from deap.tools import MultiStatistics, Statistics
+
+from deap_fs._utils.checks import check_int
+from deap_fs.evolution.generation import Course, Generation
+from deap_fs.tracking.mlflow import shutdown
+from deap_fs.tracking.mlflow.delivery import Delivery
+from deap_fs.tracking.mlflow.destination import absolute_uri, configured_uri
 from deap_fs.tracking.mlflow.formats import as_json
+from deap_fs.tracking.mlflow.placement import Placement
 from deap_fs.tracking.mlflow.run_record import RunRecord
-from deap_fs.tracking.mlflow.sender import BackgroundSender
-from deap_fs.tracking.search_log import SearchLog, name_of_fit, name_of_search, settings_of
-
-#: The columns that DEAP's loops print. Their logbook gets every statistic.
-FIELDS = ("fitness_best_so_far", "fitness_best", "fitness_mean", "fitness_std", "diversity")
-
-
-class _Following(threading.local):
-    """The search that a thread has last shown to a logger."""
-
-    record: RunRecord | None = None
-    recorder: Recorder | None = None
-    parent: RunRecord | None = None
+from deap_fs.tracking.mlflow.runs import Runs
+from deap_fs.tracking.mlflow.stats_adapter import Adapters
+from deap_fs.tracking.mlflow.user_metrics import MetricFunctions, UserMetrics, with_user_values
+from deap_fs.tracking.search_log import SearchLog, name_of_fit
 
 
 class MLflowLogger:
     """Logs each search that it is shown as one MLflow run, with a metric step for each generation.
 
     It is an observer for `run`, a `stats=` object for DEAP's loops, and can be called with each generation
-    of `evolve`. As a context manager, it opens the store on entry and waits for it only on exit.
+    of `evolve`. Each island gets a run of its own. As a context manager, it opens the store on entry and
+    waits for it only on exit.
 
     Parameters
     ----------
@@ -54,22 +37,43 @@ class MLflowLogger:
     tracking_uri : str or path, optional
         By default that of the user's open run, else the one set in MLflow, else `mlflow.db` in the working
         directory.
+    stats : deap.tools.Statistics or deap.tools.MultiStatistics, optional
+        Your own statistics of each population. They go to MLflow beside ours, and stay in DEAP's logbook.
+    metrics : callable or mapping of callables, optional
+        Your own metrics of each `Generation`: a function that returns them by name, or a function for each
+        name.
     run_name : str, optional
-        By default the strategy and the seed.
+        By default the algorithm and the seed.
     tags : mapping, optional
+        Tags for every run.
     parent_run_id : str, optional
         Make the runs children of this one.
-    nested : bool
+    nested : bool, default=True
         Whether the runs become children of a run that the user has open in the same store.
-    plot : bool
-        Whether to log the convergence plot.
-    rescue_dir : str or path
+    plot : bool, default=True
+        Whether to log the pictures of the convergence and of the front.
+    rescue_dir : str or path, default="mlflow-unsent"
         Where a run is kept if the store fails. `deap-fs upload` sends it from there.
 
     Attributes
     ----------
     tracking_uri : str
         The store, as an absolute URI.
+    run_id : str or None
+        The latest search's run.
+    run_ids : list of str
+        All the runs, in the order of their searches.
+
+    Examples
+    --------
+    >>> from deap import tools
+    >>> sizes = tools.Statistics(sum)
+    >>> sizes.register("most_ones", max)
+    >>> log = fs.MLflowLogger("ones", stats=sizes)
+    >>> log.fields[:2]
+    ['most_ones', 'fitness_best_so_far']
+
+    Now pass `observers=[log]` to `run`, or `stats=log` to one of DEAP's loops.
     """
 
     def __init__(
@@ -77,8 +81,10 @@ class MLflowLogger:
         experiment: str | None = None,
         tracking_uri: str | os.PathLike[str] | None = None,
         *,
+        stats: Statistics | MultiStatistics | None = None,
+        metrics: MetricFunctions | None = None,
         run_name: str | None = None,
-        tags: Mapping[str, Any] | None = None,
+        tags: Mapping[str, object] | None = None,
         parent_run_id: str | None = None,
         nested: bool = True,
         plot: bool = True,
@@ -86,28 +92,40 @@ class MLflowLogger:
     ) -> None:
         if experiment is not None and not (isinstance(experiment, str) and experiment.strip()):
             raise ValueError(f"experiment must be a name, not {experiment!r}.")
-        self.experiment, self.run_name, self.plot = experiment, run_name, plot
-        self.tags = {str(name): str(value) for name, value in (tags or {}).items()}
-        self.parent_run_id, self.nested = parent_run_id, nested
-        self.rescue_dir = Path(rescue_dir).resolve()
-        self._uri_is_given = bool(tracking_uri)
-        self._uri = self.tracking_uri = absolute_uri(tracking_uri) if tracking_uri else configured_uri()
+        uri = absolute_uri(tracking_uri) if tracking_uri else configured_uri()
+        self._placement = Placement(
+            experiment=experiment,
+            uri=uri,
+            is_uri_given=bool(tracking_uri),
+            run_name=run_name,
+            tags={str(name): str(value) for name, value in (tags or {}).items()},
+            parent_run_id=parent_run_id,
+            nested=nested,
+            latest_uri=uri,
+        )
+        self._user_metrics = UserMetrics(stats, metrics)
+        self._plot = plot
+        self._rescue_dir = Path(rescue_dir).resolve()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._records: list[RunRecord] = []
-        self._following = _Following()
-        self._sender = BackgroundSender()
-        self._backup = LocalBackup(self.rescue_dir)
-        self._open_blocks = 0
-        _loggers.add(self)
+        self._delivery = Delivery(self._rescue_dir, self._keep_alive)
+        self._runs = Runs(self._placement, self._delivery, self._plot)
+        self._adapters = Adapters(self._runs, self._user_metrics)
+        shutdown.loggers.add(self)
+
+    def _keep_alive(self, is_unsettled: bool) -> None:
+        if is_unsettled:
+            shutdown.unsettled.add(self)
+        else:
+            shutdown.unsettled.discard(self)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # scikit-learn's clones go on logging here
 
     def __getstate__(self) -> dict[str, Any]:
         """The settings alone: a logger sent to a worker makes runs of its own."""
-        runtime = "_records", "_following", "_sender", "_backup", "_open_blocks"
+        runtime = ("_delivery", "_runs", "_adapters")
         return {name: value for name, value in vars(self).items() if name not in runtime}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -115,222 +133,286 @@ class MLflowLogger:
         self._start_afresh()
 
     def __enter__(self) -> Self:
-        self._open_blocks += 1
-        self._sender.open_store(self._destination().uri, self.plot)
+        self._delivery.open_blocks += 1
+        self._delivery.sender.open_store(self._placement.destination().uri, self._plot)
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._open_blocks -= 1
+        self._delivery.open_blocks -= 1
         if isinstance(error, SystemExit) and not error.code:
             error = None
-        if error and (record := self._following.record) and record.status in (None, "FINISHED"):
-            self._end(record, None, error)
-        if not self._open_blocks:
+        if error and not self._end_search(None, error):
+            latest = self._runs.thread.latest
+            if latest and latest.status == "FINISHED":
+                self._runs.end(latest, None, error)
+        if not self._delivery.open_blocks:
             self.close()
 
+    def start_search(self, course: Course) -> None:
+        """Take note that a search starts. `run` calls this before the first generation.
+
+        Parameters
+        ----------
+        course : Course
+            What all the generations of the search share.
+        """
+        self._adapters.current.finish()
+        self._runs.announce(course)
+
     def __call__(self, generation: Generation) -> None:
-        self._log(generation, generation.statistics)
+        """Log a generation of `run` or `evolve`."""
+        if not self._runs.thread.announced:
+            self._adapters.current.finish()
+        record = self._runs.record_of(generation.course)
+        metrics = with_user_values(generation.statistics, self._user_metrics.of(generation))
+        self._runs.add_generation(record, generation, metrics)
 
     @property
     def fields(self) -> list[str]:
-        """The logbook's columns. DEAP's loops read them once, which is the only sign that a search starts."""
-        self._following.recorder = None
-        return list(FIELDS)
+        """The columns that DEAP's loops print. Reading them tells the logger that a loop starts."""
+        return self._adapters.current.start_loop()
 
-    def compile(self, population: Sequence[Any]) -> dict[str, float]:
-        """Log an evaluated population as the next generation, and return its statistics."""
-        if not len(population):
-            raise ValueError("An empty population has no statistics.")
-        recorder = self._following.recorder
-        if recorder is None or search_of(population[0]) not in (None, recorder.course.search):
-            self._end_followed_search()
-            recorder = Recorder(population)
-        generation = recorder.record(population)
-        unknown = () if recorder.counts else COUNTS
-        statistics = {name: value for name, value in generation.statistics.items() if name not in unknown}
-        self._log(generation, statistics)
-        self._following.recorder = recorder
-        return statistics
+    def compile(self, population: Sequence[Any], island: Hashable | None = None) -> dict[str, Any]:
+        """Log an evaluated population as the next generation, as DEAP's loops do with their `stats`.
+
+        Parameters
+        ----------
+        population : sequence of individuals
+            Ours or your own, each with a valid fitness.
+        island : int or str, optional
+            The island that this population is. By default islands are told apart by their descent.
+
+        Returns
+        -------
+        dict
+            Our statistics and yours, for a logbook.
+        """
+        return self._adapters.current.compile(population, island)
+
+    def island(self, name: Hashable) -> "IslandStats":
+        """The `stats=` object of one island, which logs to the same run every time that it is used.
+
+        Parameters
+        ----------
+        name : int or str
+            It is logged as the parameter `island`, and ends the run's name.
+
+        Returns
+        -------
+        IslandStats
+            It has the `fields`, `compile` and `log_metrics` of the logger.
+        """
+        return IslandStats(self, name)
 
     def finish(self, reason: str | None = None, error: BaseException | None = None) -> None:
-        """End the present search's run. Outside a `with` block, wait until the store has it."""
-        record = self._following.record
-        if record is None or record.status:
-            if error is None:
-                return
-            record = self._begin("search", {})  # the search failed before its first generation
-        self._end(record, reason, error)
-        self._settle(record)
+        """End the run of the present search, or those of its islands.
+
+        Outside a `with` block, this waits until the store has them.
+
+        Parameters
+        ----------
+        reason : str, optional
+            Why the search has ended, for the tag `deap_fs.stop_reason`.
+        error : BaseException, optional
+            The error that has ended it, which makes the run FAILED or KILLED.
+        """
+        record = self._end_search(reason, error)
+        if record is None and error is not None:  # the search failed before its first generation
+            record = self._runs.begin("search", {})
+            self._runs.end(record, reason, error)
+        if record:
+            self._delivery.settle(record)
 
     def close(self) -> None:
         """End every open run, and wait until the store has them all."""
-        for record in self._records:
+        self._adapters.finish_all()
+        self._runs.end_open_runs()
+        for record in self._delivery.records:
             if record.status is None:
-                self._end(record, None, None)
-        self._wait(self._records)
+                self._runs.end(record)
+        self._delivery.wait()
 
-    @contextmanager
-    def parent_run(
-        self, name: str, settings: Mapping[str, Any], key: str | None = None
-    ) -> Iterator[RunRecord]:
-        """Make the searches of this block, in this thread, children of one run, which is then the latest.
+    def _close_after(self, error: BaseException | None) -> None:
+        self._end_search(None, error)
+        self.close()
 
-        Children log no plot. A run that the store has under `key` goes on.
+    def _end_search(self, reason: str | None, error: BaseException | None) -> RunRecord | None:
+        self._adapters.current.finish()
+        return self._runs.end_open_runs(reason, error)
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        """Add metrics to the latest search's run.
+
+        Parameters
+        ----------
+        metrics : mapping of str to float
+            The values, by name.
+        step : int, optional
+            By default the present generation, which after the search is its last.
         """
-        with self:
-            self._end_followed_search()
-            outer, failure = self._following.parent, None
-            self._following.parent = parent = self._begin(name, settings, key)
-            self._following.record = None
-            try:
-                yield parent
-            except BaseException as error:
-                failure = error
-                raise
-            finally:
-                self._end_followed_search()
-                self._following.parent, self._following.record = outer, parent
-                self._end(parent, None, failure)
+        if step is not None:
+            step = check_int("step", step, least=0)
+        if self._adapters.current.hold_metrics(metrics, step):
+            return
+        record = self._runs.latest()
+        if step is None:
+            step = self._runs.present_step(record)
+        record.add_metrics(metrics, step)
+        self._delivery.settle(record)
 
-    def log_transcript(
-        self, transcript: SearchLog, labels: Mapping[str, Any], key: str | None, error: str | None
-    ) -> None:
-        """Log a search that ran elsewhere. `labels` name it within its study."""
-        settings = transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}
-        record = self._begin(name_of_fit(labels), settings, key)
-        record.add_transcript(transcript)
-        self._end(record, transcript.stop_reason, RuntimeError(error) if error else None)
-        if self._sender.has_had_trouble:
-            self._backup.keep(self._records)
+    def log_metric(self, name: str, value: float, step: int | None = None) -> None:
+        """Add one metric to the latest search's run.
 
-    def id_of(self, record: RunRecord) -> str | None:
-        return self._sender.wait_for_id(record)
+        Parameters
+        ----------
+        name : str
+            The metric's name.
+        value : float
+            Its value.
+        step : int, optional
+            As in `log_metrics`.
+        """
+        self.log_metrics({name: value}, step)
 
-    def log_metrics(self, metrics: Mapping[str, float]) -> None:
-        """Add metrics to the latest search's run, at its last step."""
-        (record := self._latest()).add_metrics(metrics)
-        self._settle(record)
+    def log_params(self, params: Mapping[str, object]) -> None:
+        """Add parameters to the latest search's run.
 
-    def log_params(self, params: Mapping[str, Any]) -> None:
-        """Add parameters to the latest search's run."""
-        (record := self._latest()).add_params(params)
-        self._settle(record)
+        Parameters
+        ----------
+        params : mapping
+            The values, by name. A parameter that the run has already cannot be changed.
+        """
+        record = self._runs.latest()
+        record.add_params(params)
+        self._delivery.settle(record)
 
-    def log_artifact(self, name: str, content: Any) -> None:
-        """Add the file `name` to the latest search's run: bytes, text, a `Path`'s content, or else JSON."""
-        if not (path := PurePath(name)).parts or path.anchor or ".." in path.parts:
+    def log_artifact(self, name: str, content: object) -> None:
+        """Add a file to the latest search's run.
+
+        Parameters
+        ----------
+        name : str
+            The file's path inside the run.
+        content : bytes, str, Path or any other value
+            A `Path` stands for the content of its file. Any other value is written as JSON.
+        """
+        path = PurePath(name)
+        if not path.parts or path.anchor or ".." in path.parts:
             raise ValueError(f"An artifact's name must be a path inside the run, not {name!r}.")
-        if isinstance(content, Path):
-            content = content.read_bytes()
-        elif not isinstance(content, bytes):
-            content = content.encode() if isinstance(content, str) else as_json(content)
-        (record := self._latest()).add_file(name, content)
-        self._settle(record)
+        record = self._runs.latest()
+        record.add_file(name, _as_bytes(content))
+        self._delivery.settle(record)
+
+    @property
+    def tracking_uri(self) -> str:
+        """The store, as an absolute URI."""
+        return self._placement.latest_uri
 
     @property
     def run_id(self) -> str | None:
         """The latest search's run, once the store has made it. None before a search, or if that failed."""
-        return self._sender.wait_for_id(self._latest()) if self._records else None
+        if not self._delivery.records:
+            return None
+        return self.id_of(self._runs.latest())
 
     @property
     def run_ids(self) -> list[str]:
         """The runs that the store has made, in the order of their searches."""
-        return [run_id for record in self._records if (run_id := self._sender.wait_for_id(record))]
+        return list(filter(None, map(self.id_of, self._delivery.records)))
 
-    def _latest(self) -> RunRecord:
-        if not self._records:
-            raise RuntimeError("This logger has seen no search yet, so it has no run to add to.")
-        return self._following.record or self._records[-1]
+    @contextmanager
+    def parent_run(
+        self, name: str, settings: Mapping[str, object], key: str | None = None
+    ) -> Iterator[RunRecord]:
+        """Make the searches of this block, in this thread, children of one run, which is then the latest.
 
-    def _log(self, generation: Generation, statistics: dict[str, float]) -> None:
-        record = self._following.record
-        if record is None or not record.goes_on_with(generation):
-            self._end_followed_search()
-            settings = settings_of(generation)
-            record = self._begin(name_of_search(settings), settings, generation.course.key)
-            # The store takes only the steps that it lacks.
-            record.add_history(generation.course.earlier)
-        record.add_generation(generation, statistics)
-        self._backup.keep([record])
+        Parameters
+        ----------
+        name : str
+            The parent's name. Its children log no picture.
+        settings : mapping
+            The parent's parameters.
+        key : str, optional
+            If the store has a run under this key, that run goes on.
 
-    def _destination(self) -> Destination:
-        place = under_active_run() if self.nested and not self.parent_run_id else None
-        if place is None or (self._uri_is_given and place.uri != self._uri):
-            place = replace(configured_experiment(self._uri), parent_run_id=self.parent_run_id)
-        self.tracking_uri = place.uri
-        return replace(place, experiment=self.experiment, experiment_id=None) if self.experiment else place
+        Yields
+        ------
+        RunRecord
+            The parent, for `id_of`.
+        """
+        with self:
+            self._adapters.current.finish()
+            with self._runs.parent_run(name, settings, key) as parent:
+                try:
+                    yield parent
+                finally:
+                    self._adapters.current.finish()
 
-    def _begin(self, name: str, settings: Mapping[str, Any], key: str | None = None) -> RunRecord:
-        parent = self._following.parent
-        if parent:
-            destination = replace(parent.destination, run_id=None)
-        else:
-            destination = in_assigned_run(self._destination())
-            name = self.run_name or name
-        source = {"mlflow.source.name": "".join(sys.argv[:1]) or "<console>"}
-        start = Start(name, self.tags, key or new_key(), source)
-        self._following.record = record = RunRecord(
-            destination, start, settings, parent, plot=self.plot and not parent, resumable=bool(key)
-        )
-        self._records.append(record)
-        _unsettled.add(self)
-        self._sender.send(record)
-        return record
+    def log_transcript(
+        self, transcript: SearchLog, labels: Mapping[str, object], key: str | None, error: str | None
+    ) -> None:
+        """Log a search that ran elsewhere, such as in a study's worker.
 
-    def _end_followed_search(self, error: BaseException | None = None) -> None:
-        if (record := self._following.record) and record.status is None:
-            self._end(record, None, error)
+        Parameters
+        ----------
+        transcript : SearchLog
+            Its parameters, history and best genome.
+        labels : mapping
+            They name it within its study.
+        key : str or None
+            If the store has a run under this key, that run goes on.
+        error : str or None
+            Why it failed, if it did.
+        """
+        settings = transcript.parameters | {f"fit.{label}": value for label, value in labels.items()}
+        record = self._runs.begin(name_of_fit(labels), settings, key)
+        record.add_transcript(transcript)
+        self._runs.end(record, transcript.stop_reason, RuntimeError(error) if error else None)
+        if self._delivery.sender.has_had_trouble:
+            self._delivery.backup.keep(self._delivery.records)
 
-    def _end(self, record: RunRecord, reason: str | None, error: BaseException | None) -> None:
-        self._following.recorder = None
-        record.end(reason, error)
-        self._sender.send(record)
+    def id_of(self, record: RunRecord) -> str | None:
+        """Wait until the store has made a run.
 
-    def _settle(self, record: RunRecord) -> None:
-        if record.has_unsent:
-            self._sender.send(record)
-        if record.status and not self._open_blocks:
-            self._wait([each for each in self._records if each.status])
-        else:
-            self._backup.keep(self._records)
+        Parameters
+        ----------
+        record : RunRecord
+            As `parent_run` yields it.
 
-    def _wait(self, records: list[RunRecord]) -> None:
-        try:
-            self._sender.wait(records)
-        except KeyboardInterrupt:  # the user has lost patience with the store, and must not lose the runs
-            for record in records:
-                if record.has_unsent:
-                    record.trouble = record.trouble or "the wait for the store was interrupted"
-            raise
-        finally:
-            if len(records) == len(self._records):
-                _unsettled.discard(self)
-            self._backup.keep(records)
+        Returns
+        -------
+        str or None
+            The run's id, or None if the store has failed.
+        """
+        return self._delivery.sender.wait_for_id(record)
 
 
-_loggers: WeakSet[MLflowLogger] = WeakSet()
+class IslandStats:
+    """A logger's `stats=` object for one island."""
+
+    def __init__(self, logger: MLflowLogger, name: Hashable) -> None:
+        self._logger = logger
+        self._name = name
+
+    @property
+    def fields(self) -> list[str]:
+        return self._logger.fields
+
+    def compile(self, population: Sequence[Any]) -> dict[str, Any]:
+        return self._logger.compile(population, self._name)
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        self._logger._adapters.current.turn_to_island(self._name)
+        self._logger.log_metrics(metrics, step)
 
 
-#: Loggers with runs that nobody has waited for. They are kept alive, so that those runs end at exit.
-_unsettled: set[MLflowLogger] = set()
-
-
-@atexit.register  # after the writer's own handler, so that it runs before that
-def _close_loggers() -> None:
-    # An interactive interpreter survives its errors; a script has ended with this one.
-    error = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
-    for logger in list(_unsettled):
-        logger._end_followed_search(error)
-        logger.close()
-
-
-def _leave_runs_to_parent() -> None:
-    _unsettled.clear()
-    for logger in list(_loggers):
-        logger._start_afresh()
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_leave_runs_to_parent)
+def _as_bytes(content: object) -> bytes:
+    if isinstance(content, bytes):
+        return content
+    if isinstance(content, Path):
+        return content.read_bytes()
+    if isinstance(content, str):
+        return content.encode()
+    return as_json(content)

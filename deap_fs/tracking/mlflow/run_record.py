@@ -2,7 +2,7 @@
 
 import platform
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -10,12 +10,15 @@ from typing import Any
 from deap_fs import __version__
 from deap_fs.evolution.generation import Generation
 from deap_fs.tracking.mlflow.destination import Destination
-from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Params, Plot, Start, Value
-from deap_fs.tracking.mlflow.formats import as_csv, as_json, short_text
+from deap_fs.tracking.mlflow.entries import Artifact, End, File, Metrics, Name, Params, Plot, Start, Value
+from deap_fs.tracking.mlflow.formats import as_columns, as_csv, as_json, short_text
 from deap_fs.tracking.mlflow.outbox import Outbox
 from deap_fs.tracking.search_log import SearchLog, best_of
 
-PARAMETERS, BEST, HISTORY = "parameters.json", "best.json", "history.csv"
+PARAMETERS = "parameters.json"
+BEST = "best.json"
+HISTORY = "history.csv"
+FRONT = "front.csv"
 
 
 class RunRecord(Outbox):
@@ -32,6 +35,9 @@ class RunRecord(Outbox):
         resumable: bool,
     ) -> None:
         super().__init__(destination, start, parent, may_exist=resumable)
+        self.name = start.name
+        #: Adds what is known only when the search ends.
+        self.before_end: Callable[[], None] | None = None
         self._wants_plot = plot
         self._resumable = resumable
         #: Every value and the plot, sent or not, for the local backup.
@@ -40,15 +46,22 @@ class RunRecord(Outbox):
         self.length = 0
         self.last: Generation | None = None
         self._history: list[dict[str, float]] = []
-        self._parameters: dict[str, Any] = {}
+        self.parameters: dict[str, Any] = {}
         self._files: dict[str, bytes] = {}
         self.added_metrics: dict[str, float] = {}
         self.add_params({**settings, **_versions()})
 
-    def goes_on_with(self, generation: Generation) -> bool:
-        """Whether `generation` is of this run's search."""
-        last = self.last
-        return self.status is None and last is not None and generation.course.identity is last.course.identity
+    def rename(self, name: str) -> None:
+        if name != self.name:
+            self.name = name
+            self._append(Name(name))
+
+    def reopen(self) -> None:
+        """Let a run that has ended go on, since its search has turned out to take turns with others."""
+        self.status = None
+        for name in (BEST, HISTORY, FRONT):
+            self._files.pop(name, None)
+        self._append(End("RUNNING", {}))
 
     def add_generation(self, generation: Generation, statistics: dict[str, float]) -> None:
         self.last = generation
@@ -72,19 +85,27 @@ class RunRecord(Outbox):
         self.add_file(BEST, as_json(transcript.best))
         self.add_file(HISTORY, as_csv(transcript.records))
 
-    def add_metrics(self, metrics: Mapping[str, float]) -> None:
+    def add_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        """By default at the step of the last generation."""
         values = {str(name): float(value) for name, value in metrics.items()}
+        if step is None and self._history:
+            step = int(self._history[-1]["generation"])
         self.added_metrics |= values
-        self._append(Metrics(values, int(self._history[-1]["generation"]) if self._history else 0))
+        self._append(Metrics(values, step or 0))
+
+    def add_missing_params(self, params: Mapping[str, Any]) -> None:
+        missing = {name: value for name, value in params.items() if name not in self.parameters}
+        if missing:
+            self.add_params(missing)
 
     def add_params(self, params: Mapping[str, Any]) -> None:
         values = {str(name): value for name, value in params.items()}
-        for name in values.keys() & self._parameters.keys():
-            if as_json(values.pop(name)) != as_json(self._parameters[name]):
+        for name in values.keys() & self.parameters.keys():
+            if as_json(values.pop(name)) != as_json(self.parameters[name]):
                 raise ValueError(f"The run has the parameter {name!r} already, and MLflow cannot change one.")
-        self._parameters |= values
+        self.parameters |= values
         self._append(Params({name: short_text(value, PARAMETERS) for name, value in values.items()}))
-        self._append(File(PARAMETERS, as_json(self._parameters)))
+        self._append(File(PARAMETERS, as_json(self.parameters)))
 
     def add_file(self, name: str, content: bytes) -> None:
         self._files[name] = content
@@ -92,25 +113,29 @@ class RunRecord(Outbox):
 
     def end(self, reason: str | None, error: BaseException | None) -> None:
         """End the run. An error after its search, while the caller adds to it, ends it once more."""
-        tags = {"deap_fs.stop_reason": reason} if reason else {}
-        if error is None:
-            status = "FINISHED"
-        else:
-            status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+        status = _status_after(error)
+        tags = {}
+        if reason:
+            tags["deap_fs.stop_reason"] = reason
+        if error is not None:
             tags["deap_fs.error"] = "".join(traceback.format_exception_only(error)).strip()
         try:
+            if self.before_end:
+                self.before_end()
             for name, content in self._outcome().items():
                 self.add_file(name, content)
             if self.last and self._wants_plot:
-                self._append(Plot(self.start.name, self._history, _front_of(self.last)))
+                self._append(Plot(self.name, list(self._history), as_columns(_front_of(self.last))))
         finally:  # the run ends even if the user's `describe` raises
             self._append(End(status, tags))
             self.status = status
-            self.last = None  # it holds the problem's data
+            # These hold the problem's data.
+            self.last = None
+            self.before_end = None
 
     def files(self) -> dict[str, bytes]:
         """The artifacts as they stand, by file name."""
-        return {PARAMETERS: as_json(self._parameters)} | self._outcome() | self._files
+        return {PARAMETERS: as_json(self.parameters)} | self._outcome() | self._files
 
     def _append(self, entry: Value | Artifact) -> None:
         if not isinstance(entry, File):
@@ -121,14 +146,28 @@ class RunRecord(Outbox):
     def _outcome(self) -> dict[str, bytes]:
         if self.last is None:
             return {}
-        return {BEST: as_json(best_of(self.last)), HISTORY: as_csv(self._history)}
+        files = {BEST: as_json(best_of(self.last)), HISTORY: as_csv(self._history)}
+        if front := _front_of(self.last):
+            files[FRONT] = as_csv(front)
+        return files
 
 
-def _front_of(generation: Generation) -> dict[str, list[float]] | None:
-    if generation.front is None or not (generation.search and generation.search.problem.trades_size):
-        return None
-    scores, sizes = generation.front.T
-    return {"size": sizes.tolist(), "search_score": scores.tolist()}
+def _status_after(error: BaseException | None) -> str:
+    if error is None:
+        return "FINISHED"
+    if isinstance(error, KeyboardInterrupt):
+        return "KILLED"
+    return "FAILED"
+
+
+def _front_of(generation: Generation) -> list[dict[str, float]]:
+    """A row for each point of the front, under the names of `Result.front.table`."""
+    if generation.front is None:
+        return []
+    points = generation.front.tolist()
+    if generation.search and generation.search.problem.trades_size:
+        return [{"size": size, "search_score": score} for score, size in points]
+    return [{f"objective_{number}": value for number, value in enumerate(point, 1)} for point in points]
 
 
 @cache

@@ -1,0 +1,36 @@
+"""Where a logger puts a new run, and what it calls it."""
+
+import sys
+from dataclasses import dataclass, replace
+
+from deap_fs.tracking.mlflow.destination import Destination, configured_experiment, under_active_run
+from deap_fs.tracking.mlflow.entries import Start, new_key
+
+
+@dataclass
+class Placement:
+    experiment: str | None
+    uri: str
+    #: If it is not, a run that the user has open decides the store.
+    is_uri_given: bool
+    run_name: str | None
+    tags: dict[str, str]
+    parent_run_id: str | None
+    nested: bool
+    #: The store that was chosen last.
+    latest_uri: str
+
+    def destination(self) -> Destination:
+        place = None
+        if self.nested and not self.parent_run_id:
+            place = under_active_run()
+        if place is None or (self.is_uri_given and place.uri != self.uri):
+            place = replace(configured_experiment(self.uri), parent_run_id=self.parent_run_id)
+        if self.experiment:
+            place = replace(place, experiment=self.experiment, experiment_id=None)
+        self.latest_uri = place.uri
+        return place
+
+    def start(self, name: str, key: str | None) -> Start:
+        source = {"mlflow.source.name": "".join(sys.argv[:1]) or "<console>"}
+        return Start(name, self.tags, key or new_key(), source)
