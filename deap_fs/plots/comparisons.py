@@ -19,9 +19,26 @@ def plot_paired(scores: "pd.DataFrame", ax: Axes, means: "pd.Series | None" = No
     Parameters
     ----------
     scores : DataFrame
-        A row for each split and a column for each strategy, as from `Comparison.paired`. Gaps are NaN.
+        A row for each split and a column for each strategy, as from `Comparison.paired`. Missing values
+        are NaN.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
     means : Series, optional
         A value for each column, to mark and to print.
+    xlabel : str, default=""
+        The label of the x axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> scores = pd.DataFrame({"GA": [0.81, 0.78, 0.85], "PSO": [0.79, 0.80, 0.82]})
+    >>> ax = fs.plots.paired(scores, Figure().subplots(), means=scores.mean(), xlabel="accuracy")
     """
     values = scores.to_numpy(dtype=float)
     # Each split keeps its own height within the rows, so that equal scores do not hide each other.
@@ -41,10 +58,31 @@ def plot_paired(scores: "pd.DataFrame", ax: Axes, means: "pd.Series | None" = No
 def plot_differences(
     tests: "pd.DataFrame", ax: Axes, xlabel: str = "difference", alpha: float = 0.05
 ) -> Axes:
-    """Draw each pair's difference within its interval, filled and in colour where `p_holm` is below `alpha`.
+    """Draw each pair's difference within its confidence interval.
 
-    `tests` has the columns `first`, `second`, `difference`, `low`, `high` and `p_holm`, as do the rows
-    of `Comparison.tests` for one measure.
+    Parameters
+    ----------
+    tests : DataFrame
+        With the columns `first`, `second`, `difference`, `low`, `high` and `p_holm`, as are the rows of
+        `Comparison.tests` for one measure.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    xlabel : str, default="difference"
+        The label of the x axis.
+    alpha : float, default=0.05
+        A difference is filled and in colour if its `p_holm` is below this.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> pair = dict(first="GA", second="PSO", difference=0.02, low=0.01, high=0.03, p_holm=0.004)
+    >>> ax = fs.plots.differences(pd.DataFrame([pair]), Figure().subplots())
     """
     rows, clear = np.arange(len(tests)), tests["p_holm"] < alpha
     colours = np.where(clear, style.colour(0), style.MUTED).tolist()
@@ -61,14 +99,30 @@ def plot_differences(
 def plot_critical_difference(
     ranks: "pd.Series", ax: Axes, critical_difference: float, alike: Iterable[tuple[float, float]] = ()
 ) -> Axes:
-    """Draw the diagram of Demsar (2006).
+    """Draw the critical difference diagram of Demsar (2006).
 
     Parameters
     ----------
     ranks : Series
         The mean rank of each strategy.
-    alike : iterable of (low, high)
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    critical_difference : float
+        The smallest difference of mean ranks that is significant.
+    alike : iterable of (low, high), default=()
         Spans of ranks to join by a bar, since the data cannot tell their strategies apart.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> ranks = pd.Series({"GA": 1.4, "PSO": 1.8, "random": 2.8})
+    >>> ax = fs.plots.critical_difference(ranks, Figure().subplots(), 0.9, alike=[(1.4, 1.8)])
     """
     ranks, alike, count = ranks.sort_values(kind="stable"), list(alike), len(ranks)
     left, first_row, overhang = (count + 1) // 2, 1 + 0.4 * len(alike), 0.04 * (count - 1)

@@ -22,8 +22,22 @@ def plot_convergence(history: Mapping[str, ArrayLike], ax: Axes, title: str = ""
     history : DataFrame or mapping of columns
         A row for each generation, as in `Result.history`. Without `evaluations`, the axis is `generation`.
     ax : matplotlib.axes.Axes
-    title : str
-        Shown as it is, never as mathematics.
+        The axes to draw on.
+    title : str, default=""
+        It is shown as it is, and never read as mathematics.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(20))
+    >>> result = fs.run(fs.make_toolbox(problem, seed=0), budget=300)
+    >>> fs.plots.convergence(result.history, Figure().subplots()).get_xlabel()
+    'evaluations'
     """
     along = "evaluations" if "evaluations" in history else "generation"
     steps = history[along]
@@ -59,8 +73,26 @@ def plot_bands(
     ----------
     bands : DataFrame
         With the columns `name`, `x`, `low`, `middle` and `high`.
-    log : bool
-        A logarithmic x axis, for times. Otherwise x is a count.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    xlabel : str, default="evaluations"
+        The label of the x axis.
+    ylabel : str, default=""
+        The label of the y axis.
+    log : bool, default=False
+        Whether the x axis is logarithmic, as suits times. Otherwise x is a count.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> bands = pd.DataFrame(dict(name="GA", x=[50, 100], low=[1, 3], middle=[2, 4], high=[3, 5]))
+    >>> ax = fs.plots.bands(bands, Figure().subplots(), ylabel="fitness")
     """
     groups, lines = dict(list(bands.groupby("name", sort=False))), []
     for number, band in enumerate(groups.values()):

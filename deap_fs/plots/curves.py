@@ -17,14 +17,32 @@ _DASHES = ("-", "--", ":", "-.")
 def plot_subset_curve(
     points: "pd.DataFrame", ax: Axes, xlabel: str = "features", ylabel: str = "score", log: bool = False
 ) -> Axes:
-    """Draw a line for each model and ranking: the colour tells the model, and the marker the ranking.
+    """Draw a line for each model and ranking. The colour shows the model, and the marker the ranking.
 
     Parameters
     ----------
     points : DataFrame
         With the columns `model`, `ranking`, `x` and `y`.
-    log : bool
-        A logarithmic y axis, for times and sizes.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    xlabel : str, default="features"
+        The label of the x axis.
+    ylabel : str, default="score"
+        The label of the y axis.
+    log : bool, default=False
+        Whether the y axis is logarithmic, as suits times and sizes.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> points = pd.DataFrame(dict(model="kNN", ranking="GA", x=[1, 2, 4], y=[0.6, 0.8, 0.85]))
+    >>> ax = fs.plots.subset_curve(points, Figure().subplots())
     """
     models, rankings = (list(points[name].unique()) for name in ("model", "ranking"))
     keys = {}
@@ -50,7 +68,29 @@ def plot_subset_curve(
 
 
 def plot_predicted(predictions: "pd.DataFrame", ax: Axes, measured: "pd.Series") -> Axes:
-    """Draw each column of `predictions` against `measured`, and the line on which they would be equal."""
+    """Draw predictions against measured values, and the line on which they would be equal.
+
+    Parameters
+    ----------
+    predictions : DataFrame
+        A row for each sample, and a column for each model.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    measured : Series
+        The true value of each sample.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> predictions = pd.DataFrame({"PLS": [1.1, 1.9, 3.2]})
+    >>> ax = fs.plots.predicted(predictions, Figure().subplots(), pd.Series([1, 2, 3]))
+    """
     clouds = [
         ax.scatter(measured, values, 24, style.colour(number), marker=style.marker(number), alpha=0.75, lw=0)
         for number, (_, values) in enumerate(predictions.items())

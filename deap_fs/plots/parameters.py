@@ -15,9 +15,28 @@ _WRITTEN_COLUMNS = 10
 
 
 def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
-    """Draw a table as coloured cells, with the highest in bold. NaN is left grey.
+    """Draw a table as coloured cells, with the highest value in bold.
 
-    The names of the index and of the columns label the axes.
+    Parameters
+    ----------
+    grid : DataFrame
+        The values. NaN is left grey. The names of the index and of the columns label the axes.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    label : str, default="score"
+        The label of the colour bar.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> grid = pd.DataFrame([[0.7, 0.8], [0.9, 0.6]], index=[20, 50], columns=[0.1, 0.5])
+    >>> ax = fs.plots.heat_map(grid.rename_axis(index="size", columns="rate"), Figure().subplots())
     """
     values = np.ma.masked_invalid(grid.to_numpy(dtype=float))
     rows, columns = values.shape
@@ -52,7 +71,29 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
 
 
 def plot_effects(effects: "pd.DataFrame", ax: Axes, xlabel: str = "effect") -> Axes:
-    """Draw a bar for each row, which has a `parameter`, `value` and `effect` as in `Sweep.effects`."""
+    """Draw a bar for the effect of each value of each parameter.
+
+    Parameters
+    ----------
+    effects : DataFrame
+        With the columns `parameter`, `value` and `effect`, as in `Sweep.effects`.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    xlabel : str, default="effect"
+        The label of the x axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> effects = pd.DataFrame(dict(parameter="population_size", value=[20, 50], effect=[-0.01, 0.01]))
+    >>> ax = fs.plots.effects(effects, Figure().subplots())
+    """
     labels: list[str] = []
     headings = []
     for number, (parameter, group) in enumerate(effects.groupby("parameter", sort=False)):

@@ -18,8 +18,25 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
     ----------
     spectrum : Series
         Its index is the spectral axis: numbers, or numbers as text.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
     chosen : DataFrame
         A row for each point, and a column for each selection: a mask, or frequencies from 0 to 1.
+    xlabel : str, default=""
+        The label of the x axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> spectrum = pd.Series([0.2, 0.9, 0.4, 0.3], index=[850, 900, 950, 1000])
+    >>> chosen = pd.DataFrame({"GA": [False, True, True, False]})
+    >>> ax = fs.plots.spectrum(spectrum, Figure().subplots(), chosen, xlabel="nm")
     """
     axis, values = np.asarray(spectrum.index, dtype=float), spectrum.to_numpy(dtype=float)
     shares = chosen.to_numpy(dtype=float).T

@@ -17,7 +17,29 @@ _SHARE = "share of the subsets"
 
 
 def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Axes:
-    """Draw a point for each row of `fits`, which has the columns `name`, `size` and `score`."""
+    """Draw each fit's score against its number of features.
+
+    Parameters
+    ----------
+    fits : DataFrame
+        With the columns `name`, `size` and `score`. Each name has a colour of its own.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    ylabel : str, default="score"
+        The label of the y axis.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> fits = pd.DataFrame(dict(name=["GA", "GA", "PSO"], size=[5, 8, 12], score=[0.8, 0.83, 0.82]))
+    >>> ax = fs.plots.score_size(fits, Figure().subplots())
+    """
     groups = dict(list(fits.groupby("name", sort=False)))
     clouds = [
         ax.scatter(
@@ -37,7 +59,31 @@ def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Ax
 
 
 def plot_frequencies(frequencies: "pd.Series", ax: Axes, top: int = NAMED) -> Axes:
-    """Draw a named bar for each of the `top` most chosen features. `frequencies` run from 0 to 1."""
+    """Draw a named bar for each of the most often chosen features.
+
+    Parameters
+    ----------
+    frequencies : Series
+        For each feature by name, the fraction of the subsets that hold it.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+    top : int, default=25
+        How many features to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> frequencies = pd.Series({"age": 0.9, "height": 0.2, "weight": 0.6})
+    >>> ax = fs.plots.frequencies(frequencies, Figure().subplots(), top=2)
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['age', 'weight']
+    """
     shown = frequencies.sort_values(ascending=False, kind="stable").head(top)
     ax.barh(range(len(shown)), shown, height=0.7, color=style.colour(0))
     style.name_rows(ax, shown.index)
@@ -48,7 +94,27 @@ def plot_frequencies(frequencies: "pd.Series", ax: Axes, top: int = NAMED) -> Ax
 
 
 def plot_frequency_profile(frequencies: "pd.Series", ax: Axes) -> Axes:
-    """Draw every feature's frequency in the order of the columns, which shows the bands of a spectrum."""
+    """Draw every feature's frequency in the order of the columns, which shows the bands of a spectrum.
+
+    Parameters
+    ----------
+    frequencies : Series
+        For each feature by name, the fraction of the subsets that hold it.
+    ax : matplotlib.axes.Axes
+        The axes to draw on.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> frequencies = pd.Series([0, 0.2, 0.9, 0.8, 0], index=[850, 900, 950, 1000, 1050])
+    >>> ax = fs.plots.frequency_profile(frequencies, Figure().subplots())
+    """
     count, chosen = len(frequencies), np.flatnonzero(frequencies)
     width = float(np.clip(300 / count, 1.0, 8))
     ax.vlines(chosen, 0, frequencies.iloc[chosen], color=style.colour(0), linewidth=width)

@@ -26,10 +26,19 @@ def autolog(
 
     Parameters
     ----------
-    experiment, tracking_uri, **settings
-        As for `MLflowLogger`. Without `tracking_uri`, each search goes to the store that is set at its start.
-    disable : bool
+    experiment : str, optional
+        By default that of the user's open run, else the one set in MLflow, else "deap_fs".
+    tracking_uri : str or path, optional
+        By default each search goes to the store that is set at its start.
+    disable : bool, default=False
         Turn automatic logging off again.
+    **settings
+        Any other argument of `MLflowLogger`.
+
+    Examples
+    --------
+    >>> fs.autolog("wine", tags={"data": "version 2"})
+    >>> fs.autolog(disable=True)
     """
     global _make_logger
     if disable:

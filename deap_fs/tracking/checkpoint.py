@@ -42,14 +42,20 @@ class CheckpointPath:
 
     Parameters
     ----------
-    path : path
+    path : str or path
+        The checkpoint's file, or the folder of a study's.
     tolerance : float, optional
         How far a fitness, or a prediction in a study, may lie from the stored one. With `math.inf`,
         nothing is evaluated again.
 
     Examples
     --------
-    >>> checkpoint = CheckpointPath("search.npz", tolerance=0.05)
+    >>> toolbox = fs.make_toolbox(fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(40)), seed=0)
+    >>> checkpoint = fs.CheckpointPath("search.npz", tolerance=0.05)
+    >>> fs.run(toolbox, budget=100, checkpoint=checkpoint).evaluations
+    100
+    >>> fs.run(toolbox, budget=250, checkpoint=checkpoint).evaluations
+    250
     """
 
     path: str | os.PathLike[str]

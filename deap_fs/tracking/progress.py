@@ -30,6 +30,7 @@ class Bar:
         self._progress.stop()
 
     def advance(self, steps: int = 1) -> None:
+        """Count more of the total as done."""
         self._progress.advance(self._task, steps)
 
 
@@ -46,14 +47,20 @@ class SeriesBar(Bar):
 
 
 class ProgressBar(Bar):
-    """An observer that shows evaluations and the time left.
+    """An observer that shows the evaluations, the best fitness and the time left, on a terminal.
 
     Parameters
     ----------
     budget : int, optional
-        The evaluations of one search.
-    searches : int
+        The evaluations of one search. Without it, the bar shows no time left.
+    searches : int, default=1
         How many searches will be shown to it, one after the other.
+
+    Examples
+    --------
+    >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(20))
+    >>> fs.run(fs.make_toolbox(problem, seed=0), budget=500, observers=[fs.ProgressBar(500)]).evaluations
+    500
     """
 
     def __init__(self, budget: int | None = None, searches: int = 1) -> None:
@@ -61,11 +68,13 @@ class ProgressBar(Bar):
         self._budget, self._left, self._done = budget, searches, 0
 
     def __call__(self, generation: Generation) -> None:
+        """Show how far the search has come."""
         self._progress.start()
         completed = self._done + generation.evaluations
         self._progress.update(self._task, completed=completed, note=f"fitness {generation.fitness:.4g}")
 
     def finish(self, reason: str | None, error: BaseException | None) -> None:
+        """Count a search as done, and remove the bar after the last one. `run` calls this."""
         self._left -= 1
         self._done += self._budget or 0
         if error or self._left <= 0:

@@ -17,7 +17,16 @@ REFRESH_SECONDS = 30
 
 
 class TrackingWarning(UserWarning):
-    """MLflow did not get all of a run. The search is not affected."""
+    """MLflow did not get all of a run. The search is not affected.
+
+    The message names the cause, the folder in which the run is kept, and the command that sends it later.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", fs.TrackingWarning)  # a failing store now raises in this block
+    """
 
 
 class LocalBackup:
