@@ -84,7 +84,8 @@ def plot_differences(
     >>> pair = dict(first="GA", second="PSO", difference=0.02, low=0.01, high=0.03, p_holm=0.004)
     >>> ax = fs.plots.differences(pd.DataFrame([pair]), Figure().subplots())
     """
-    rows, clear = np.arange(len(tests)), tests["p_holm"] < alpha
+    rows = np.arange(len(tests))
+    clear = tests["p_holm"] < alpha
     colours = np.where(clear, style.colour(0), style.MUTED).tolist()
     ax.axvline(0, color=style.INK, linewidth=1)
     ax.hlines(rows, tests["low"], tests["high"], colors=colours, linewidth=2)
@@ -124,19 +125,30 @@ def plot_critical_difference(
     >>> ranks = pd.Series({"GA": 1.4, "PSO": 1.8, "random": 2.8})
     >>> ax = fs.plots.critical_difference(ranks, Figure().subplots(), 0.9, alike=[(1.4, 1.8)])
     """
-    ranks, alike, count = ranks.sort_values(kind="stable"), list(alike), len(ranks)
-    left, first_row, overhang = (count + 1) // 2, 1 + 0.4 * len(alike), 0.04 * (count - 1)
+    ranks = ranks.sort_values(kind="stable")
+    alike = list(alike)
+    count = len(ranks)
+    left = (count + 1) // 2
+    first_row = 1 + 0.4 * len(alike)
+    overhang = 0.04 * (count - 1)
     for number, (name, rank) in enumerate(ranks.items()):
-        is_left = number < left
-        depth = first_row + (number if is_left else count - 1 - number)
-        end = 1 - overhang if is_left else count + overhang
+        if number < left:
+            depth = first_row + number
+            end = 1 - overhang
+            offset = -5
+            alignment = "right"
+        else:
+            depth = first_row + count - 1 - number
+            end = count + overhang
+            offset = 5
+            alignment = "left"
         ax.plot([rank, rank, end], [0, depth, depth], "o-", markevery=[0], color=style.colour(number))
         ax.annotate(
             f"{style.fitted(name, 24)} ({rank:.2f})",
             (end, depth),
-            (-5 if is_left else 5, 0),
+            (offset, 0),
             textcoords="offset points",
-            ha="right" if is_left else "left",
+            ha=alignment,
             va="center",
             color=style.INK,
             annotation_clip=False,
@@ -146,11 +158,14 @@ def plot_critical_difference(
         ends = np.add(span, [-overhang / 4, overhang / 4])
         ax.plot(ends, [0.5 + 0.4 * number] * 2, color=style.INK, linewidth=4, solid_capstyle="round")
 
-    # With few data sets the critical difference is longer than the scale.
-    ruler, is_whole = first_row + left + 0.5, critical_difference <= count - 1
+    ruler = first_row + left + 0.5
+    note = f"critical difference {critical_difference:.2f}"
+    marked_ends = [0, 1]
+    if critical_difference > count - 1:  # this happens with few data sets
+        note += ", longer than the scale"
+        marked_ends = [0]
     ends = np.array([1, min(1 + critical_difference, count)])
-    ax.plot(ends, [ruler] * 2, "|-", markevery=None if is_whole else [0], color=style.MUTED, markersize=8)
-    note = f"critical difference {critical_difference:.2f}" + ("" if is_whole else ", longer than the scale")
+    ax.plot(ends, [ruler] * 2, "|-", markevery=marked_ends, color=style.MUTED, markersize=8)
     ax.text(1, ruler - 0.25, note, color=style.MUTED, fontsize=style.SMALL)
 
     style.dress(ax, "mean rank (1 is the best)", grid="")

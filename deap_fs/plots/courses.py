@@ -41,7 +41,8 @@ def plot_convergence(history: Mapping[str, ArrayLike], ax: Axes, title: str = ""
     """
     along = "evaluations" if "evaluations" in history else "generation"
     steps = history[along]
-    low, high = history["fitness_worst"], history["fitness_best"]
+    low = history["fitness_worst"]
+    high = history["fitness_best"]
     crowd, best = style.COLOURS[:2]
     ax.fill_between(steps, low, high, color=crowd, alpha=0.15, linewidth=0, label="population, worst to best")
     ax.plot(steps, history["fitness_median"], color=crowd, linewidth=1.2, label="population median")
@@ -94,7 +95,8 @@ def plot_bands(
     >>> bands = pd.DataFrame(dict(name="GA", x=[50, 100], low=[1, 3], middle=[2, 4], high=[3, 5]))
     >>> ax = fs.plots.bands(bands, Figure().subplots(), ylabel="fitness")
     """
-    groups, lines = dict(list(bands.groupby("name", sort=False))), []
+    groups = dict(list(bands.groupby("name", sort=False)))
+    lines = []
     for number, band in enumerate(groups.values()):
         colour = style.colour(number)
         opacity = 0.18 if len(groups) < 5 else 0.08

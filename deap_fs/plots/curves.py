@@ -44,17 +44,21 @@ def plot_subset_curve(
     >>> points = pd.DataFrame(dict(model="kNN", ranking="GA", x=[1, 2, 4], y=[0.6, 0.8, 0.85]))
     >>> ax = fs.plots.subset_curve(points, Figure().subplots())
     """
-    models, rankings = (list(points[name].unique()) for name in ("model", "ranking"))
+    models = list(points["model"].unique())
+    rankings = list(points["ranking"].unique())
     keys = {}
     for (model, ranking), line in points.sort_values("x").groupby(["model", "ranking"], sort=False):
-        number, is_single = rankings.index(ranking), len(line) == 1
+        number = rankings.index(ranking)
+        is_single = len(line) == 1
         look = {
             "marker": style.marker(number),
-            "markersize": 7.5 if is_single else 4.5,
-            "markeredgecolor": style.INK if is_single else "white",
+            "markersize": 4.5,
+            "markeredgecolor": "white",
             "markeredgewidth": 0.6,
-            "linestyle": "none" if is_single else _DASHES[number % len(_DASHES)],
+            "linestyle": _DASHES[number % len(_DASHES)],
         }
+        if is_single:
+            look |= {"markersize": 7.5, "markeredgecolor": style.INK, "linestyle": "none"}
         ax.plot(line["x"], line["y"], color=style.colour(models.index(model)), zorder=2 + is_single, **look)  # type: ignore[arg-type]
         keys[ranking] = Line2D([], [], color=style.MUTED, **look)  # type: ignore[arg-type]
     shown = rankings if len(rankings) > 1 else []

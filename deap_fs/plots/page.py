@@ -57,5 +57,7 @@ def _template() -> Template:
 
 def _cell(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
-        return "–" if math.isnan(value) else f"{float(value):.4g}"
+        if math.isnan(value):
+            return "–"
+        return f"{float(value):.4g}"
     return str(value)

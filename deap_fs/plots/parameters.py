@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 
 from deap_fs.plots import style
 
@@ -47,7 +48,23 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
     bar.set_label(style.fitted(label, 44), color=style.INK, **style.LITERAL)
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelsize=style.SMALL, labelcolor=style.INK)
-    for row, column in np.argwhere(~np.ma.getmaskarray(values)) if columns <= _WRITTEN_COLUMNS else ():
+    if columns <= _WRITTEN_COLUMNS:
+        _write_values(values, cells.norm, ax)
+    names = [style.fitted(name, 24) for name in grid.columns]
+    is_crowded = max(map(len, names)) * columns > 56
+    look = dict(style.LITERAL)
+    if is_crowded:
+        look |= {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(columns), names, minor=False, **look)
+    style.name_rows(ax, grid.index, 24)
+    style.dress(ax, grid.columns.name or "", grid.index.name or "", grid="")
+    ax.spines["bottom"].set_visible(False)
+    ax.tick_params(bottom=False)
+    return ax
+
+
+def _write_values(values: np.ma.MaskedArray, norm: Normalize, ax: Axes) -> None:
+    for row, column in np.argwhere(~np.ma.getmaskarray(values)):
         value = values[row, column]
         ax.text(
             column,
@@ -55,19 +72,10 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
             f"{value:#.3g}",
             ha="center",
             va="center",
-            color="black" if np.greater(cells.norm(value), 0.5) else "white",
+            color="black" if np.greater(norm(value), 0.5) else "white",
             fontsize=style.SMALL,
             fontweight="bold" if value == values.max() else "normal",
         )
-    names = [style.fitted(name, 24) for name in grid.columns]
-    is_crowded = max(map(len, names)) * columns > 56
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(range(columns), names, minor=False, **slant | style.LITERAL)
-    style.name_rows(ax, grid.index, 24)
-    style.dress(ax, grid.columns.name or "", grid.index.name or "", grid="")
-    ax.spines["bottom"].set_visible(False)
-    ax.tick_params(bottom=False)
-    return ax
 
 
 def plot_effects(effects: "pd.DataFrame", ax: Axes, xlabel: str = "effect") -> Axes:

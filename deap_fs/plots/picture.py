@@ -30,7 +30,9 @@ class Picture:
     def on(self, ax: Axes | None = None, **settings: object) -> Axes:
         """Draw on `ax`, or on a new figure of a height that suits."""
         if ax is None:
-            height = 4.0 if self.rows is None else min(max(1.1 + 0.23 * self.rows, 2.2), 40)
+            height = 4.0
+            if self.rows is not None:
+                height = min(max(1.1 + 0.23 * self.rows, 2.2), 40)
             ax = NotebookFigure(figsize=(7.5, height), dpi=130, layout="constrained").subplots()
         self.draw(ax=ax, **settings)
         entitle(ax, self.title)

@@ -38,7 +38,8 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
     >>> chosen = pd.DataFrame({"GA": [False, True, True, False]})
     >>> ax = fs.plots.spectrum(spectrum, Figure().subplots(), chosen, xlabel="nm")
     """
-    axis, values = np.asarray(spectrum.index, dtype=float), spectrum.to_numpy(dtype=float)
+    axis = np.asarray(spectrum.index, dtype=float)
+    values = spectrum.to_numpy(dtype=float)
     shares = chosen.to_numpy(dtype=float).T
     edges = np.r_[axis[0], (axis[1:] + axis[:-1]) / 2, axis[-1]]
     # In strips, so that their height does not depend on the spectrum's unit.
@@ -47,7 +48,8 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
     ax.plot(axis, heights, color=style.INK, linewidth=1.1, zorder=3)
     floors = -1.2 - np.arange(len(shares))
     for number, (share, floor) in enumerate(zip(shares, floors, strict=True)):
-        colour, used = style.colour(number), share > 0
+        colour = style.colour(number)
+        used = share > 0
         ax.axhspan(floor, floor + 0.85, color=style.FAINT, alpha=0.5, linewidth=0)
         ax.stairs(floor + 0.85 * share, edges, baseline=floor, fill=True, color=colour, linewidth=0)
         # One point of thousands is narrower than a pixel.

@@ -15,7 +15,9 @@ COLOURS = (
     "#56B4E9", "#332288", "#999933", "#882255", "#555555",
 )  # fmt: skip
 MARKERS = "osD^vPX<>h*"  # one more than the colours, so that no pair comes twice
-INK, MUTED, FAINT = "#22272E", "#636C76", "#E3E6EA"
+INK = "#22272E"
+MUTED = "#636C76"
+FAINT = "#E3E6EA"
 #: For any text that may hold a user's words.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 SMALL = 9
@@ -33,7 +35,9 @@ def marker(number: int) -> str:
 def fitted(name: object, width: int = 32) -> str:
     """A name on one line. A long one loses its middle, since names often differ only at the end."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], str(name))
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[-(width // 2 - 1) :]}"
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2]}…{text[-(width // 2 - 1) :]}"
 
 
 def dress(ax: Axes, xlabel: str = "", ylabel: str = "", grid: str = "y") -> Axes:

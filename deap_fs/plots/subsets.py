@@ -89,8 +89,10 @@ def plot_frequencies(frequencies: "pd.Series", ax: Axes, top: int = NAMED) -> Ax
     style.name_rows(ax, shown.index)
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    cut = f" (the first {len(shown)} of {len(frequencies):,} features)" if len(frequencies) > top else ""
-    return style.dress(ax, _SHARE + cut, grid="x")
+    label = _SHARE
+    if len(frequencies) > top:
+        label += f" (the first {len(shown)} of {len(frequencies):,} features)"
+    return style.dress(ax, label, grid="x")
 
 
 def plot_frequency_profile(frequencies: "pd.Series", ax: Axes) -> Axes:
@@ -115,7 +117,8 @@ def plot_frequency_profile(frequencies: "pd.Series", ax: Axes) -> Axes:
     >>> frequencies = pd.Series([0, 0.2, 0.9, 0.8, 0], index=[850, 900, 950, 1000, 1050])
     >>> ax = fs.plots.frequency_profile(frequencies, Figure().subplots())
     """
-    count, chosen = len(frequencies), np.flatnonzero(frequencies)
+    count = len(frequencies)
+    chosen = np.flatnonzero(frequencies)
     width = float(np.clip(300 / count, 1.0, 8))
     ax.vlines(chosen, 0, frequencies.iloc[chosen], color=style.colour(0), linewidth=width)
     ticks = np.unique(np.linspace(0, count - 1, 6).round().astype(int))

@@ -62,10 +62,16 @@ def autolog_suspended() -> Iterator[None]:
 def automatic_logger() -> MLflowLogger | None:
     """A new logger, if `autolog` asks for one."""
     make_logger = _make_logger
-    return None if make_logger is None or _suspended.get() else make_logger()
+    if make_logger is None or _suspended.get():
+        return None
+    return make_logger()
 
 
 def with_automatic_logger(observers: list[Observer]) -> list[Observer]:
     """`observers`, and the automatic logger if they hold none."""
-    log = None if any(isinstance(each, MLflowLogger) for each in observers) else automatic_logger()
-    return [log, *observers] if log else observers
+    if any(isinstance(each, MLflowLogger) for each in observers):
+        return observers
+    log = automatic_logger()
+    if log:
+        return [log, *observers]
+    return observers

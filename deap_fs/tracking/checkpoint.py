@@ -70,7 +70,9 @@ class CheckpointPath:
 
 
 def tolerance_of(checkpoint: str | os.PathLike[str]) -> float | None:
-    return checkpoint.tolerance if isinstance(checkpoint, CheckpointPath) else None
+    if isinstance(checkpoint, CheckpointPath):
+        return checkpoint.tolerance
+    return None
 
 
 @dataclass(frozen=True)

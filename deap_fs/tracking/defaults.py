@@ -86,7 +86,9 @@ def is_changed_default(change: Change, settings: Mapping[str, Any], earlier: Def
 
 def as_argument(stored: Any) -> Any:
     """A default as it was before JSON made a list of it."""
-    return tuple(stored) if isinstance(stored, list) else stored
+    if isinstance(stored, list):
+        return tuple(stored)
+    return stored
 
 
 def refuse_changes(path: Path, changes: Iterable[Change]) -> None:

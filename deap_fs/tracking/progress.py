@@ -13,9 +13,8 @@ class Bar:
 
     def __init__(self, label: str, total: int | None, shown: bool = True) -> None:
         console = Console(stderr=True)
-        label_column, note_column = (
-            TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}")
-        )
+        label_column = TextColumn("{task.description}", markup=False)
+        note_column = TextColumn("{task.fields[note]}", markup=False)
         columns = label_column, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note_column
         self._progress = Progress(
             *columns, console=console, transient=True, disable=not (shown and console.is_terminal)
@@ -65,7 +64,9 @@ class ProgressBar(Bar):
 
     def __init__(self, budget: int | None = None, searches: int = 1) -> None:
         super().__init__("Searching", budget and budget * searches)
-        self._budget, self._left, self._done = budget, searches, 0
+        self._budget = budget
+        self._left = searches
+        self._done = 0
 
     def __call__(self, generation: Generation) -> None:
         """Show how far the search has come."""

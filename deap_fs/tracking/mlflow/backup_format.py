@@ -97,7 +97,9 @@ def files_in(folder: Path) -> list[File]:
 
 def receipts(folder: Path) -> dict[str, str]:
     file = folder / RECEIPTS
-    return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    if file.exists():
+        return dict(json.loads(file.read_bytes()))
+    return {}
 
 
 def add_receipt(folder: Path, uri: str, run_id: str) -> None:

@@ -32,7 +32,9 @@ def is_databricks(uri: str) -> bool:
 
 def default_experiment(uri: str) -> str:
     """On Databricks, an experiment's name is a path in the workspace."""
-    return f"/Shared/{DEFAULT_EXPERIMENT}" if is_databricks(uri) else DEFAULT_EXPERIMENT
+    if is_databricks(uri):
+        return f"/Shared/{DEFAULT_EXPERIMENT}"
+    return DEFAULT_EXPERIMENT
 
 
 def has_file_store(folder: Path) -> bool:
@@ -45,7 +47,9 @@ def sqlite_file(uri: str) -> Path | None:
     match = _SQLITE.fullmatch(uri)
     if match and match["file"] in (None, "", ":memory:"):
         raise ValueError(f"tracking_uri={uri!r} names no file, so its runs would be lost.")
-    return Path(unquote(match["file"])) if match else None
+    if match:
+        return Path(unquote(match["file"]))
+    return None
 
 
 def sqlite_uri(file: Path) -> str:
@@ -60,7 +64,9 @@ def absolute_uri(location: str | os.PathLike[str]) -> str:
     if is_databricks(uri) or re.match(r"[A-Za-z][\w+.-]+:", uri):
         return uri
     path = Path(uri).expanduser()
-    return sqlite_uri(path) if path.suffix in (".db", ".sqlite") else path.resolve().as_uri()
+    if path.suffix in (".db", ".sqlite"):
+        return sqlite_uri(path)
+    return path.resolve().as_uri()
 
 
 def without_password(text: str) -> str:
@@ -79,15 +85,17 @@ def configured_uri() -> str:
         return absolute_uri(uri)
     # MLflow prefers an old `mlruns` store, but opens it only with this permission.
     allows_file_store = os.environ.get("MLFLOW_ALLOW_FILE_STORE", "").lower() in ("true", "1")
-    return absolute_uri("mlruns" if allows_file_store and has_file_store(Path()) else "mlflow.db")
+    if allows_file_store and has_file_store(Path()):
+        return absolute_uri("mlruns")
+    return absolute_uri("mlflow.db")
 
 
 def configured_experiment(uri: str) -> Destination:
     """The experiment that the user has set, which `mlflow.set_experiment` does in the environment too."""
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or default_experiment(uri)
-    # An id means nothing in another store.
-    experiment_id = os.environ.get("MLFLOW_EXPERIMENT_ID") if uri == configured_uri() else None
-    return Destination(uri, name, experiment_id or None)
+    if uri != configured_uri():  # an id means nothing in another store
+        return Destination(uri, name)
+    return Destination(uri, name, os.environ.get("MLFLOW_EXPERIMENT_ID") or None)
 
 
 def in_assigned_run(destination: Destination) -> Destination:
@@ -106,7 +114,8 @@ def under_active_run() -> Destination | None:
         return None
     import mlflow
 
-    if (run := mlflow.active_run()) is None:
+    run = mlflow.active_run()
+    if run is None:
         return None
     uri = absolute_uri(mlflow.get_tracking_uri())
     return Destination(uri, experiment_id=run.info.experiment_id, parent_run_id=run.info.run_id)

@@ -32,7 +32,9 @@ def diagnose(error: BaseException) -> StoreError:
     cause = f"{type(first).__name__}: {first}"
     if isinstance(first, sqlite3.Error):
         # MLflow calls a full disk and a read-only file temporary, too.
-        return TryLaterError(cause) if "locked" in str(first) else RefusedError(cause)
+        if "locked" in str(first):
+            return TryLaterError(cause)
+        return RefusedError(cause)
     if any(isinstance(link, _SILENCES) for link in chain):
         return NoAnswerError(cause)
     if isinstance(error, MlflowException) and error.error_code in _BUSY_CODES:

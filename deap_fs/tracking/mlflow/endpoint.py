@@ -47,7 +47,9 @@ class Endpoint:
             return Attempt.FAILED, refusal
         started = time.monotonic()
         if started < self._retry_at:
-            return (Attempt.FAILED if self._is_down else Attempt.POSTPONED), self._cause
+            if self._is_down:
+                return Attempt.FAILED, self._cause
+            return Attempt.POSTPONED, self._cause
         try:
             call()
         except RefusedError as error:
@@ -75,7 +77,10 @@ class Endpoint:
         self._cause = str(error)
 
         has_hung = now - started > HANG_SECONDS and not isinstance(error, TryLaterError)
-        self._earliest_retry = now + (HANG_SECONDS if has_hung else error.retry_after)
+        if has_hung:
+            self._earliest_retry = now + HANG_SECONDS
+        else:
+            self._earliest_retry = now + error.retry_after
         pause = min(FIRST_PAUSE_SECONDS * 2 ** min(self._failures - 1, 10), LONGEST_PAUSE_SECONDS)
         self._retry_at = max(now + pause, self._earliest_retry)
 
@@ -83,9 +88,13 @@ class Endpoint:
         is_overdue = self._earliest_retry - self._failing_since > patience
         self._is_down = has_hung or (is_overdue and (self._failures > 1 or error.retry_after > 0))
         run_is_overdue = now - self._run_failing_since.setdefault(run, now) > BUSY_PATIENCE_SECONDS
-        return Attempt.FAILED if self._is_down or run_is_overdue else Attempt.POSTPONED
+        if self._is_down or run_is_overdue:
+            return Attempt.FAILED
+        return Attempt.POSTPONED
 
     def _patience(self, error: StoreError) -> float:
         if isinstance(error, TryLaterError):
             return BUSY_PATIENCE_SECONDS
-        return SILENT_PATIENCE_SECONDS if self._has_answered else 0.0
+        if self._has_answered:
+            return SILENT_PATIENCE_SECONDS
+        return 0.0

@@ -28,7 +28,9 @@ def short_text(value: Any, whole_in: str | None = None) -> str:
     """`value` as text that MLflow stores without cutting it, with a note if it had to be cut here."""
     text = _encoded(str(_plain(value))).decode()
     note = f"… (whole in {whole_in})" if whole_in else "…"
-    return text if len(text) <= VALUE_LENGTH else text[: VALUE_LENGTH - len(note)] + note
+    if len(text) <= VALUE_LENGTH:
+        return text
+    return text[: VALUE_LENGTH - len(note)] + note
 
 
 def as_json(value: Any) -> bytes:
@@ -44,11 +46,14 @@ def as_columns(rows: Sequence[Mapping[str, float]]) -> dict[str, list[float]]:
 def as_cell(text: str) -> str:
     """`text` so that a spreadsheet does not run it as a formula. A signed number stays a number."""
     is_number = re.fullmatch(r"[+-][0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?", text)
-    return "'" + text if text.startswith(tuple("=+-@\t\r")) and not is_number else text
+    if text.startswith(tuple("=+-@\t\r")) and not is_number:
+        return "'" + text
+    return text
 
 
 def as_csv(rows: Sequence[Mapping[str, float]]) -> bytes:
-    columns, text = as_columns(rows), io.StringIO()
+    columns = as_columns(rows)
+    text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(as_cell, columns))
     writer.writerows(zip(*columns.values(), strict=True))
@@ -56,11 +61,15 @@ def as_csv(rows: Sequence[Mapping[str, float]]) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else value
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value
 
 
 def _plain_or_text(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return str(value)
 
 
 def _encoded(text: str) -> bytes:

@@ -28,7 +28,9 @@ class Outbox:
 
     @property
     def run_id(self) -> str | None:
-        return self.stored.run_id if self.stored else None
+        if self.stored:
+            return self.stored.run_id
+        return None
 
     @property
     def has_unsent(self) -> bool:

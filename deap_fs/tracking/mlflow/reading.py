@@ -9,7 +9,8 @@ from deap_fs.tracking.mlflow.errors import StoreError
 
 def read_artifact(run_id: str, name: str, tracking_uri: str | os.PathLike[str] | None = None) -> bytes:
     uri = absolute_uri(tracking_uri) if tracking_uri else configured_uri()
-    if (file := sqlite_file(uri)) and not file.exists():
+    file = sqlite_file(uri)
+    if file and not file.exists():
         raise ValueError(f"There is no MLflow store at {file}.")
     try:
         return bytes(writer.call("read", uri, run_id, name))

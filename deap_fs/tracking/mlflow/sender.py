@@ -33,7 +33,8 @@ class BackgroundSender:
         self._awaited: set[Outbox] = set()
         self._endpoints: dict[tuple[str, ...], Endpoint] = {}
         self._context: dict[str, str] | None = None
-        self._hurry = self._running = False
+        self._hurry = False
+        self._running = False
 
     def open_store(self, uri: str, plot: bool) -> None:
         """Have the store created and the writer warmed before there is anything to send."""
@@ -142,7 +143,9 @@ class BackgroundSender:
 
         attempt, cause = self._endpoint(endpoint).attempt(run, call_in_turn)
         if attempt is Attempt.FAILED:
-            run.trouble = f"its artifacts were not stored: {cause}" if endpoint[0] == "artifacts" else cause
+            if endpoint[0] == "artifacts":
+                cause = f"its artifacts were not stored: {cause}"
+            run.trouble = cause
             run.may_exist = True  # its backup may be uploaded meanwhile
             if run.parent:  # a backup needs it, if it is to go to another store
                 run.parent.trouble = run.parent.trouble or run.trouble
@@ -158,7 +161,9 @@ class BackgroundSender:
 
         if run.start.saved_at:
             return Attempt.DONE
-        attempt = self._attempt(_WRITER, run, ask) if self._context is None else Attempt.DONE
+        attempt = Attempt.DONE
+        if self._context is None:
+            attempt = self._attempt(_WRITER, run, ask)
         if self._context:
             run.start = replace(run.start, context=self._context)
         return attempt

@@ -132,7 +132,9 @@ class StatsAdapter:
                 return series
         follower = self._series[-1].follower
         if not sources:  # all its members descend from migrants, whose islands have been logged since
-            return follower if follower in self._series else None
+            if follower in self._series:
+                return follower
+            return None
         expected = follower or sources[0]
         if self._is_order_fixed and expected in sources:
             return expected

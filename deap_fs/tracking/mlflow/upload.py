@@ -60,7 +60,9 @@ def upload_backups(root: Path, tracking_uri: str | None, experiment: str | None)
 def _read_all(root: Path) -> tuple[list[SavedRun], list[Upload]]:
     """The runs, oldest first, and the folders that are damaged."""
     folders = [root] if _is_backup(root) else sorted(filter(_is_backup, root.iterdir()))
-    runs, plain_runs, damaged = [], [], []
+    runs = []
+    plain_runs = []
+    damaged = []
     for folder in folders:
         try:
             receipts(folder)
