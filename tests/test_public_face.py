@@ -24,17 +24,14 @@ PUBLIC = REFERENCE.public_names()
 FREE_TEXT = {"name", "label", "title", "xlabel", "ylabel", "metric", "scoring", "measure", "rescue_dir"}
 #: Unfinished names. See what is missing with `pytest tests/test_public_face.py --runxfail -k NAME`.
 TO_DO = """
-assess Assessment autolog BitIndividual Bits CheckpointPath compare compare_models Comparison Context
-CorrelationFilter Crossover EvolutionarySelector EvolvedMLPClassifier EvolvedMLPRegressor FeatureSubset
-FixedEpochMLPClassifier FixedEpochMLPRegressor Front Generation ImportanceFilter ISBPSO load load_study
-load_tecator Masks MLflowLogger ModelComparison Move Mutation NetworkWeights ObjectiveFront OrderedFolds
-PeakFilter plots.bands plots.convergence plots.critical_difference plots.differences plots.effects
-plots.frequencies plots.frequency_profile plots.front plots.heat_map plots.paired plots.predicted
-plots.score_size plots.spectrum plots.subset_curve Population Problem ProgressBar rank Ranking
-RealIndividual Reals save Selection steps.local_search steps.replace_duplicates steps.restart_if_stalled
-steps.screen steps.track_best steps.track_recent subset_curve SubsetCommitteeClassifier
-SubsetCommitteeRegressor SubsetCurve sweep Sweep TableCells TargetScaler TiedNeighborsClassifier
-TiedNeighborsRegressor TrackingWarning TunedPLSRegression
+assess Assessment BitIndividual Bits compare compare_models Comparison Context CorrelationFilter Crossover
+EvolutionarySelector EvolvedMLPClassifier EvolvedMLPRegressor FeatureSubset FixedEpochMLPClassifier
+FixedEpochMLPRegressor Front Generation ImportanceFilter ISBPSO load load_study load_tecator Masks
+ModelComparison Move Mutation NetworkWeights ObjectiveFront OrderedFolds PeakFilter Population Problem rank
+Ranking RealIndividual Reals save Selection steps.local_search steps.replace_duplicates
+steps.restart_if_stalled steps.screen steps.track_best steps.track_recent subset_curve
+SubsetCommitteeClassifier SubsetCommitteeRegressor SubsetCurve sweep Sweep TableCells TargetScaler
+TiedNeighborsClassifier TiedNeighborsRegressor TunedPLSRegression
 """.split()  # noqa: SIM905
 
 every_public_name = pytest.mark.parametrize(
