@@ -10,6 +10,9 @@ from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
 
+#: So many are enough for the folds of a search within a fold.
+_DIFFERING_ROWS = 12
+
 
 class OrderedFolds(BaseCrossValidator):
     """Tests on consecutive blocks of rows, and trains each fold on the rows before its block.
@@ -23,6 +26,9 @@ class OrderedFolds(BaseCrossValidator):
     n_splits : int
     gap : int
         The number of rows before each block that the fold does not train on.
+    min_train_size : int
+        The first block starts no earlier than this row. It also waits until the target has varied, as it
+        must if a class first appears late. The blocks are then shorter.
 
     Examples
     --------
@@ -32,9 +38,10 @@ class OrderedFolds(BaseCrossValidator):
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012 - scikit-learn's convention
 
-    def __init__(self, n_splits: int = 5, gap: int = 0) -> None:
+    def __init__(self, n_splits: int = 5, gap: int = 0, min_train_size: int = 0) -> None:
         self.n_splits = n_splits
         self.gap = gap
+        self.min_train_size = min_train_size
 
     def get_n_splits(self, X: Data = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
@@ -46,7 +53,20 @@ class OrderedFolds(BaseCrossValidator):
         if rows <= count:
             raise ValueError(f"{count} ordered folds need more than the {rows} sample(s) that there are.")
         gap = check_int("gap", self.gap, least=0)
-        yield from forward_splits(rows, count, rows // (count + 1), groups, gap)
+        length = rows // (count + 1)
+        start = max(check_int("min_train_size", self.min_train_size, least=0), rows_to_learn_from(y, length))
+        length = max(min(length, (rows - start) // count), 1)
+        yield from forward_splits(rows, count, length, groups, gap)
+
+
+def rows_to_learn_from(y: Any, block: int) -> int:
+    """How many of the first rows it takes for some to differ from the very first in their target."""
+    if y is None:
+        return 0
+    values = np.asarray(y).reshape(len(y), -1)
+    differing = np.flatnonzero((values != values[0]).any(axis=1))
+    needed = min(_DIFFERING_ROWS, (len(differing) + 1) // 2, block // 2)
+    return int(differing[needed - 1]) + 1 if needed else 0
 
 
 def forward_splits(

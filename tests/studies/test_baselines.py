@@ -10,9 +10,10 @@ import pytest
 from samples import classes, quantities
 from scipy import sparse
 from sklearn import model_selection as ms
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.linear_model import Lasso, LassoCV, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -152,3 +153,40 @@ def test_the_report_of_select_starts_with_the_chosen_columns(deap_fs):
     done = deap_fs("select", "genes.csv", "--budget", "50", "--no-tracking", "--json", "--report", "a.html")
     first = Path("a.html").read_text().partition('class="findings">')[2].partition("</p>")[0]
     assert first.endswith(", ".join(json.loads(done.out)["selected"]))
+
+
+def test_a_baseline_that_the_scorer_refuses_costs_only_its_own_score():
+    X, y = quantities(100, 5)
+    model = selector(KNeighborsRegressor(), scoring="neg_mean_poisson_deviance")
+    found = fs.assess(model, X, np.exp(y / 2), random_state=0)
+    assert found.held_out_score > found.chance_score
+    assert "By the lasso: no score (ValueError" in found.summary()
+
+
+def test_positions_behind_a_filter_mean_the_same_columns_in_the_baselines():
+    X, y = quantities(100, 6)
+    table = np.column_stack([np.zeros(100), y, X[:, 3:]])
+
+    def baselines(**settings):
+        model = make_pipeline(VarianceThreshold(), selector(Ridge(), **settings))
+        return fs.assess(model, table, y, cv=3, random_state=0).baselines
+
+    assert max(baselines(excluded=[0]).values()) < 0.2
+    assert baselines(required=[0])["required"] > 0.99
+
+
+@pytest.mark.parametrize("scoring", ["balanced_accuracy", "recall_macro", "recall"])
+def test_a_good_classifier_beats_chance_under_any_score(scoring):
+    X, y = classes(200, 4)
+    y[0] = 2 * (scoring != "recall")
+    study = fs.compare_models({"nb": GaussianNB()}, X, y, scoring=scoring, **QUIET)
+    assert "than chance" not in study.summary()
+
+
+def test_a_sweep_keeps_both_classes_of_ten_subjects_in_every_split():
+    groups = np.repeat(np.arange(10), 8)
+    X = np.random.default_rng(0).normal(size=(80, 4)) + 3 * (groups[:, None] % 2)
+    for seed in range(4):
+        settings = QUIET | {"groups": groups, "random_state": seed}
+        study = fs.sweep(selector(cv=2), {"penalty": [0, 0.1]}, X, groups % 2, **settings)
+        assert set(study.table["status"]) == {"finished"}

@@ -12,7 +12,6 @@ from deap_fs.studies.core.appraisal import appraise
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fits import FitResult
 from deap_fs.studies.core.permutations import permutation
-from deap_fs.studies.core.verdicts import beats_chance
 
 
 def subjects(rng, count, replicates, features, noise):
@@ -83,10 +82,28 @@ def test_intervals_cover_the_score_on_new_subjects(scoring, sample, splitter):
 def test_intervals_are_narrow_enough_to_tell_signal_from_noise(scoring):
     def found(noise):
         runs = [simulate(seed, scoring, "plain", 120, 1, 20, noise) for seed in range(40)]
-        return np.mean([beats_chance(appraise(data, held_out, {})) for data, held_out, _ in runs])
+        return np.mean([appraise(data, held_out, {})["beats_chance"] for data, held_out, _ in runs])
 
     assert found(noise=100.0) <= 0.05
     assert found(noise=0.6) >= 0.9
+
+
+@pytest.mark.parametrize("splitter", ["plain", "repeated", "leave-one-out"])
+@pytest.mark.parametrize("scoring", ["accuracy", "r2"])
+def test_noise_is_rarely_said_to_beat_chance(scoring, splitter):
+    runs = [simulate(seed, scoring, splitter, 15, 3, 20, 100.0) for seed in range(60)]
+    assert np.mean([appraise(data, held_out, {})["beats_chance"] for data, held_out, _ in runs]) <= 0.05
+
+
+@pytest.mark.parametrize("target", ["weak", "outlier", "skewed"])
+def test_a_plain_signal_beats_chance_however_wide_its_interval(target):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 3))
+        y = X[:, 0] + rng.normal(size=200) * (1.6 if target == "weak" else 0.3)
+        y[0] += 10 * (target == "outlier")
+        y = np.exp(0.7 * y) if target == "skewed" else y
+        assert "than chance" not in fs.compare_models({"ridge": Ridge()}, X, y, tracking=False).summary()
 
 
 def test_twenty_of_twenty_right_is_not_certainty():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import model_selection as ms
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -92,3 +92,22 @@ def test_a_checkpoint_refuses_other_folds():
     STUDIES["compare"](selector(2), checkpoint="journal")
     with pytest.raises(ValueError, match="other data or settings"):
         STUDIES["compare"](selector(2), checkpoint="journal", cv=3)
+
+
+@pytest.mark.parametrize("study", ["assess", "compare", "sweep"])
+@pytest.mark.parametrize("series", ["short", "late class"])
+def test_the_earliest_split_has_enough_to_learn_from(study, series):
+    rng = np.random.default_rng(0)
+    if series == "short":
+        model = fs.EvolutionarySelector(KNeighborsRegressor(), budget=5, cv=ms.TimeSeriesSplit(4))
+        rows = X[:100], y[:100]
+    else:
+        model = fs.EvolutionarySelector(KNeighborsClassifier(), budget=5, cv=fs.OrderedFolds())
+        is_faulty = (np.arange(300) > 80) & (rng.random(300) < 0.4)
+        rows = rng.normal(size=(300, 3)) + 3 * is_faulty[:, None], is_faulty
+    arguments = {"assess": (), "compare": ({"ga": "ga"},), "sweep": ({"penalty": [0, 1]},)}[study]
+    found = getattr(fs, study)(
+        model, *arguments, *rows, **QUIET, **{} if study == "assess" else {"repeats": 5}
+    )
+    assert set(found.table["status"]) == {"finished"}
+    assert not found.appraisal["baseline_errors"]

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.arrays import Array
+from deap_fs.studies.core.association import are_associated
 from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fits import FitJob, FitResult, responses_of
@@ -23,21 +25,22 @@ class Tested:
 
     results: Sequence[FitResult]
     estimate: Estimate
+    #: Why there is no score, if there is none.
+    error: str = ""
 
     @classmethod
     def of(cls, data: StudyData, model: Any, folds: Folds, results: Sequence[FitResult]) -> "Tested":
         responses = responses_of(results)
         # Models differ in what they answer with. One that failed may have nothing that the scorer reads.
         scoring = Scoring(model if responses else data.model, data.scoring, data.target, folds)
-        return cls(results, Estimate.of(scoring, responses))
+        try:
+            return cls(results, Estimate.of(scoring, responses), max(result.error for result in results))
+        except ValueError as error:  # such as a negative prediction under the Poisson deviance
+            return cls(results, Estimate.of(scoring, None), f"{type(error).__name__}: {error}")
 
     @property
     def folds(self) -> Folds:
         return self.estimate.folds
-
-    @property
-    def error(self) -> str:
-        return max(result.error for result in self.results)
 
 
 def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[FitJob]:
@@ -67,19 +70,33 @@ def appraise(data: StudyData, own: Tested, baselines: Mapping[str, Tested]) -> d
     """The facts that a study keeps about its main score."""
     estimate = own.estimate
     scored = {name: each.estimate for name, each in baselines.items() if np.isfinite(each.estimate.score)}
+    responses = responses_of(own.results)
+    if responses and own.error:
+        raise ValueError(f"The held-out predictions cannot be scored. {own.error}")
+    chance = chance_score(data, estimate.scoring, responses)
     return {
         "validation": validation_of(own.folds),
         "rows": data.columns.rows,
         "class_counts": _class_counts(data),
         "score": estimate.score,
         "interval": list(estimate.interval()),
-        "chance_score": chance_score(data, estimate.scoring, responses_of(own.results)),
+        "chance_score": chance,
+        "beats_chance": responses is not None and _beats(chance, estimate, responses),
         "baselines": {name: each.estimate.score for name, each in baselines.items()},
         "baseline_errors": {name: each.error for name, each in baselines.items() if each.error},
         "not_clearly_beaten": [
             name for name, other in scored.items() if not estimate.is_clearly_above(other)
         ],
     }
+
+
+def _beats(chance: float, estimate: Estimate, responses: Sequence[Array]) -> bool:
+    """Whether the score is above chance, and more so than luck explains."""
+    if estimate.score <= chance:
+        return False
+    if estimate.scoring.method is None:  # the scorer has kept the predictions to itself
+        return not estimate.interval()[0] <= chance
+    return are_associated(estimate.scoring, responses)
 
 
 def _class_counts(data: StudyData) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """The plain models that a search must beat. Most are made from the model, so that all else is equal."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -74,11 +75,24 @@ def _reselected(model: Any, kind: type, **changes: Any) -> Any:
 
 
 def _without_filters(model: Any) -> Any:
-    """A filter before the search is part of the selection, so the baselines go without it."""
+    """A filter before the search is part of the selection, so the baselines go without it.
+
+    It stays if the search names columns by their positions, which are those behind the filter.
+    """
     search = search_in(model)[1]
+    if any(
+        _has_positions(getattr(search, name, None)) for name in ("required", "excluded", "feature_groups")
+    ):
+        return clone(model)
     steps = model.steps if isinstance(model, Pipeline) else []
     filters = [name for name, step in steps if isinstance(step, SelectorMixin) and step is not search]
     return clone(model).set_params(**dict.fromkeys(filters, "passthrough"))
+
+
+def _has_positions(columns: Any) -> bool:
+    if columns is None or isinstance(columns, str):
+        return False
+    return any(map(_has_positions, columns)) if isinstance(columns, Iterable) else True
 
 
 def _after_preprocessing(model: Any, predictor: Any) -> Any:

@@ -27,6 +27,8 @@ def chance_score(data: StudyData, scoring: Scoring, responses: Sequence[Array] |
     """
     assert scoring.folds is not None
     scores = [_score_of(guess, data, scoring, scoring.folds) for guess in _constant_guesses(data, scoring)]
+    # Calling every row positive has a perfect recall, which is no standard to hold a model to.
+    scores = [np.nan if score == 1 else score for score in scores]
     if scoring.name == "r2":
         scores.append(0.0)  # by its definition, which knows each fold's own mean
     elif responses is not None and scoring.method == "predict" and "accuracy" not in scoring.name:

@@ -21,7 +21,16 @@ _JACKKNIFE_PARTS = 40
 #: A tested row also trains the other folds, which multiplies the variance. The factor goes by the ratio of
 #: test rows to training rows: under leave-one-out, every fold repeats the same lucky choice of features.
 _REUSE = {0.0: 3.5, 0.25: 2.0}
-_FRACTIONS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard", "roc_auc")
+_FRACTIONS = (
+    "accuracy",
+    "balanced_accuracy",
+    "f1",
+    "precision",
+    "recall",
+    "jaccard",
+    "roc_auc",
+    "average_precision",
+)
 _SHARES_OF_VARIANCE = ("r2", "explained_variance", "d2_")
 
 
@@ -53,15 +62,20 @@ class Estimate:
         assert self.scoring.folds is not None
         return self.scoring.folds
 
-    def _margin(self, by_fold: Array, without_parts: Array) -> float:
-        """Half the width of the interval of a quantity that has these values."""
+    def _over_folds(self, by_fold: Array) -> float:
+        """Half the width of the interval of a quantity that has these values on the folds."""
         known = by_fold[np.isfinite(by_fold)]
-        overlap = overlap_of(list(self.folds))
-        over_folds = margin(corrected_error(known, overlap), min(len(known), len(without_parts)))
-        reuse = np.interp(overlap, list(_REUSE), list(_REUSE.values())) if len(by_fold) > 1 else 1.0
+        error = corrected_error(known, overlap_of(list(self.folds)))
+        return margin(error, min(len(known), len(self.pooled) - 1))
+
+    def _over_units(self, without_parts: Array) -> float:
+        """The same from its values without each part of the rows."""
+        error = jackknife_error(without_parts) * np.sqrt(reuse_of(self.folds))
         # Errors have long tails, so their spread is known only as well as from half as many normal values.
-        over_units = margin(jackknife_error(without_parts) * np.sqrt(reuse), (len(without_parts) + 1) // 2)
-        return float(np.fmax(over_folds, over_units))
+        return margin(error, (len(without_parts) + 1) // 2)
+
+    def _margin(self, by_fold: Array, without_parts: Array) -> float:
+        return float(np.fmax(self._over_folds(by_fold), self._over_units(without_parts)))
 
     def interval(self) -> tuple[float, float]:
         """The lower and upper end; NaN if the score is."""
@@ -82,15 +96,18 @@ class Estimate:
         return float(max(np.fmin(low, exact_low), least)), float(min(np.fmax(high, exact_high), 1.0))
 
     def _below(self, ceiling: float) -> tuple[float, float]:
-        """The interval of an error, which is skewed, and so is taken on the logarithm."""
+        """The interval of an error. That over the units is on its logarithm, since errors are skewed."""
         error = ceiling - self.score
         if not error > 0:
             return self.score, self.score
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            factor = np.exp(self._margin(self.by_fold / error, np.log(ceiling - self.pooled[1:])))
+            factor = np.exp(self._over_units(np.log(ceiling - self.pooled[1:])))
         # The mean of small folds is biased, and the pooled score is not. In time, the two differ by drift.
         errors = [error] if self.folds.ordered else [error, ceiling - self.pooled[0]]
-        return float(ceiling - np.nanmax(errors) * factor), float(ceiling - np.nanmin(errors) / factor)
+        half = self._over_folds(self.by_fold)
+        largest = np.fmax(np.nanmax(errors) * factor, error + half)
+        smallest = np.fmin(np.nanmin(errors) / factor, np.maximum(error - half, 0.0))
+        return float(ceiling - largest), float(ceiling - smallest)
 
     def _trials(self) -> float:
         """The number of independent chances to be wrong: rows, or groups that each have one class."""
@@ -112,6 +129,13 @@ class Estimate:
         """Whether the 95% interval of the paired difference lies above 0."""
         half = self._margin(self.by_fold - other.by_fold, self.pooled[1:] - other.pooled[1:])
         return bool(self.score - other.score > half + 1e-12)
+
+
+def reuse_of(folds: Folds) -> float:
+    """By how much the folds' shared rows multiply the variance of a sum over the tested rows."""
+    if len(folds) == 1:
+        return 1.0
+    return float(np.interp(overlap_of(list(folds)), list(_REUSE), list(_REUSE.values())))
 
 
 def count_units(folds: Folds) -> int:

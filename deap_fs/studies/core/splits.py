@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupShuffleSplit, PredefinedSplit, ShuffleSplit, StratifiedShuffleSplit
+from sklearn.model_selection import PredefinedSplit, ShuffleSplit, StratifiedShuffleSplit
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_float, check_int
@@ -20,12 +20,18 @@ from deap_fs.studies.core.seeds import fit_seed
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
 from deap_fs.validation.folds import Folds
-from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits
+from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits, rows_to_learn_from
 
 Split = tuple[Array, Array]
 
 #: As in five ordered folds.
 _BLOCK = 1 / 6
+#: The earliest training rows must fill the model's own ordered folds.
+_LEAST_TRAINING_ROWS = 40
+
+
+def _least_training(rows: int) -> int:
+    return min(_LEAST_TRAINING_ROWS, rows // 2)
 
 
 def validation_of(folds: Folds) -> str:
@@ -57,6 +63,8 @@ class Splitting:
     data: StudyData
     #: None unless the rows are in the order of time; then the rows to skip before a test.
     gap: int | None
+    #: Whether a split of groups keeps their classes in proportion. In a journal of format 1 it does not.
+    stratifies_groups: bool = True
 
     @classmethod
     def of(cls, data: StudyData, models: Iterable[Any], options: Options) -> "Splitting":
@@ -64,7 +72,7 @@ class Splitting:
         folder = options.get("checkpoint")
         if folder is not None and (header := Journal.header(folder)):
             data.pools_few_groups = header["format"] > 1
-            return cls(data, header["settings"].get("time_gap"))
+            return cls(data, header["settings"].get("time_gap"), header["format"] > 1)
         return cls(data, time_gap(models, data.X, data.target.y))
 
     def settings(self) -> dict[str, Any]:
@@ -78,7 +86,9 @@ class Splitting:
 
     def _splitter(self, cv: Any) -> Any:
         if self.gap is not None and isinstance(cv, Integral):
-            return OrderedFolds(check_int("cv", cv, least=2), self.gap)
+            return OrderedFolds(
+                check_int("cv", cv, least=2), self.gap, _least_training(self.data.columns.rows)
+            )
         return cv
 
     def _refuse_shuffling(self, cv: Any, folds: Folds) -> None:
@@ -146,22 +156,28 @@ class Splitting:
         return folds
 
     def _holdout(self, rows: Array, test_size: float, seed: int) -> Split:
-        """A shuffled split that keeps groups whole, or else the classes in proportion where it can."""
+        """A shuffled split that keeps groups whole, and the classes in proportion where it can."""
         share = check_float("test_size", test_size, high=1)
-        target = self.data.target
-        groups = None if self.data.groups is None else self.data.groups[rows]
-        kind = ShuffleSplit if groups is None else GroupShuffleSplit
-        if groups is None and target.classes is not None:
-            counts = np.unique(target.y[rows], return_counts=True)[1]
-            if counts.min() > 1 and len(counts) <= min(share, 1 - share) * len(rows) - 1:
+        y = self.data.target.y[rows]
+        has_classes = self.data.target.classes is not None
+        groups = np.arange(len(rows)) if self.data.groups is None else self.data.groups[rows]
+        firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)[1:]
+        labels = y[firsts]
+        may_stratify = has_classes and (self.data.groups is None or self.stratifies_groups)
+        kind = ShuffleSplit
+        if may_stratify and (labels[numbers] == y).all():
+            counts = np.unique(labels, return_counts=True)[1]
+            room = min(share, 1 - share) * len(labels)
+            if counts.min() > 1 and len(counts) <= (room - 1 if self.data.groups is None else np.ceil(room)):
                 kind = StratifiedShuffleSplit
-        train, test = next(kind(1, test_size=share, random_state=seed).split(rows, target.y[rows], groups))
-        return np.sort(rows[train]), np.sort(rows[test])
+        train, test = next(kind(1, test_size=share, random_state=seed).split(firsts, labels))
+        return rows[np.isin(numbers, train)], rows[np.isin(numbers, test)]
 
     def _blocks(self, rows: Array, test_size: float, most: int) -> list[Split]:
         """Splits that test on consecutive blocks, the latest first."""
         length = max(int(check_float("test_size", test_size, high=1) * len(rows)), 1)
-        count = max(len(rows) // length - 1, 1)
+        start = max(length, _least_training(len(rows)), rows_to_learn_from(self.data.target.y[rows], length))
+        count = max((len(rows) - start) // length, 1)
         groups = None if self.data.groups is None else self.data.groups[rows]
         splits = list(forward_splits(len(rows), count, length, groups, self.gap or 0))[::-1]
         return [(rows[train], rows[test]) for train, test in splits[:most]]

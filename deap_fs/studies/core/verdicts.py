@@ -32,15 +32,9 @@ def baseline_lines(appraisal: Mapping[str, Any]) -> list[str]:
     errors = appraisal.get("baseline_errors", {})
     lines = [f"By chance: {appraisal['chance_score']:.4g}"] if "chance_score" in appraisal else []
     for name, score in appraisal.get("baselines", {}).items():
-        result = f"no score, because a fit failed ({errors[name]})" if name in errors else f"{score:.4g}"
+        result = f"no score ({errors[name]})" if name in errors else f"{score:.4g}"
         lines.append(f"{BASELINES[name][0]}: {result}")
     return lines
-
-
-def beats_chance(appraisal: Mapping[str, Any]) -> bool:
-    """Whether the whole interval lies above chance; or the score, where there is no interval."""
-    least = np.fmin(appraisal["score"], appraisal["interval"][0])
-    return not least <= appraisal["chance_score"]
 
 
 def verdict_lines(appraisal: Mapping[str, Any], subject: str = "The result") -> list[str]:
@@ -48,7 +42,7 @@ def verdict_lines(appraisal: Mapping[str, Any], subject: str = "The result") -> 
     if not np.isfinite(appraisal.get("score", np.nan)):  # a fit failed, or the study is of format 1
         return []
     lines = []
-    if not beats_chance(appraisal):
+    if not appraisal["beats_chance"]:
         lines.append(f"{subject} is no better than chance: nothing was found that luck cannot explain.")
     rivals = appraisal["not_clearly_beaten"]
     if as_good := [name for name in rivals if appraisal["baselines"][name] >= appraisal["score"] - 1e-12]:
