@@ -131,11 +131,14 @@ class NumpyNeighbours:
 
     def __init__(self, X, y, folds, k=5):
         self.columns = np.ascontiguousarray((X - X.mean(axis=0)).T, dtype=np.float32)
-        self.labels, self.k = np.unique(y, return_inverse=True)[1], k
-        self.votes, self.weights = np.eye(self.labels.max() + 1, dtype=np.int8)[self.labels], np.empty(len(X))
+        self.labels = np.unique(y, return_inverse=True)[1]
+        self.k = k
+        self.votes = np.eye(self.labels.max() + 1, dtype=np.int8)[self.labels]
+        self.weights = np.empty(len(X))
         self.barred = np.zeros((len(X), len(X)), np.float32)
         for _, test in folds:
-            self.barred[np.ix_(test, test)], self.weights[test] = np.inf, 1 / len(test) / len(folds)
+            self.barred[np.ix_(test, test)] = np.inf
+            self.weights[test] = 1 / len(test) / len(folds)
 
     def score(self, masks):
         return np.array([self._score(self.columns[mask]) for mask in masks])
@@ -144,7 +147,8 @@ class NumpyNeighbours:
         distances = columns.T @ (-2 * columns)
         distances += np.einsum("ij,ij->j", columns, columns)
         distances += self.barred
-        rows, tally = np.arange(len(distances)), 0
+        rows = np.arange(len(distances))
+        tally = 0
         for _ in range(self.k):  # for a small k, this beats argpartition
             nearest = distances.argmin(axis=1)
             distances[rows, nearest] = np.inf
@@ -154,7 +158,8 @@ class NumpyNeighbours:
 
 def many_rows():
     X, y = make_classification(20_000, 50, random_state=0)
-    problem, masks = fs.FeatureSubset(MODEL, X, y, n_jobs=2), np.tri(50)[[2, 9, 24, 49]]
+    problem = fs.FeatureSubset(MODEL, X, y, n_jobs=2)
+    masks = np.tri(50)[[2, 9, 24, 49]]
     problem.score(masks[::3, ::-1])
     return cell(timed(lambda: problem.score(masks))[0], Path(STATUS).read_text())
 
@@ -163,7 +168,8 @@ def against_numpy(data):
     for label, (X, y) in data.items():
         folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
         problem = fs.FeatureSubset(KNeighborsClassifier(), X, y, cv=folds, n_jobs=1, cache_size=0)
-        plain, row = NumpyNeighbours(X, y, folds), {"kNN against NumPy": label}
+        plain = NumpyNeighbours(X, y, folds)
+        row = {"kNN against NumPy": label}
         for name, share in {"half full": 0.5, "5% full": 0.05}.items():
             order = np.random.default_rng(0).random((50 if len(X) < 1000 else 8, X.shape[1])).argsort(axis=1)
             masks = order < round(share * X.shape[1])

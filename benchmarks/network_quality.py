@@ -27,9 +27,8 @@ UNTUNED = ("slump", "turning_h13_force", "turning_12l14")
 def models(classify, seed):
     """scikit-learn's get standardised inputs and targets, as ours make for themselves."""
     shape = {"hidden_layer_sizes": (12 if classify else 10,), "activation": "tanh", "random_state": seed}
-    ours, theirs = (
-        (fs.EvolvedMLPClassifier, MLPClassifier) if classify else (fs.EvolvedMLPRegressor, MLPRegressor)
-    )
+    ours = fs.EvolvedMLPClassifier if classify else fs.EvolvedMLPRegressor
+    theirs = MLPClassifier if classify else MLPRegressor
     for readout in ("evolve", "solve"):
         for strategy in ("ga", "pso"):
             yield (
@@ -48,7 +47,8 @@ def models(classify, seed):
 
 def measured(X, y, splits, metric, groups=None):
     """Each model's mean metric, and the CPU seconds of the slowest warm fit of ours."""
-    values, slowest = {}, 0.0
+    values = {}
+    slowest = 0.0
     for seed, (train, test) in enumerate(splits):
         for name, model in models(metric is accuracy_score, seed):
             ours = hasattr(model, "readout")
@@ -70,7 +70,8 @@ def case(folder, name, count):
         X, y = load(folder, name)
         return X, y, StratifiedKFold(13, shuffle=True, random_state=0).split(X, y), accuracy_score
     table = pd.read_csv(folder / f"{name}.csv.gz")
-    X, y = pd.get_dummies(table.iloc[:, :-1]).to_numpy(dtype=float), table.iloc[:, -1].to_numpy(dtype=float)
+    X = pd.get_dummies(table.iloc[:, :-1]).to_numpy(dtype=float)
+    y = table.iloc[:, -1].to_numpy(dtype=float)
     groups = groups_of(folder, name, X) if name in UNTUNED else None
     if groups is not None:
         splitter = GroupShuffleSplit(count, test_size=0.25, random_state=0)

@@ -43,14 +43,9 @@ def rows(options):
                 label: statistics.median(rate(strategy, X, y, hidden, budget) for _ in range(3))
                 for label, strategy in strategies.items()
             }
-            rounds.append(
-                rates
-                | (
-                    {"pyswarms": peer("pyswarms_rate", budget // options.population)}
-                    if options.peer_python
-                    else {}
-                )
-            )
+            if options.peer_python:
+                rates["pyswarms"] = peer("pyswarms_rate", budget // options.population)
+            rounds.append(rates)
         rates = {label: statistics.median(found[label] for found in rounds) for label in rounds[0]}
         row = {"data": name} | {label: f"{value:,.0f}/s" for label, value in rates.items()}
         if options.peer_python:

@@ -77,7 +77,8 @@ def rows(options, names, errors, average):
         each = [
             errors(*split) for split in splits(options.data, name, options.splits, classes=names is CLASSES)
         ]
-        labels, found[name] = list(each[0]), np.mean([list(split.values()) for split in each], axis=0)
+        labels = list(each[0])
+        found[name] = np.mean([list(split.values()) for split in each], axis=0)
         yield row(name, half_of(name), found[name])
     for half in ("tuning", "held back", "both"):
         means = average(np.array([found[name] for name in names if half in ("both", half_of(name))]))

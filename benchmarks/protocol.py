@@ -17,16 +17,22 @@ def half_of(name):
 
 
 def knn(X, scaler=StandardScaler):
-    return make_pipeline(*([SimpleImputer()] if np.isnan(X).any() else []), scaler(), KNeighborsClassifier())
+    steps = [scaler(), KNeighborsClassifier()]
+    if np.isnan(X).any():
+        steps.insert(0, SimpleImputer())
+    return make_pipeline(*steps)
 
 
 def splits(folder, name, count, classes=True, grouped=True):
     """For each seed, a 70/30 split: the seed, (X, y, groups) to train on, and (X, y) to test on."""
     X, y = load(folder, name)
     groups = groups_of(folder, name, X) if grouped else None
-    splitter = (
-        GroupShuffleSplit if groups is not None else StratifiedShuffleSplit if classes else ShuffleSplit
-    )
+    if groups is not None:
+        splitter = GroupShuffleSplit
+    elif classes:
+        splitter = StratifiedShuffleSplit
+    else:
+        splitter = ShuffleSplit
     for seed in range(count):
         train, test = next(splitter(1, test_size=0.3, random_state=seed).split(X, y, groups))
         yield seed, (X[train], y[train], None if groups is None else groups[train]), (X[test], y[test])

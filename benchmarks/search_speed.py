@@ -62,7 +62,8 @@ def rows(options):
         "eaSimple": (by_ea_simple, fs.GA()),
     }
     for name, X, y, cv, scoring in cases(options.data):
-        ours, peer = rates(searches, X, y, cv, scoring), None
+        ours = rates(searches, X, y, cv, scoring)
+        row = {"data": name, "peer": "not run"}
         if options.peer_python:
             folds = [(train.tolist(), test.tolist()) for train, test in cv.split(X, y)]
             peer = call_peer(
@@ -75,10 +76,10 @@ def rows(options):
                 scoring=scoring,
                 budget=BUDGET,
             )
-        row = {"data": name, "peer": f"{peer:.0f}/s" if peer else "not run"}
-        row |= {
-            search: f"{rate / peer:,.0f}×" if peer else f"{rate:,.0f}/s" for search, (rate, _) in ours.items()
-        }
+            row["peer"] = f"{peer:.0f}/s"
+            row |= {search: f"{rate / peer:,.0f}×" for search, (rate, _) in ours.items()}
+        else:
+            row |= {search: f"{rate:,.0f}/s" for search, (rate, _) in ours.items()}
         yield row | {"eaSimple's time / run's": f"{ours['eaSimple'][1] / ours['GA'][1]:.2f}"}
 
 

@@ -28,8 +28,11 @@ def ga(model, **settings):
     return fs.EvolutionarySelector(model, budget=given.budget, scoring=RMSE, **settings)
 
 
-knn, network, pls = KNeighborsRegressor(3), fs.FixedEpochMLPRegressor(), fs.TunedPLSRegression(scale=False)
-maxima, reduced = fs.PeakFilter(max_peaks=17), fs.PeakFilter(share=0.1, prominence=0.01)
+knn = KNeighborsRegressor(3)
+network = fs.FixedEpochMLPRegressor()
+pls = fs.TunedPLSRegression(scale=False)
+maxima = fs.PeakFilter(max_peaks=17)
+reduced = fs.PeakFilter(share=0.1, prominence=0.01)
 training_error = {"cv": None, "penalty": 0}  # the least RMSE is the least sum of squares
 nested = {
     "kNN, GA": make_pipeline(ga(knn, cv=leave_one_out, penalty=0.01 * points)),
