@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -10,6 +11,38 @@ import pytest  # noqa: E402
 
 import deap_fs as fs  # noqa: E402
 from deap_fs.cli import main  # noqa: E402
+
+TESTS = Path(__file__).parent
+#: The files and tests that `python -m pytest -m quick` runs.
+QUICK = [line for line in (TESTS / "quick.txt").read_text().splitlines() if line and line[0] != "#"]
+
+
+def pytest_configure(config):
+    """A test that is renamed must not drop out of the quick subset unnoticed."""
+    if config.option.markexpr != "quick":
+        return
+    for entry in QUICK:
+        file, _, name = entry.partition("::")
+        path = TESTS / file
+        if not path.exists() or f"def {name}" not in path.read_text(encoding="utf-8"):
+            raise pytest.UsageError(f"tests/quick.txt lists {entry}, which does not exist.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick subset skips the other files, whose imports alone would take seconds."""
+    if config.option.markexpr == "quick" and collection_path.match("test_*.py"):
+        files = {TESTS / entry.partition("::")[0] for entry in QUICK}
+        if collection_path not in files:
+            return True
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        file = item.path.relative_to(TESTS).as_posix()
+        if file in QUICK or f"{file}::{item.originalname}" in QUICK:
+            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)
