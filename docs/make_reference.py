@@ -14,6 +14,8 @@ INTRODUCTION = """# API reference
 This page is made from the docstrings by `python docs/make_reference.py`. The examples assume
 `import deap_fs as fs` and `import numpy as np`."""
 
+#: Users receive objects of these classes and never make one, so the constructors are not public.
+NOT_MADE_BY_USERS = (fs.Context, fs.Generation, fs.TrackingWarning)
 #: Methods by which the package's own modules talk to each other, under the class that first has them.
 INTERNAL = {
     "Bar": "advance finish",
@@ -71,7 +73,7 @@ def summary(kind, name, member):
 
 def signature(function):
     """The signature without annotations, which the docstrings give in words."""
-    if not callable(function) or (inspect.isclass(function) and issubclass(function, Warning)):
+    if not callable(function) or function in NOT_MADE_BY_USERS:
         return ""
     bare = [
         part.replace(annotation=part.empty)

@@ -49,7 +49,7 @@ def own_docstring(thing):
 
 
 def parameters(thing):
-    if inspect.isclass(thing) and issubclass(thing, Warning):
+    if thing in REFERENCE.NOT_MADE_BY_USERS:
         return []
     found = inspect.signature(thing).parameters.values()
     return [each for each in found if each.name != "self" and not each.name.startswith("_")]

@@ -24,6 +24,7 @@ class Front:
     Parameters
     ----------
     masks : ndarray of shape (n, genes)
+        The subsets, one in each row.
     sizes : ndarray of shape (n,)
         The number of features in each.
     scores : ndarray of shape (n,)
@@ -103,6 +104,7 @@ class ObjectiveFront:
     Parameters
     ----------
     genomes : ndarray of shape (n, genes)
+        The genomes on the front, one in each row.
     objectives : ndarray of shape (n, objectives)
         As the function returned them.
     signs : tuple of float

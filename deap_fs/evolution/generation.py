@@ -53,6 +53,7 @@ class Generation:
     is_partial : bool
         Whether the budget interrupted this generation. The population is then the one from before it.
     space : Space
+        What a genome is.
 
     Examples
     --------

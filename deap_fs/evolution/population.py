@@ -23,6 +23,7 @@ class Population:
     Parameters
     ----------
     genomes : ndarray of shape (members, genes)
+        The genome of each member.
     fitness : ndarray of shape (members,)
         Higher is better. NaN means not evaluated, and a failure is minus infinity.
     traits : dict of ndarray, optional

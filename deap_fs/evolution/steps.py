@@ -28,6 +28,7 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     genomes : ndarray of shape (candidates, genes)
         They are changed in place.
     resample : callable, optional
@@ -77,6 +78,7 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     genomes : ndarray of bool, shape (copies × places, genes)
         Whole generations, one below the other. They are repaired in place.
     copies : int
@@ -121,6 +123,7 @@ def track_recent(context: Context, genomes: Array, fitness: Array) -> None:
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     genomes, fitness : ndarray
         As `tell` got them.
 
@@ -145,6 +148,7 @@ def track_best(context: Context, genomes: Array, fitness: Array) -> None:
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     genomes, fitness : ndarray
         As `tell` got them.
 
@@ -175,6 +179,7 @@ def local_search(context: Context, n: int) -> Array:
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     n : int
         How many.
 
@@ -208,6 +213,7 @@ def restart_if_stalled(context: Context, after: int | None) -> bool:
     Parameters
     ----------
     context : Context
+        The context that the strategy was given.
     after : int or None
         The number of generations without progress. None never restarts.
 

@@ -82,6 +82,7 @@ class BitIndividual(Individual):
     Parameters
     ----------
     genes : iterable of 0 and 1
+        The bits of the genome.
 
     Attributes
     ----------
@@ -105,6 +106,7 @@ class RealIndividual(Individual):
     Parameters
     ----------
     genes : iterable of float
+        The values of the genome.
 
     Attributes
     ----------

@@ -24,7 +24,8 @@ class ISBPSO(PSO):
 
     Parameters
     ----------
-    population_size : int
+    population_size : int, default=30
+        The number of particles.
     start : {"informed", "sparse", "uniform", "mutual_information"} or callable, optional
         How random genomes are drawn: by default "mutual_information". A function takes `(space, count, rng)`.
     initial : array-like of shape (n, genes), optional
