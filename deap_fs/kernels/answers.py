@@ -17,7 +17,8 @@ NO_CHANCE = -1e300
 @routine
 def write(design: Design, fold: int, values: Array, kind: int, out: Array) -> bool:
     """Answer for a fold's test rows from `values`: (rows, outputs). False if rounding picks a label."""
-    sound, count = True, values.shape[1]
+    sound = True
+    count = values.shape[1]
     for position in range(design.starts[fold], design.starts[fold + 1]):
         place = np.uint64(position)
         row = design.tests[place]
@@ -30,7 +31,9 @@ def write(design: Design, fold: int, values: Array, kind: int, out: Array) -> bo
             out[place, 1] = 1 / (1 + math.exp(values[row, 0] - values[row, 1]))
             out[place, 0] = 1 - out[place, 1]
         else:
-            winner, best, second = 0, values[row, 0], -np.inf
+            winner = 0
+            best = values[row, 0]
+            second = -np.inf
             for c in range(1, count):
                 value = values[row, c]
                 winner = c if value > best else winner

@@ -13,15 +13,15 @@ from deap_fs.kernels.disk_cache import DiskCache
 F = TypeVar("F", bound=Callable[..., Any])
 
 # numba checks only a function's own file for changes, but kernels call into each other's files.
-_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+_FILES = sorted(Path(__file__).parent.rglob("*.py"))
+_SOURCES = sha256(b"".join(path.read_bytes() for path in _FILES))
 # Nor does it tell code with bounds checks from code without.
 _SOURCES.update(bytes(bool(config.BOUNDSCHECK)))
 
 
 def _internal(function: F, **options: bool) -> F:
-    return cast(
-        F, njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
-    )
+    compile_function = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    return cast(F, compile_function(function))
 
 
 def helper(function: F) -> F:

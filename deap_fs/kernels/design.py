@@ -34,7 +34,8 @@ def select(masks: Array, member: int, chosen: Array) -> int:
 @routine
 def pack(design: Design, selected: Array, fold: int, panel: Array) -> None:
     """Copy the selected columns, as `fold` imputes them, to the rows of `panel`; pad with rows of zeros."""
-    columns, fills = design.columns, design.fills
+    columns = design.columns
+    fills = design.fills
     for j in range(len(selected)):
         feature = selected[j]
         fill = splat(fills[fold, feature] if len(fills) else 0.0)

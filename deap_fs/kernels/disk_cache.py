@@ -27,7 +27,9 @@ class _CheckedFiles(IndexDataCacheFile):
         if sha256(entry).digest() != checksum:
             return None
         own_key, data = pickle.loads(entry)
-        return data if own_key == key else None
+        if own_key != key:
+            return None
+        return data
 
     def _load_index(self) -> Any:
         with suppress(Exception):  # a damaged index counts as empty, so that saving replaces it

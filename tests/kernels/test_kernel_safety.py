@@ -88,16 +88,16 @@ print(small.halved(3.0))
 READS = """
 import numpy as np
 from numba import njit
-from deap_fs.kernels.simd import singles as simd
+from deap_fs.kernels.simd import singles
 from deap_fs.kernels.simd import tiles
 from deap_fs.kernels.compiling import inner
 
 @inner
 def read(singles, doubles, kind, step):
     if kind == 0:
-        return simd.lane_sum(simd.load(singles, len(singles) - simd.LANES + step))
+        return singles.lane_sum(singles.load(singles, len(singles) - singles.LANES + step))
     if kind == 1:
-        simd.store_tile(singles, step, simd.zero_tile())
+        singles.store_tile(singles, step, singles.zero_tile())
     if kind == 2:
         return tiles.total(tiles.load(doubles, 0, step))
     if kind == 3:
@@ -106,7 +106,7 @@ def read(singles, doubles, kind, step):
 
 call = njit(lambda singles, doubles, kind, step: read(singles, doubles, kind, step))
 for kind in range(4):
-    arrays = np.zeros(simd.LANES**2, np.float32), np.zeros((8, 8))
+    arrays = np.zeros(singles.LANES**2, np.float32), np.zeros((8, 8))
     call(*arrays, kind, 0)
     try:
         call(*arrays, kind, 1)

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import deap_fs as fs
-from deap_fs.kernels.knn import tree as knn_tree
+from deap_fs.kernels.knn import tree
 
 SPLITTERS = [
     ms.KFold(4),
@@ -144,8 +144,8 @@ def test_many_rows_in_few_dimensions_go_through_a_tree(weights, scoring, monkeyp
     X, y = classes(30_000, 3, count=4)
     X[::7, 1] = np.nan
     model = make_pipeline(SimpleImputer(), StandardScaler(), KNeighborsClassifier(weights=weights))
-    finished, predict = [], knn_tree.predict
-    monkeypatch.setattr(knn_tree, "predict", lambda *given: finished.append(predict(*given)) or finished[-1])
+    finished, predict = [], tree.predict
+    monkeypatch.setattr(tree, "predict", lambda *given: finished.append(predict(*given)) or finished[-1])
     score = fs.FeatureSubset(model, X, y, cv=ms.KFold(2), scoring=scoring).score([1, 1, 0])[0]
     expected = ms.cross_val_score(model, X[:, :2], y, cv=ms.KFold(2), scoring=scoring).mean()
     assert finished == [True, True]

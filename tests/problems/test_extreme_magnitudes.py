@@ -14,7 +14,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from test_compiled import MODELS, each_model, finest_metric, sample
 
 import deap_fs as fs
-from deap_fs.kernels import real_steps
+from deap_fs.kernels.operators import real_steps
 from deap_fs.problems import fitting
 
 HUGE = np.finfo(float).max

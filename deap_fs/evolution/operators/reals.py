@@ -20,7 +20,7 @@ from deap_fs.spaces.drawing import coin_flips, scattered
 @cache
 def _steps() -> Any:
     """The kernels, imported late so that a search over bits needs no numba."""
-    return import_module("deap_fs.kernels.real_steps")
+    return import_module("deap_fs.kernels.operators.real_steps")
 
 
 def _approach(first: Array, second: Array, shares: Array) -> None:

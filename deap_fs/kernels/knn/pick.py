@@ -12,7 +12,7 @@ from numba import types
 
 from deap_fs.kernels.compiling import inner
 from deap_fs.kernels.knn.screen import Margin, Scratch, Screen
-from deap_fs.kernels.simd import singles as simd
+from deap_fs.kernels.simd import singles
 from deap_fs.kernels.simd.singles import LANES, Vector, load, splat, store
 
 #: A place must fit in the fraction of a single-precision number.
@@ -25,27 +25,29 @@ def _by_bits(comparison: str) -> Any:
     """Positive numbers order as their bits do, and integers compare sooner."""
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        first, second = builder.bitcast(a, _WORDS), builder.bitcast(b, _WORDS)
+        first = builder.bitcast(a, _WORDS)
+        second = builder.bitcast(b, _WORDS)
         chosen = builder.select(builder.icmp_signed(comparison, first, second), first, second)
         return builder.bitcast(chosen, a.type)
 
-    return simd.instruction(Vector, Vector, Vector)(emit)
+    return singles.instruction(Vector, Vector, Vector)(emit)
 
 
-_lower, _higher = _by_bits("<"), _by_bits(">")
+_lower = _by_bits("<")
+_higher = _by_bits(">")
 
 
-@simd.instruction(Vector, Vector, types.int32, types.int32)
+@singles.instruction(Vector, Vector, types.int32, types.int32)
 def _with_low_bits(builder: Any, vector: Any, bits: Any, mask: Any) -> Any:
     bits, mask = (
-        builder.bitcast(simd.emit_splat(builder, builder.bitcast(word, ir.FloatType())), _WORDS)
+        builder.bitcast(singles.emit_splat(builder, builder.bitcast(word, ir.FloatType())), _WORDS)
         for word in (bits, mask)
     )
     kept = builder.and_(builder.bitcast(vector, _WORDS), builder.not_(mask))
     return builder.bitcast(builder.or_(kept, bits), vector.type)
 
 
-@simd.instruction(types.uint64, types.intp)
+@singles.instruction(types.uint64, types.intp)
 def _place_mask(builder: Any, hits: Any) -> Any:
     """The fewest low bits that hold any number up to `hits`."""
     return builder.lshr(hits.type(-1), builder.ctlz(hits, ir.IntType(1)(1)))
@@ -69,8 +71,10 @@ def rank(screen: Screen, scratch: Scratch, hits: int, k: int, margin: Margin) ->
     for level in range(k + 1):
         store(nearest, level * LANES, splat(np.inf))
     for hit in range(0, hits, 4):
-        a, b = _key(scratch, hit, hits, margin), _key(scratch, hit + 1, hits, margin)
-        c, d = _key(scratch, hit + 2, hits, margin), _key(scratch, hit + 3, hits, margin)
+        a = _key(scratch, hit, hits, margin)
+        b = _key(scratch, hit + 1, hits, margin)
+        c = _key(scratch, hit + 2, hits, margin)
+        d = _key(scratch, hit + 3, hits, margin)
         for level in range(min(k + 1, hit + 4)):
             held = load(nearest, level * LANES)
             held, a = _lower(held, a), _higher(held, a)
@@ -84,7 +88,7 @@ def rank(screen: Screen, scratch: Scratch, hits: int, k: int, margin: Margin) ->
     limit = (load(nearest, (k - 1) * LANES) * margin.stretch + margin.slack) * splat(grain * grain)
     store(scratch.limits, 0, limit - margin.offset)
     store(scratch.limits, LANES, margin.offset)
-    return np.intp(simd.lanes_below(load(nearest, k * LANES), limit))  # type: ignore[return-value]
+    return np.intp(singles.lanes_below(load(nearest, k * LANES), limit))  # type: ignore[return-value]
 
 
 @inner
@@ -100,7 +104,8 @@ def distance_of(scratch: Scratch, hit: int, lane: int) -> float:
 @inner
 def list_candidates(scratch: Scratch, hits: int, lane: int) -> int:
     """Put every hit that may be among a lane's k nearest in `scratch.candidates`, and count them."""
-    count, limit = 0, scratch.limits[0, lane]
+    count = 0
+    limit = scratch.limits[0, lane]
     for hit in range(hits):
         scratch.candidates[np.uint64(count)] = hit
         count += scratch.distances[scratch.hits[hit], lane] < limit

@@ -8,11 +8,17 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import inner, kernel
-from deap_fs.kernels.knn import pick as knn_pick
-from deap_fs.kernels.knn import screen as knn_screen
-from deap_fs.kernels.knn import vote as knn_vote
-from deap_fs.kernels.knn.screen import Scratch, Screen
-from deap_fs.kernels.knn.vote import Best, Neighbours
+from deap_fs.kernels.knn import pick
+from deap_fs.kernels.knn.screen import (
+    Scratch,
+    Screen,
+    margin_of,
+    measure_rows,
+    pack_queries,
+    pack_rows,
+    shortlist,
+)
+from deap_fs.kernels.knn.vote import Best, Neighbours, cell, clear, offer, term, vote
 from deap_fs.kernels.simd.singles import LANES, lowest_bit
 
 
@@ -30,7 +36,8 @@ def predict(
 
     A mask is given up once its near-ties have cost more than its allowance of candidates a query.
     """
-    chosen, done = np.empty(masks.shape[1], np.intp), np.empty(len(masks), np.bool_)
+    chosen = np.empty(masks.shape[1], np.intp)
+    done = np.empty(len(masks), np.bool_)
     for m in range(len(masks)):
         width = 0
         for feature in range(masks.shape[1]):
@@ -52,43 +59,46 @@ def _predict(
     best: Best,
     out: Array,
 ) -> bool:
-    width, k, slots, previous, surplus = len(selected), model.k, screen.slots, -1, 0
+    width = len(selected)
+    k = model.k
+    slots = screen.slots
+    previous, surplus = -1, 0
     scratch.words[:] = 0
     for feature in selected:
         scratch.words[feature >> 6] |= np.uint64(1) << np.uint64(feature & 63)
     for tile in range(len(slots)):
         pattern = screen.patterns[tile]
-        size = knn_screen.pack_queries(screen, scratch, selected, tile)
+        size = pack_queries(screen, scratch, selected, tile)
         if previous < 0 or (pattern != previous and screen.differs_by_fold):
             if previous < 0 or len(screen.fills):
-                knn_screen.pack_rows(screen, scratch, selected, pattern)
-            knn_screen.measure_rows(screen, scratch, width)
+                pack_rows(screen, scratch, selected, pattern)
+            measure_rows(screen, scratch, width)
         previous = pattern
-        margin = knn_screen.margin_of(screen, width, size)
-        hits = knn_screen.shortlist(screen, scratch, width, tile, k, margin)
-        unsure = knn_pick.rank(screen, scratch, hits, k, margin)
+        margin = margin_of(screen, width, size)
+        hits = shortlist(screen, scratch, width, tile, k, margin)
+        unsure = pick.rank(screen, scratch, hits, k, margin)
 
         for lane in range(LANES):
-            place, query, fold = slots[tile, lane, 0], slots[tile, lane, 1], slots[tile, lane, 2]
+            place = slots[tile, lane, 0]
+            query = slots[tile, lane, 1]
+            fold = slots[tile, lane, 2]
             if place < 0:
                 break
             if unsure >> lane & 1 or model.weighted:
-                count = knn_pick.list_candidates(scratch, hits, lane)
+                count = pick.list_candidates(scratch, hits, lane)
                 surplus += count - k
-                knn_vote.clear(best)
+                clear(best)
                 for seen in range(count):
                     hit = scratch.candidates[seen]
                     row = scratch.hit_rows[hit]
                     if screen.exact:
-                        knn_vote.offer(best, knn_pick.distance_of(scratch, hit, lane), row)
+                        offer(best, pick.distance_of(scratch, hit, lane), row)
                     else:
-                        knn_vote.offer(
-                            best, _distance(model, screen.unusual, scratch.words, fold, query, row), row
-                        )
+                        offer(best, _distance(model, screen.unusual, scratch.words, fold, query, row), row)
             else:
                 for level in range(k):
-                    best.rows[level] = scratch.hit_rows[knn_pick.nearest_hit(scratch, hits, lane, level)]
-            knn_vote.vote(model, best, out, place)
+                    best.rows[level] = scratch.hit_rows[pick.nearest_hit(scratch, hits, lane, level)]
+            vote(model, best, out, place)
         if surplus > allowance * LANES * (tile + 4):
             return False
     return True
@@ -103,6 +113,6 @@ def _distance(model: Neighbours, unusual: Array, words: Array, fold: int, query:
         while bits:
             feature = np.uint64(64 * word + lowest_bit(bits))
             bits &= bits - np.uint64(1)
-            gap = knn_vote.cell(model, fold, query, feature) - knn_vote.cell(model, fold, row, feature)
-            distance += knn_vote.term(gap, model.scales[fold, feature], model.manhattan)
+            gap = cell(model, fold, query, feature) - cell(model, fold, row, feature)
+            distance += term(gap, model.scales[fold, feature], model.manhattan)
     return distance

@@ -10,8 +10,8 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import inner
-from deap_fs.kernels.knn import tiles as knn_tiles
-from deap_fs.kernels.simd import singles as simd
+from deap_fs.kernels.knn import tiles
+from deap_fs.kernels.simd import singles
 from deap_fs.kernels.simd.singles import LANES, load, maximum, minimum, splat, store
 
 # |t|^2 - 2 q.t costs half as much as differences do, but needs one scale for all the queries of a tile.
@@ -60,17 +60,18 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(screen: Screen, widest: int, k: int) -> Scratch:
-    rows, nearest = len(screen.row_ids), simd.aligned(k + 1, LANES)
+    rows = len(screen.row_ids)
+    nearest = singles.aligned(k + 1, LANES)
     kept, near_blocks, hits, hit_rows, candidates = np.empty((5, rows + 1), np.uint32)
     return Scratch(
         words=np.empty(screen.unusual.shape[1], np.uint64),
-        panel=simd.aligned(rows * widest),
-        norms=simd.aligned(rows),
-        query=simd.aligned(2 * widest * LANES),
-        mirrors=simd.aligned(rows * rows // 2 if screen.symmetric and widest >= _WIDE else 0),
-        distances=simd.aligned(rows, LANES),
+        panel=singles.aligned(rows * widest),
+        norms=singles.aligned(rows),
+        query=singles.aligned(2 * widest * LANES),
+        mirrors=singles.aligned(rows * rows // 2 if screen.symmetric and widest >= _WIDE else 0),
+        distances=singles.aligned(rows, LANES),
         kept=kept,
-        lows=simd.aligned(rows),
+        lows=singles.aligned(rows),
         near_blocks=near_blocks,
         hits=hits,
         hit_rows=hit_rows,
@@ -101,26 +102,32 @@ def margin_of(screen: Screen, width: int, size: Any) -> Margin:
 @inner
 def pack_rows(screen: Screen, scratch: Scratch, selected: Array, pattern: int) -> None:
     """Copy the selected columns into blocks, in the order in which they will be read."""
-    columns, panel, rows = screen.columns, scratch.panel, len(screen.row_ids)
+    columns = screen.columns
+    panel = scratch.panel
+    rows = len(screen.row_ids)
     for j in range(len(selected)):
         fill = splat(screen.fills[pattern, selected[j]] if len(screen.fills) else 0.0)
         source = selected[j] * rows
         for block in range(rows // LANES):
             values = load(columns, source + block * LANES)
-            known = simd.lanes_below(values, splat(np.inf))
-            store(panel, (block * len(selected) + j) * LANES, simd.choose(known, values, fill))
+            known = singles.lanes_below(values, splat(np.inf))
+            store(panel, (block * len(selected) + j) * LANES, singles.choose(known, values, fill))
 
 
 @inner
 def pack_queries(screen: Screen, scratch: Scratch, selected: Array, tile: int) -> Any:
     """Gather a tile's selected columns, and return the size of each query in the metric."""
-    queries, scales, query, form = screen.queries, screen.scales, scratch.query, screen.form
-    features, pattern = queries.shape[1], screen.patterns[tile]
+    queries = screen.queries
+    scales = screen.scales
+    query = scratch.query
+    form = screen.form
+    features = queries.shape[1]
+    pattern = screen.patterns[tile]
     size = splat(0.0)
     for j in range(len(selected)):
         values = load(queries, (tile * features + selected[j]) * LANES)
         scale = load(scales, (pattern * features + selected[j]) * LANES)
-        size = size + (simd.absolute(values) if form == MAGNITUDES else values * values)
+        size = size + (singles.absolute(values) if form == MAGNITUDES else values * values)
         store(query, 2 * j * LANES, splat(-2.0) * scale * values if form == PRODUCTS else values)
         store(query, (2 * j + 1) * LANES, scale)
     return size
@@ -129,36 +136,43 @@ def pack_queries(screen: Screen, scratch: Scratch, selected: Array, tile: int) -
 @inner
 def measure_rows(screen: Screen, scratch: Scratch, width: int) -> None:
     """The |t|^2 of each row, at the scale of the packed queries."""
-    panel, query = scratch.panel, scratch.query
+    panel = scratch.panel
+    query = scratch.query
     for block in range(len(scratch.norms) // LANES):
         total = splat(0.0)
         for j in range(width if screen.form == PRODUCTS else 0):
             scaled = load(panel, (block * width + j) * LANES) * load(query, (2 * j + 1) * LANES)
-            total = simd.multiply_add(scaled, scaled, total)
+            total = singles.multiply_add(scaled, scaled, total)
         store(scratch.norms, block * LANES, total)
 
 
 @inner
 def _sums(screen: Screen, scratch: Scratch, width: int, tile: int, block: int) -> Any:
     """The packed queries against a block: distances, or the products that are part of them."""
-    mirrored, early, late = screen.symmetric and width >= _WIDE, min(tile, block), max(tile, block)
+    mirrored = screen.symmetric and width >= _WIDE
+    early = min(tile, block)
+    late = max(tile, block)
     mirror = (late * (late - 1) // 2 + early) * LANES * LANES
     if mirrored and block < tile:
-        return knn_tiles.load(scratch.mirrors, mirror)
+        return tiles.load(scratch.mirrors, mirror)
 
-    panel, query, sums, start = scratch.panel, scratch.query, simd.zero_tile(), block * width * LANES
+    panel = scratch.panel
+    query = scratch.query
+    sums = singles.zero_tile()
+    start = block * width * LANES
     if screen.form == PRODUCTS:
         for j in range(width):
-            sums = simd.add_products(sums, load(query, 2 * j * LANES), panel, start + j * LANES)
+            sums = singles.add_products(sums, load(query, 2 * j * LANES), panel, start + j * LANES)
     else:
         for j in range(width):
-            values, scale = load(query, 2 * j * LANES), load(query, (2 * j + 1) * LANES)
+            values = load(query, 2 * j * LANES)
+            scale = load(query, (2 * j + 1) * LANES)
             if screen.form == SQUARES:
-                sums = knn_tiles.add_squares(sums, values, scale, panel, start + j * LANES)
+                sums = tiles.add_squares(sums, values, scale, panel, start + j * LANES)
             else:
-                sums = knn_tiles.add_magnitudes(sums, values, scale, panel, start + j * LANES)
+                sums = tiles.add_magnitudes(sums, values, scale, panel, start + j * LANES)
     if mirrored and block > tile:
-        simd.store_tile(scratch.mirrors, mirror, knn_tiles.transposed(sums))
+        singles.store_tile(scratch.mirrors, mirror, tiles.transposed(sums))
     return sums
 
 
@@ -168,13 +182,12 @@ def shortlist(screen: Screen, scratch: Scratch, width: int, tile: int, k: int, m
 
     A query's kth neighbour is no farther than the kth lowest of its blocks' minima, which is cheap to follow.
     """
-    distances, nearest, lows, blocks = (
-        scratch.distances,
-        scratch.nearest,
-        scratch.lows,
-        screen.coverage.shape[1],
-    )
-    pattern, levels = np.uint64(screen.patterns[tile]), k if k < blocks else 0
+    distances = scratch.distances
+    nearest = scratch.nearest
+    lows = scratch.lows
+    blocks = screen.coverage.shape[1]
+    pattern = np.uint64(screen.patterns[tile])
+    levels = k if k < blocks else 0
     far = limit = splat(np.inf)
     for level in range(levels):
         store(nearest, level * LANES, far)
@@ -184,35 +197,35 @@ def shortlist(screen: Screen, scratch: Scratch, width: int, tile: int, k: int, m
         coverage = screen.coverage[pattern, block]
         if coverage == NONE:
             continue
-        sums = knn_tiles.add_numbers(_sums(screen, scratch, width, tile, block), scratch.norms, block * LANES)
+        sums = tiles.add_numbers(_sums(screen, scratch, width, tile, block), scratch.norms, block * LANES)
         at = kept * LANES * LANES
-        simd.store_tile(distances, at, sums)
-        lowest = knn_tiles.lowest(sums)
+        singles.store_tile(distances, at, sums)
+        lowest = tiles.lowest(sums)
         if coverage == SOME:
             lowest = far
             for row in range(LANES):
                 lanes = screen.trains[pattern, np.uint64(block * LANES + row)]
-                distance = simd.choose(lanes, load(distances, at + row * LANES), far)
+                distance = singles.choose(lanes, load(distances, at + row * LANES), far)
                 store(distances, at + row * LANES, distance)
                 lowest = minimum(lowest, distance)
         store(lows, kept * LANES, lowest)
         scratch.kept[np.uint64(kept)] = block
-        kept += simd.lanes_below(lowest, limit) != 0
+        kept += singles.lanes_below(lowest, limit) != 0
         if levels:
             held = far
             for level in range(levels):
                 held = load(nearest, level * LANES)
                 held, lowest = minimum(held, lowest), maximum(held, lowest)
                 store(nearest, level * LANES, held)
-            limit = simd.multiply_add(held + margin.offset, margin.stretch, margin.slack) - margin.offset
+            limit = singles.multiply_add(held + margin.offset, margin.stretch, margin.slack) - margin.offset
 
     near = hits = 0
     for slot in range(kept):
         scratch.near_blocks[np.uint64(near)] = slot
-        near += simd.lanes_below(load(lows, slot * LANES), limit) != 0
+        near += singles.lanes_below(load(lows, slot * LANES), limit) != 0
     for place in range(near):
         first = scratch.near_blocks[place] * LANES
         for row in range(LANES):
             scratch.hits[np.uint64(hits)] = first + row
-            hits += simd.lanes_below(load(distances, (first + row) * LANES), limit) != 0
+            hits += singles.lanes_below(load(distances, (first + row) * LANES), limit) != 0
     return hits

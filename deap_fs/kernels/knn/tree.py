@@ -6,8 +6,7 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import inner, kernel
-from deap_fs.kernels.knn import vote as knn_vote
-from deap_fs.kernels.knn.vote import Best, Neighbours
+from deap_fs.kernels.knn.vote import Best, Neighbours, cell, clear, offer, term, vote
 from deap_fs.kernels.simd import doubles
 from deap_fs.kernels.simd.singles import lowest_bit
 from deap_fs.kernels.simd.tiles import WIDTH, load, splat, store
@@ -43,7 +42,8 @@ def predict(
     out: Array,
 ) -> bool:
     """Fill `out` (test rows, values), unless the searches cost over `budget` nanoseconds a query by count."""
-    count, width = len(train), len(selected)
+    count = len(train)
+    width = len(selected)
     most_nodes = count // 4 + 3  # ample, unless splits are very uneven, when some leaves stay large
     tree = Tree(
         np.zeros((width + 1, count + WIDTH)),
@@ -58,16 +58,18 @@ def predict(
     for place in range(count):
         tree.points[width, place] = train[place]
         for j in range(width):
-            tree.points[j, place] = knn_vote.cell(model, fold, train[place], selected[j])
+            tree.points[j, place] = cell(model, fold, train[place], selected[j])
     _build(tree, best)
 
-    query, waiting, bounds = np.empty(width), np.empty(most_nodes, np.intp), np.empty(most_nodes)
+    query = np.empty(width)
+    waiting = np.empty(most_nodes, np.intp)
+    bounds = np.empty(most_nodes)
     cost = 0.0
     for place in range(len(test)):
         for j in range(width):
-            query[j] = knn_vote.cell(model, fold, test[place], selected[j])
+            query[j] = cell(model, fold, test[place], selected[j])
         cost += _search(tree, query, model.manhattan, waiting, bounds, best)
-        knn_vote.vote(model, best, out, place)
+        vote(model, best, out, place)
         if cost > budget * (place + 32):
             return False
     return True
@@ -76,19 +78,25 @@ def predict(
 @inner
 def _build(tree: Tree, best: Best) -> None:
     """Split each node at the mean of its widest side."""
-    nodes, node, made = tree.nodes, 0, 1
+    nodes = tree.nodes
+    node = 0
+    made = 1
     leaf = max(_LEAF, 8 * len(tree.scales))  # in many dimensions, boxes cost more and rule out less
     nodes[0, START], nodes[0, STOP] = 0, tree.strays.shape[1]
     while node < made:
-        start, stop = nodes[node, START], nodes[node, STOP]
-        axis, nodes[node, CHILD] = _measure_box(tree, node), 0
+        start = nodes[node, START]
+        stop = nodes[node, STOP]
+        axis = _measure_box(tree, node)
+        nodes[node, CHILD] = 0
         if axis < 0 and stop - start > len(best.rows) and not best.tie_factor:
             _keep_lowest_rows(tree, node, best)
         elif axis >= 0 and stop - start > leaf and made + 2 <= len(nodes):
             middle = _split(tree, node, axis)
             nodes[node, CHILD] = made
-            nodes[made, START], nodes[made, STOP] = start, middle
-            nodes[made + 1, START], nodes[made + 1, STOP] = middle, stop
+            nodes[made, START] = start
+            nodes[made, STOP] = middle
+            nodes[made + 1, START] = middle
+            nodes[made + 1, STOP] = stop
             made += 2
         node += 1
 
@@ -97,9 +105,9 @@ def _build(tree: Tree, best: Best) -> None:
 def _keep_lowest_rows(tree: Tree, node: int, best: Best) -> None:
     """Of identical points, only k can be neighbours."""
     start = tree.nodes[node, START]
-    knn_vote.clear(best)
+    clear(best)
     for place in range(start, tree.nodes[node, STOP]):
-        knn_vote.offer(best, 0.0, np.uint32(tree.points[-1, place]))
+        offer(best, 0.0, np.uint32(tree.points[-1, place]))
     for rank in range(len(best.rows)):
         tree.points[-1, start + rank] = best.rows[rank]
     tree.nodes[node, STOP] = start + len(best.rows)
@@ -108,32 +116,46 @@ def _keep_lowest_rows(tree: Tree, node: int, best: Best) -> None:
 @inner
 def _measure_box(tree: Tree, node: int) -> int:
     """Return the axis of the widest side, or -1 if the box is a point."""
-    start, stop, points = tree.nodes[node, START], tree.nodes[node, STOP], tree.points
-    axis, widest, rest = -1, -1.0, stop - (stop - start) % WIDTH
+    start = tree.nodes[node, START]
+    stop = tree.nodes[node, STOP]
+    points = tree.points
+    axis = -1
+    widest = -1.0
+    rest = stop - (stop - start) % WIDTH
     for j in range(len(tree.scales)):
         lows = highs = splat(points[j, start])
         for first in range(start, rest, WIDTH):
             values = load(points, j, first)
-            lows, highs = doubles.minimum(lows, values), doubles.maximum(highs, values)
-        low, high = doubles.least(lows), doubles.greatest(highs)
+            lows = doubles.minimum(lows, values)
+            highs = doubles.maximum(highs, values)
+        low = doubles.least(lows)
+        high = doubles.greatest(highs)
         for place in range(rest, stop):
-            low, high = min(low, points[j, np.uint64(place)]), max(high, points[j, np.uint64(place)])
-        tree.boxes[node, j, 0], tree.boxes[node, j, 1] = low, high
+            low = min(low, points[j, np.uint64(place)])
+            high = max(high, points[j, np.uint64(place)])
+        tree.boxes[node, j, 0] = low
+        tree.boxes[node, j, 1] = high
         if high > low and (high - low) * tree.scales[j] > widest:
-            axis, widest = j, (high - low) * tree.scales[j]
+            axis = j
+            widest = (high - low) * tree.scales[j]
     return axis
 
 
 @inner
 def _split(tree: Tree, node: int, axis: int) -> int:
     """Bring the node's points that lie below the mean to its front, and return where the others start."""
-    start, stop, strays = tree.nodes[node, START], tree.nodes[node, STOP], tree.strays
-    values, mean = tree.points[axis, start:stop], 0.0
+    start = tree.nodes[node, START]
+    stop = tree.nodes[node, STOP]
+    strays = tree.strays
+    values = tree.points[axis, start:stop]
+    mean = 0.0
     for place in range(len(values)):
         mean += values[place]
     mean /= len(values)
-    low, high = tree.boxes[node, axis, 0], tree.boxes[node, axis, 1]
-    pivot, below = mean if low < mean <= high else high, 0
+    low = tree.boxes[node, axis, 0]
+    high = tree.boxes[node, axis, 1]
+    pivot = mean if low < mean <= high else high
+    below = 0
     for place in range(len(values)):
         below += values[place] < pivot
 
@@ -146,7 +168,8 @@ def _split(tree: Tree, node: int, axis: int) -> int:
         late += values[np.uint64(place)] < pivot
     for j in range(len(tree.points)):
         for pair in range(early):
-            a, b = strays[0, pair], strays[1, pair]
+            a = strays[0, pair]
+            b = strays[1, pair]
             tree.points[j, a], tree.points[j, b] = tree.points[j, b], tree.points[j, a]
     return start + below  # type: ignore[no-any-return]
 
@@ -155,7 +178,7 @@ def _split(tree: Tree, node: int, axis: int) -> int:
 def _search(tree: Tree, query: Array, manhattan: bool, waiting: Array, bounds: Array, best: Best) -> float:
     """Fill `best`, nearer boxes first, and return the rough cost in nanoseconds."""
     nodes = tree.nodes
-    knn_vote.clear(best)
+    clear(best)
     waiting[0], bounds[0], depth, cost = 0, 0.0, 1, 0.0
     while depth:
         depth -= 1
@@ -164,7 +187,8 @@ def _search(tree: Tree, query: Array, manhattan: bool, waiting: Array, bounds: A
             continue
         child = nodes[node, CHILD]
         if child > 0:
-            first, second = _bound(tree, child, query, manhattan), _bound(tree, child + 1, query, manhattan)
+            first = _bound(tree, child, query, manhattan)
+            second = _bound(tree, child + 1, query, manhattan)
             swapped = second < first
             waiting[depth], bounds[depth] = child + (not swapped), max(first, second)
             waiting[depth + 1], bounds[depth + 1] = child + swapped, min(first, second)
@@ -177,7 +201,7 @@ def _search(tree: Tree, query: Array, manhattan: bool, waiting: Array, bounds: A
 
 @inner
 def _scan(tree: Tree, start: int, stop: int, query: Array, manhattan: bool, best: Best) -> float:
-    """Offer a leaf's points to `best`, and return the cost. Sums round just as `knn_vote.term`'s do."""
+    """Offer a leaf's points to `best`, and return the cost. Sums round just as `vote.term`'s do."""
     offers = 0
     for first in range(start, stop, WIDTH):
         distances = splat(0.0)
@@ -189,8 +213,9 @@ def _scan(tree: Tree, start: int, stop: int, query: Array, manhattan: bool, best
         lanes &= (1 << min(stop - first, WIDTH)) - 1
         while lanes:
             lane = lowest_bit(lanes)
-            knn_vote.offer(best, tree.distances[0, lane], np.uint32(tree.points[-1, first + lane]))
-            lanes, offers = lanes & (lanes - 1), offers + 1
+            offer(best, tree.distances[0, lane], np.uint32(tree.points[-1, first + lane]))
+            lanes = lanes & (lanes - 1)
+            offers = offers + 1
     return (stop - start) * (len(query) + 2) / 8 + offers * (10 if len(best.rows) < 32 else 40)
 
 
@@ -200,5 +225,5 @@ def _bound(tree: Tree, node: int, query: Array, manhattan: bool) -> float:
     distance = 0.0
     for j in range(len(query)):
         nearest = min(max(query[j], tree.boxes[np.uint64(node), j, 0]), tree.boxes[np.uint64(node), j, 1])
-        distance += knn_vote.term(query[j] - nearest, tree.scales[j], manhattan)
+        distance += term(query[j] - nearest, tree.scales[j], manhattan)
     return distance

@@ -58,13 +58,16 @@ def cell(model: Neighbours, fold: int, row: int, feature: Any) -> float:
 @inner
 def term(gap: float, scale: float, manhattan: bool) -> float:
     """One feature's part of a distance."""
-    return abs(gap * scale) if manhattan else (gap * scale) * (gap * scale)
+    if manhattan:
+        return abs(gap * scale)
+    return (gap * scale) * (gap * scale)
 
 
 @inner
 def clear(best: Best) -> None:
     for rank in range(len(best.rows)):
-        best.distances[rank], best.rows[rank] = np.inf, 2**32 - 1
+        best.distances[rank] = np.inf
+        best.rows[rank] = 2**32 - 1
 
 
 @inner
@@ -75,7 +78,9 @@ def _precedes(distance: float, row: int, other_distance: float, other_row: int) 
 
 @inner
 def offer(best: Best, distance: float, row: Any) -> None:
-    distances, rows, place, child = best.distances, best.rows, 0, 1
+    distances = best.distances
+    rows = best.rows
+    place, child = 0, 1
     if best.tie_factor and distance <= distances[0]:
         count = best.offered_count[0]
         best.offered_distances[count] = distance
@@ -85,25 +90,30 @@ def offer(best: Best, distance: float, row: Any) -> None:
     if not _precedes(distance, row, distances[0], rows[0]):
         return
     while child < len(rows):
-        left, right = np.uint64(child), np.uint64(min(child + 1, len(rows) - 1))
+        left = np.uint64(child)
+        right = np.uint64(min(child + 1, len(rows) - 1))
         worse = left + np.uint64(_precedes(distances[left], rows[left], distances[right], rows[right]))
         if not _precedes(distance, row, distances[worse], rows[worse]):
             break
         distances[np.uint64(place)], rows[np.uint64(place)] = distances[worse], rows[worse]
-        place, child = int(np.intp(worse)), int(2 * np.intp(worse) + 1)
-    distances[np.uint64(place)], rows[np.uint64(place)] = distance, row
+        place = int(np.intp(worse))
+        child = int(2 * np.intp(worse) + 1)
+    distances[np.uint64(place)] = distance
+    rows[np.uint64(place)] = row
 
 
 @inner
 def _weigh(model: Neighbours, distances: Array) -> float:
     """Turn the distances into weights, and return their sum."""
-    least, mass = np.inf, 0.0
+    least = np.inf
+    mass = 0.0
     for rank in range(model.k):
         least = min(least, distances[rank])
     for rank in range(model.k):
         # Neighbours at no distance share all the weight.
         weight = 1.0 if distances[rank] == least else least / distances[rank]
-        weight = weight if model.manhattan else math.sqrt(weight)
+        if not model.manhattan:
+            weight = math.sqrt(weight)
         if model.answer == LABEL:  # whole numbers add up alike in any order, so a tied vote stays tied
             weight = np.rint(weight * 2.0**40)
         distances[rank] = weight
@@ -154,13 +164,11 @@ def vote(model: Neighbours, best: Best, out: Array, place: int) -> None:
     if best.offered_count[0]:
         _vote_with_ties(model, best, out, place)
         return
-    weights, rows, totals, labels, weighted = (
-        best.distances,
-        best.rows,
-        best.totals,
-        model.labels,
-        model.weighted,
-    )
+    weights = best.distances
+    rows = best.rows
+    totals = best.totals
+    labels = model.labels
+    weighted = model.weighted
     mass = _weigh(model, weights) if weighted else model.k
 
     if model.answer == MEAN:
@@ -171,7 +179,8 @@ def vote(model: Neighbours, best: Best, out: Array, place: int) -> None:
             out[place, output] = total / mass
         return
 
-    winner, most = labels[rows[0]], 0.0
+    winner = labels[rows[0]]
+    most = 0.0
     for rank in range(model.k):
         label = labels[rows[rank]]
         total = totals[label] + (weights[rank] if weighted else 1.0)

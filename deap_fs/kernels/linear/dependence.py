@@ -7,8 +7,8 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear import linalg
-from deap_fs.kernels.linear import primal as linear_primal
 from deap_fs.kernels.linear.model import Model, Scratch
+from deap_fs.kernels.linear.primal import PROHIBITIVE, find_moments, look_up_moments
 from deap_fs.kernels.simd.tiles import WIDTH, flag, index, padded, set_tile
 
 #: The columns that are dropped hold at most this many times the scatter of those that stay.
@@ -20,15 +20,17 @@ _TOLERANCE = 1e-10
 @kernel
 def drop_dependent(masks: Array, design: Design, model: Model, scratch: Scratch) -> None:
     """Clear such columns in `masks`. The first fold names the suspects, and all the rows must agree."""
-    system, scatters, fold = scratch.system, scratch.metric, index(0)
+    system = scratch.system
+    scatters = scratch.metric
+    fold = index(0)
     for m in range(len(masks)):
         size = select(masks, m, scratch.chosen)
         selected = scratch.chosen[:size]
         pack(design, selected, fold, scratch.panel)
         if len(model.moments):
-            linear_primal.look_up_moments(model, selected, fold, system)
+            look_up_moments(model, selected, fold, system)
         else:
-            linear_primal.find_moments(design, model, scratch, size, fold, flag(False))
+            find_moments(design, model, scratch, size, fold, flag(False))
         for a in range(size):
             mean = system[a, padded(size)] / model.counts[fold, 0]
             for b in range(a, size):
@@ -41,7 +43,7 @@ def drop_dependent(masks: Array, design: Design, model: Model, scratch: Scratch)
             balance += MOST_DROPPED * scatters[j] * design.scales[fold, selected[j]] ** 2
         linalg.copy(scratch.spare, system, size, size)
         for j in suspects:
-            scratch.spare[j, j] = linear_primal.PROHIBITIVE
+            scratch.spare[j, j] = PROHIBITIVE
             balance -= (1 + MOST_DROPPED) * scatters[j] * design.scales[fold, selected[j]] ** 2
         if not (balance > 0 and linalg.factor(scratch.spare, size)):
             continue
@@ -58,7 +60,8 @@ def drop_dependent(masks: Array, design: Design, model: Model, scratch: Scratch)
 @routine
 def _list_suspects(scratch: Scratch, size: int) -> int:
     """List in `members` the columns of which elimination by the earlier ones leaves next to nothing."""
-    rest, count = scratch.spare, 0
+    rest = scratch.spare
+    count = 0
     linalg.copy(rest, scratch.system, size, size)
     for j in range(size):
         if rest[j, j] > _TOLERANCE * abs(scratch.metric[j]):

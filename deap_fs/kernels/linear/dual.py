@@ -22,12 +22,17 @@ from deap_fs.kernels.simd.tiles import (
 
 
 @routine
-def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, fresh: bool) -> bool:
+def solve_dual(
+    design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, fresh: bool
+) -> bool:
     """Fill `sums`, `duals` and `coefficients`, and leave the Cholesky factor in `system`. False if in doubt.
 
     `fresh` says that `scratch.kernel` holds this fold's products of the rows already.
     """
-    size, table, duals, weights = len(selected), model.tables[fold], scratch.duals, scratch.values
+    size = len(selected)
+    table = model.tables[fold]
+    duals = scratch.duals
+    weights = scratch.values
     sum_columns(design, model, scratch, size, fold)
     if not _find_metric(design, model, scratch, selected, fold):
         return False
@@ -35,7 +40,9 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
         _multiply_rows(scratch, size, design.rows, model.same_metric)
 
     members = scratch.members[: list_rows(design, fold, flag(True), scratch.members)]
-    system, count, magnitude = scratch.system, len(members), 0.0
+    system = scratch.system
+    count = len(members)
+    magnitude = 0.0
     for a in range(count):
         for b in range(count):
             system[a, b] = scratch.kernel[min(members[a], members[b]), max(members[a], members[b])]
@@ -68,7 +75,9 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
 @routine
 def _find_metric(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int) -> bool:
     """The square of each column's scale. A discriminant scales by the scatter within the classes."""
-    table, panel, sums = model.tables[fold], scratch.panel, scratch.sums
+    table = model.tables[fold]
+    panel = scratch.panel
+    sums = scratch.sums
     for j in range(len(selected)):
         scale = 1.0 if model.same_metric else design.scales[fold, np.uint64(selected[j])]
         scratch.metric[j] = scale * scale
@@ -92,13 +101,16 @@ def _find_metric(design: Design, model: Model, scratch: Scratch, selected: Array
 @routine
 def _multiply_rows(scratch: Scratch, size: int, rows: int, shared: bool) -> None:
     """The upper triangle of `scratch.kernel`: of the training rows, or of all if the folds share it."""
-    blocks, count, weighted = scratch.members, 0, scratch.chunks[0]
+    blocks = scratch.members
+    count = 0
+    weighted = scratch.chunks[0]
     for top in range(0, rows, WIDTH):
         blocks[count] = top
         count += shared or total(load(scratch.inside, 0, top)) > 0
     linalg.clear(scratch.kernel, rows, rows)
     for start in range(0, size, CHUNK):
-        depth, columns = min(CHUNK, size - start), scratch.panel[start:]
+        depth = min(CHUNK, size - start)
+        columns = scratch.panel[start:]
         for b in range(count):
             for j in range(depth):
                 store(weighted, j, blocks[b], load(columns, j, blocks[b]) * splat(scratch.metric[start + j]))
@@ -123,7 +135,9 @@ def _centre(model: Model, table: Array, members: Array, matrix: Array, columns: 
 
 @routine
 def _factor(model: Model, scratch: Scratch, table: Array, members: Array, magnitude: float) -> bool:
-    system, count, trace = scratch.system, len(members), 0.0
+    system = scratch.system
+    count = len(members)
+    trace = 0.0
     for a in range(count):
         trace += system[a, a]
     floor = TRUST * magnitude + model.cut * (1.0 if model.discriminant else trace)

@@ -1,16 +1,16 @@
 """Leave-one-out predictions of ridge and least squares from a single fit, that of the extra last fold.
 
-The kernels take the same arguments as those of `linear`.
+The kernels take the same arguments as those of `predict`.
 """
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
 from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
-from deap_fs.kernels.linear import dual as linear_dual
 from deap_fs.kernels.linear import linalg
-from deap_fs.kernels.linear import primal as linear_primal
+from deap_fs.kernels.linear.dual import solve_dual
 from deap_fs.kernels.linear.model import OFFSET, Model, Scratch, centre_of, find_intercepts, predict_block
+from deap_fs.kernels.linear.primal import find_moments, solve_primal
 from deap_fs.kernels.simd.tiles import WIDTH, flag, load, multiply_add, splat, store
 
 #: A row whose leverage is nearer to 1 than this is not left out in closed form.
@@ -20,16 +20,18 @@ _SLACK = 1e-3
 @kernel
 def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     """A row's residual without it is its residual with it, over 1 - its leverage."""
-    fold, block, values = len(design.tests), scratch.block, scratch.values
+    fold = len(design.tests)
+    block = scratch.block
+    values = scratch.values
     for m in range(len(masks)):
         size = select(masks, m, scratch.chosen)
         selected = scratch.chosen[:size]
         if size > model.widest_primal[fold]:
             continue
         pack(design, selected, fold, scratch.panel)
-        linear_primal.find_moments(design, model, scratch, size, fold, flag(False))
+        find_moments(design, model, scratch, size, fold, flag(False))
         # Leaving a row out shrinks the scatter by at most the slack.
-        sound[m] = linear_primal.solve(design, model, scratch, selected, fold, model.cut / _SLACK)
+        sound[m] = solve_primal(design, model, scratch, selected, fold, model.cut / _SLACK)
         if not sound[m]:
             continue
         find_intercepts(model, scratch, size, fold, size)
@@ -50,13 +52,16 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
 @kernel
 def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     """A row's residual without it is its weight, over its entry on the diagonal of the centred inverse."""
-    fold, block, values, rows = len(design.tests), scratch.block, scratch.values, design.rows
+    fold = len(design.tests)
+    block = scratch.block
+    values = scratch.values
+    rows = design.rows
     for m in range(len(masks)):
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
         if len(selected) <= model.widest_primal[fold]:
             continue
         pack(design, selected, fold, scratch.panel)
-        sound[m] = linear_dual.solve(design, model, scratch, selected, fold, flag(False))
+        sound[m] = solve_dual(design, model, scratch, selected, fold, flag(False))
         if not sound[m]:
             continue
         for top in range(0, rows, WIDTH):

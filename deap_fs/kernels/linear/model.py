@@ -82,7 +82,9 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(design: Design, model: Model, widest: int) -> Scratch:
-    (features, rows), size, targets = design.columns.shape, room(widest), model.targets.shape[1]
+    features, rows = design.columns.shape
+    size = room(widest)
+    targets = model.targets.shape[1]
     dual = bool(widest > model.widest_primal.min())
     side = rows if dual else size
     return Scratch(
@@ -150,7 +152,9 @@ def contrast(table: Array, sums: Array, row: int, target: Array, place: int) -> 
 @routine
 def find_intercepts(model: Model, scratch: Scratch, size: int, fold: int, rank: int) -> bool:
     """Complete the coefficients to a model. False if scikit-learn would drop one of its discriminants."""
-    table, coefficients, contrasts = model.tables[fold], scratch.coefficients, scratch.contrasts
+    table = model.tables[fold]
+    coefficients = scratch.coefficients
+    contrasts = scratch.contrasts
     for j in range(size):
         scratch.metric[j] = centre_of(table, scratch.sums, j)
         contrast(table, scratch.sums, j, contrasts, j)
@@ -168,7 +172,9 @@ def find_intercepts(model: Model, scratch: Scratch, size: int, fold: int, rank: 
     if classes <= 2:
         return True
 
-    between, targets, trace = scratch.between, 1 + model.outputs, 0.0
+    between = scratch.between
+    targets = 1 + model.outputs
+    trace = 0.0
     for a in range(0, targets, WIDTH):
         for b in range(0, targets, WIDTH):
             set_tile(between, contrasts.T, coefficients, a, b, 0, size)

@@ -54,7 +54,9 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(design: Design, model: Model, widest: int) -> Scratch:
-    (features, rows), size, outputs = design.columns.shape, room(widest), model.targets.shape[1]
+    features, rows = design.columns.shape
+    size = room(widest)
+    outputs = model.targets.shape[1]
     return Scratch(
         np.empty(features + 1, np.intp),
         zeros(size, rows),
@@ -77,7 +79,8 @@ _WEIGHT_SQUARES, _SCORE_SQUARES, _FIRST_LENGTH, _CONSTANT = range(4)
 @kernel
 def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array) -> None:
     """Fill `out`, of shape (masks, variants, test rows, outputs), with the last `variants` components."""
-    folds, skipped = len(design.starts) - 1, model.components - out.shape[1]
+    folds = len(design.starts) - 1
+    skipped = model.components - out.shape[1]
     together = 1 if len(design.fills) else WIDTH  # imputed cells differ between the folds
     for m in range(len(masks)):
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
@@ -105,9 +108,12 @@ def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: A
 @routine
 def _start(design: Design, model: Model, scratch: Scratch, selected: Array, first: int, lanes: int) -> None:
     """Set each lane up for its fold. Spare lanes are never read."""
-    inside, residuals, constant = scratch.inside, scratch.residuals, scratch.scores[0]
+    inside = scratch.inside
+    residuals = scratch.residuals
+    constant = scratch.scores[0]
     for lane in range(lanes):
-        fold, count = first + lane, 0
+        fold = first + lane
+        count = 0
         for j in range(len(selected)):
             scratch.scales[j, lane] = design.scales[fold, np.uint64(selected[j])]
         for i in range(design.rows):
@@ -115,7 +121,8 @@ def _start(design: Design, model: Model, scratch: Scratch, selected: Array, firs
             count += design.trains[fold, i]
         scratch.numbers[_CONSTANT, lane] = 1 / math.sqrt(count)
         for output in range(model.targets.shape[1]):
-            mean, scale = model.means[fold, output], 1 / model.spreads[fold, output]
+            mean = model.means[fold, output]
+            scale = 1 / model.spreads[fold, output]
             column = np.uint64(output * WIDTH + lane)
             for i in range(design.rows):
                 residuals[i, column] = (model.targets[i, output] - mean) * scale * inside[i, lane]
@@ -133,7 +140,9 @@ def _start(design: Design, model: Model, scratch: Scratch, selected: Array, firs
 @routine
 def _find_weights(model: Model, scratch: Scratch, rows: int, size: int, lanes: int) -> bool:
     """Leave the next weights, times the scales, in the first vector of `weights`. False if in doubt."""
-    weights, scales, sound = scratch.weights, scratch.scales, True
+    weights = scratch.weights
+    scales = scratch.scales
+    sound = True
     for at in range(0, weights.shape[1], WIDTH):
         for j in range(0, size, WIDTH):
             set_tile(weights, scratch.panel, scratch.residuals, j, at, 0, rows)
@@ -153,7 +162,10 @@ def _find_weights(model: Model, scratch: Scratch, rows: int, size: int, lanes: i
 @routine
 def _mix_outputs(model: Model, scratch: Scratch, size: int, lanes: int) -> bool:
     """Combine the outputs' covariances with X into one direction, by the power iteration of NIPALS."""
-    weights, products, outputs, sound = scratch.weights, scratch.products, scratch.mixes.shape[1], True
+    weights = scratch.weights
+    products = scratch.products
+    outputs = scratch.mixes.shape[1]
+    sound = True
     for a in range(outputs):
         for b in range(a + 1):
             product = splat(0.0)
@@ -176,10 +188,14 @@ def _mix_outputs(model: Model, scratch: Scratch, size: int, lanes: int) -> bool:
 @routine
 def _iterate(model: Model, products: Array, mixes: Array) -> bool:
     """Leave in `mixes[0]` each output's share. It starts and stops exactly where scikit-learn does."""
-    mix, image, previous_image = mixes[0], mixes[1], mixes[2]
-    outputs, trace = len(mix), 0.0
+    mix = mixes[0]
+    image = mixes[1]
+    previous_image = mixes[2]
+    outputs = len(mix)
+    trace = 0.0
     for a in range(outputs):
-        mix[a], previous_image[a] = a == 0, 0.0
+        mix[a] = a == 0
+        previous_image[a] = 0.0
         trace += products[a * outputs + a]
     if not products[0] > 1e-14 * trace:  # the start is rounding error, unless all is zero
         return bool(trace == 0)
@@ -202,7 +218,10 @@ def _iterate(model: Model, products: Array, mixes: Array) -> bool:
 @routine
 def _find_scores(model: Model, scratch: Scratch, rows: int, size: int, component: int, lanes: int) -> bool:
     """Make the scores of `component`. They are zero, and this is False, where a fold's rank is used up."""
-    scores, inside, numbers, found = scratch.scores[component], scratch.inside, scratch.numbers, True
+    scores = scratch.scores[component]
+    inside = scratch.inside
+    numbers = scratch.numbers
+    found = True
     for i in range(0, rows, WIDTH):
         set_tile(scores, scratch.panel.T, scratch.weights, i, 0, 0, size)
     # All but the constant and the last overlap are rounding error, so those two go first, and then all.
@@ -220,7 +239,9 @@ def _find_scores(model: Model, scratch: Scratch, rows: int, size: int, component
         if length > model.rank_tolerance * numbers[_FIRST_LENGTH, lane]:
             numbers[_SCORE_SQUARES, lane] = 1 / math.sqrt(numbers[_SCORE_SQUARES, lane])
         else:
-            numbers[_SCORE_SQUARES, lane], numbers[_FIRST_LENGTH, lane], found = 0.0, np.inf, False
+            numbers[_SCORE_SQUARES, lane] = 0.0
+            numbers[_FIRST_LENGTH, lane] = np.inf
+            found = False
     for i in range(rows):
         store(scores, i, 0, load(scores, i, 0) * load(numbers, _SCORE_SQUARES, 0))
     return found
@@ -239,7 +260,9 @@ def _dot(a: Array, b: Array, inside: Array, rows: int) -> Any:
 @routine
 def _regress(scratch: Scratch, rows: int, component: int) -> None:
     """Move what a component's scores explain from the residuals to the fit."""
-    scores, residuals, fitted = scratch.scores[component], scratch.residuals, scratch.fitted
+    scores = scratch.scores[component]
+    residuals = scratch.residuals
+    fitted = scratch.fitted
     for at in range(0, residuals.shape[1], WIDTH):
         loading = splat(0.0)
         for i in range(rows):
@@ -254,7 +277,8 @@ def _regress(scratch: Scratch, rows: int, component: int) -> None:
 def _answer(design: Design, model: Model, fitted: Array, first: int, lanes: int, out: Array) -> None:
     for fold in range(first, first + lanes):
         for output in range(out.shape[1]):
-            mean, spread = model.means[fold, output], model.spreads[fold, output]
+            mean = model.means[fold, output]
+            spread = model.spreads[fold, output]
             column = np.uint64(output * WIDTH + fold - first)
             for place in range(design.starts[fold], design.starts[fold + 1]):
                 out[np.uint64(place), output] = mean + spread * fitted[design.tests[place], column]

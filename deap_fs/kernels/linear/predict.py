@@ -7,30 +7,33 @@ Both fill `out`, of shape (masks, test rows of all folds, values), and clear `so
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
-from deap_fs.kernels.linear import dual as linear_dual
 from deap_fs.kernels.linear import linalg
-from deap_fs.kernels.linear import primal as linear_primal
+from deap_fs.kernels.linear.dual import solve_dual
 from deap_fs.kernels.linear.model import Model, Scratch, answer, find_intercepts
+from deap_fs.kernels.linear.primal import find_moments, look_up_moments, solve_primal
 from deap_fs.kernels.simd.tiles import flag
 
 
 @kernel
 def tabulate(design: Design, model: Model, scratch: Scratch, moments: Array) -> None:
     """Fill in what becomes `Model.moments`."""
-    size, fresh = len(design.columns), flag(False)
+    size = len(design.columns)
+    fresh = flag(False)
     for feature in range(size):
         scratch.chosen[feature] = feature
     for fold in range(len(moments)):
         if fold == 0 or len(design.fills):
             pack(design, scratch.chosen[:size], fold, scratch.panel)
-        fresh = linear_primal.find_moments(design, model, scratch, size, fold, fresh)
+        fresh = find_moments(design, model, scratch, size, fold, fresh)
         linalg.copy(moments[fold], scratch.system, size, moments.shape[2])
 
 
 @kernel
 def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     for m in range(len(masks)):
-        size, packed, fresh = select(masks, m, scratch.chosen), False, flag(False)
+        size = select(masks, m, scratch.chosen)
+        packed = False
+        fresh = flag(False)
         selected = scratch.chosen[:size]
         for fold in range(len(design.starts) - 1):
             if size > model.widest_primal[fold] or not sound[m]:
@@ -39,14 +42,14 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
                 pack(design, selected, fold, scratch.panel)
                 packed = len(design.fills) == 0
             if len(model.moments):
-                linear_primal.look_up_moments(model, selected, fold, scratch.system)
+                look_up_moments(model, selected, fold, scratch.system)
             else:
-                fresh = linear_primal.find_moments(design, model, scratch, size, fold, fresh)
+                fresh = find_moments(design, model, scratch, size, fold, fresh)
             rank = 0
             for j in range(size):
                 rank += design.scales[fold, selected[j]] != 0
             sound[m] = (
-                linear_primal.solve(design, model, scratch, selected, fold, model.cut)
+                solve_primal(design, model, scratch, selected, fold, model.cut)
                 and find_intercepts(model, scratch, size, fold, rank)
                 and answer(design, model, scratch, size, fold, out[m])
             )
@@ -55,7 +58,9 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
 @kernel
 def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
     for m in range(len(masks)):
-        size, packed, fresh = select(masks, m, scratch.chosen), False, flag(False)
+        size = select(masks, m, scratch.chosen)
+        packed = False
+        fresh = flag(False)
         selected = scratch.chosen[:size]
         for fold in range(len(design.starts) - 1):
             if size <= model.widest_primal[fold] or not sound[m]:
@@ -64,7 +69,7 @@ def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Arra
                 pack(design, selected, fold, scratch.panel)
                 packed = len(design.fills) == 0
             sound[m] = (
-                linear_dual.solve(design, model, scratch, selected, fold, fresh)
+                solve_dual(design, model, scratch, selected, fold, fresh)
                 and find_intercepts(model, scratch, size, fold, model.counts[fold, 0] - model.counts[fold, 1])
                 and answer(design, model, scratch, size, fold, out[m])
             )

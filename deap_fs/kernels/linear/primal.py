@@ -39,7 +39,10 @@ def find_moments(design: Design, model: Model, scratch: Scratch, size: int, fold
 
 @routine
 def _add_rows(model: Model, scratch: Scratch, moments: Array, size: int, count: int, sign: float) -> None:
-    rows, signed, panel, edge = scratch.chunks[0], scratch.chunks[1], scratch.panel, padded(size)
+    rows = scratch.chunks[0]
+    signed = scratch.chunks[1]
+    panel = scratch.panel
+    edge = padded(size)
     targets = model.targets.shape[1]
     for start in range(0, count, CHUNK):
         members = scratch.members[start : min(start + CHUNK, count)]
@@ -58,9 +61,13 @@ def _add_rows(model: Model, scratch: Scratch, moments: Array, size: int, count: 
 @routine
 def look_up_moments(model: Model, selected: Array, fold: int, system: Array) -> None:
     """The same as `find_moments`, from the products of all the columns."""
-    moments, size, targets = model.moments[fold], len(selected), model.targets.shape[1]
+    moments = model.moments[fold]
+    size = len(selected)
+    targets = model.targets.shape[1]
     for a in range(size):
-        source, row, later = moments[selected[a]], system[a, a:], selected[a:]
+        source = moments[selected[a]]
+        row = system[a, a:]
+        later = selected[a:]
         for b in range(len(later)):
             row[b] = source[np.uint64(later[b])]
         for c in range(0, targets, WIDTH):
@@ -68,10 +75,16 @@ def look_up_moments(model: Model, selected: Array, fold: int, system: Array) -> 
 
 
 @routine
-def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, cut: float) -> bool:
+def solve_primal(
+    design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, cut: float
+) -> bool:
     """Fill `sums` and `coefficients` from the moments, and leave their factor. False if in doubt."""
-    system, sums, floors, table = scratch.system, scratch.sums, scratch.floors, model.tables[fold]
-    size, groups = len(selected), 1 + model.outputs if model.discriminant else 1
+    system = scratch.system
+    sums = scratch.sums
+    floors = scratch.floors
+    table = model.tables[fold]
+    size = len(selected)
+    groups = 1 + model.outputs if model.discriminant else 1
     for j in range(size):
         for c in range(0, table.shape[1], WIDTH):
             store(sums, j, c, load(system, j, padded(size) + c))
@@ -86,7 +99,9 @@ def solve(design: Design, model: Model, scratch: Scratch, selected: Array, fold:
                 scratch.chunks[1, g, j] = -sums[j, start + g] * table[SHARE, start + g]
         linalg.add_upper(system, scratch.chunks[0], scratch.chunks[1], size, size, depth)
 
-    scales, trace, proven = design.scales[fold], 0.0, True
+    scales = design.scales[fold]
+    trace = 0.0
+    proven = True
     for j in range(size):
         trace += system[j, j] * scales[selected[j]] ** 2
     for j in range(size):

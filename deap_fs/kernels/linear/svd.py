@@ -38,7 +38,8 @@ from deap_fs.kernels.simd.tiles import (
 )
 
 #: Beyond these multiplications a fold, or a sweep, scikit-learn's blocked routines are sooner.
-_MOST_REFLECTED, _MOST_ROTATED = 15_000_000, 500_000
+_MOST_REFLECTED = 15_000_000
+_MOST_ROTATED = 500_000
 _SWEEPS = 30
 #: A share of a sum of squares that is only rounding error.
 _ROUNDING = 1e-27
@@ -61,7 +62,8 @@ def predict(
     """Fill `out` for the masks that are marked `sound`, and clear the mark of one in doubt."""
     for m in range(len(masks)):
         size = select(masks, m, scratch.chosen)
-        selected, width = scratch.chosen[:size], padded(size) + model.targets.shape[1]
+        selected = scratch.chosen[:size]
+        width = padded(size) + model.targets.shape[1]
         for fold in range(len(design.starts) - 1):
             if not sound[m]:
                 break
@@ -84,18 +86,18 @@ def predict(
 @routine
 def _gather(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, matrix: Array) -> int:
     """Write the centred and scaled training rows beside their contrasts, and return how many they are."""
-    size, table, count = (
-        len(selected),
-        model.tables[fold],
-        list_rows(design, fold, flag(True), scratch.members),
-    )
+    size = len(selected)
+    table = model.tables[fold]
+    count = list_rows(design, fold, flag(True), scratch.members)
     sum_columns(design, model, scratch, size, fold)
     for j in range(size):
         scatter = magnitude = 0.0
         for a in range(count):
-            cell, group = scratch.panel[j, scratch.members[a]], model.groups[scratch.members[a]]
+            cell = scratch.panel[j, scratch.members[a]]
+            group = model.groups[scratch.members[a]]
             matrix[a, j] = cell - scratch.sums[j, group] * table[SHARE, group]
-            scatter, magnitude = scatter + matrix[a, j] ** 2, magnitude + cell**2
+            scatter = scatter + matrix[a, j] ** 2
+            magnitude = magnitude + cell**2
         scale = design.scales[fold, selected[j]]
         if model.discriminant and scale:
             scale = 1 / math.sqrt(scatter) if scatter > _ROUNDING * magnitude else 0.0
@@ -117,7 +119,9 @@ def _reflect(matrix: Array, count: int, size: int, width: int) -> int:
 
     They fall in length, from which rotations converge in few sweeps.
     """
-    overlaps, lengths, first = count, count + 1, 0.0  # the two rows to work in
+    overlaps = count  # the two rows to work in
+    lengths = count + 1
+    first = 0.0
     linalg.clear(matrix[overlaps:], index(2), width)
     for a in range(count):
         for j in range(0, size, WIDTH):
@@ -161,7 +165,10 @@ def _solve_whole(model: Model, scratch: Scratch, matrix: Array, count: int, size
 
     The rows differ in length but are far from parallel, so R @ R.T loses nothing.
     """
-    system, weights, coefficients, trace = scratch.system, scratch.duals, scratch.coefficients, 0.0
+    system = scratch.system
+    weights = scratch.duals
+    coefficients = scratch.coefficients
+    trace = 0.0
     targets = weights.shape[1]
     for a in range(count):
         for b in range(a, count):
@@ -199,10 +206,14 @@ def _rotate(matrix: Array, count: int, size: int, width: int) -> bool:
                 b = a + gap
                 upper = lower = shared = splat(0.0)
                 for j in range(0, size, WIDTH):
-                    x, y = load(matrix, a, j), load(matrix, b, j)
-                    upper, lower = multiply_add(x, x, upper), multiply_add(y, y, lower)
+                    x = load(matrix, a, j)
+                    y = load(matrix, b, j)
+                    upper = multiply_add(x, x, upper)
+                    lower = multiply_add(y, y, lower)
                     shared = multiply_add(x, y, shared)
-                first, second, product = total(upper), total(lower), total(shared)
+                first = total(upper)
+                second = total(lower)
+                product = total(shared)
                 if not product * product > 1e-29 * first * second:
                     continue
                 # Convergence is quadratic, so after a sweep of small cosines only rounding is left.
@@ -210,9 +221,11 @@ def _rotate(matrix: Array, count: int, size: int, width: int) -> bool:
                 half = (second - first) / 2
                 run = half + math.copysign(math.sqrt(half * half + product * product), half)
                 inverse = 1 / math.sqrt(run * run + product * product)
-                cosine, sine = splat(run * inverse), splat(product * inverse)
+                cosine = splat(run * inverse)
+                sine = splat(product * inverse)
                 for j in range(0, width, WIDTH):
-                    x, y = load(matrix, a, j), load(matrix, b, j)
+                    x = load(matrix, a, j)
+                    y = load(matrix, b, j)
                     store(matrix, a, j, cosine * x - sine * y)
                     store(matrix, b, j, multiply_add(sine, x, cosine * y))
         if settled:
@@ -223,7 +236,9 @@ def _rotate(matrix: Array, count: int, size: int, width: int) -> bool:
 @routine
 def _invert(model: Model, scratch: Scratch, matrix: Array, count: int, size: int, fold: int) -> int:
     """Fill the coefficients from the directions that are kept, and return their number; 0 if in doubt."""
-    squares, table, rank, largest = matrix[-1], model.tables[fold], 0, 0.0
+    squares = matrix[-1]
+    table = model.tables[fold]
+    rank, largest = 0, 0.0
     for a in range(count):
         squares[a] = 0.0
         for j in range(size):

@@ -17,12 +17,15 @@ IDENTITY, TANH, LOGISTIC, RELU = range(4)
 ACTIVATIONS = {"identity": IDENTITY, "tanh": TANH, "logistic": LOGISTIC, "relu": RELU}
 
 # A minimax fit for |f| up to 1/2: 2^f = (f² + A + B f) / (f² + A - B f).
-_A, _B = 25.0389185, 8.67777412
+_A = 25.0389185
+_B = 8.67777412
 # Adding this rounds a number to a whole one, and leaves that in the low bits as a biased exponent.
 _ROUNDER = 1.5 * 2**23 + 127
-_MANTISSA_BITS, _BITS_OF_ROOT_HALF = 23, 0x3F3504F3
+_MANTISSA_BITS = 23
+_BITS_OF_ROOT_HALF = 0x3F3504F3
 
-_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 def _floats(number: float) -> Any:
@@ -49,7 +52,8 @@ def _clip(builder: Any, x: Any, limit: float) -> Any:
 
 def _exponential(builder: Any, x: Any, rate: float) -> tuple[Any, Any]:
     """e^(rate x) as a numerator and a denominator. Held at e^±60, since subnormal numbers are slow."""
-    x, to_base_two = _clip(builder, x, 60 / rate), _floats(rate / math.log(2))
+    x = _clip(builder, x, 60 / rate)
+    to_base_two = _floats(rate / math.log(2))
     rounded = emit_call(builder, "fmuladd", x, to_base_two, _floats(_ROUNDER))
     rest = emit_call(builder, "fmuladd", x, to_base_two, builder.fsub(_floats(_ROUNDER), rounded))
     even = emit_call(builder, "fmuladd", rest, rest, _floats(_A))
@@ -80,7 +84,8 @@ def logistic(builder: Any, x: Any) -> Any:
 @instruction(Vector, Vector)
 def log(builder: Any, x: Any) -> Any:
     """Of positive, finite numbers: x = m 2^e with m near 1, and log m = 2 artanh((m - 1) / (m + 1))."""
-    bits, shift = builder.bitcast(x, _INTEGERS), _integers(_MANTISSA_BITS)
+    bits = builder.bitcast(x, _INTEGERS)
+    shift = _integers(_MANTISSA_BITS)
     exponent = builder.ashr(builder.sub(bits, _integers(_BITS_OF_ROOT_HALF)), shift)
     mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), _FLOATS)
     ratio = builder.fdiv(builder.fsub(mantissa, _floats(1.0)), builder.fadd(mantissa, _floats(1.0)))

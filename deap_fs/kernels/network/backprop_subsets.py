@@ -12,7 +12,8 @@ from deap_fs.kernels.network.backprop import Training, fit
 @kernel
 def predict(masks: Array, X: Array, Y: Array, training: Training, out: Array) -> None:
     """Train on the first `len(Y)` rows of `X`, and fill in `out`: (masks, other rows, outputs)."""
-    rows, selected = len(Y), np.empty(masks.shape[1], np.intp)
+    rows = len(Y)
+    selected = np.empty(masks.shape[1], np.intp)
     for m in range(len(masks)):
         width = 0
         for feature in range(masks.shape[1]):

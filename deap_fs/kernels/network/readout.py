@@ -1,4 +1,4 @@
-"""The loss of networks whose output layer is solved by ridge regression. The layout is that of `network`."""
+"""The loss of networks whose output layer is solved by ridge regression. The layout is that of `forward`."""
 
 import math
 from typing import Any
@@ -23,7 +23,8 @@ def _centre(design: Array, width: int, units: int, shares: Array, means: Array) 
     for unit in range(units):
         total = splat(0.0)
         for block in range(len(shares) // BLOCK):
-            at, partial = (block * width + unit) * BLOCK, splat(0.0)
+            at = (block * width + unit) * BLOCK
+            partial = splat(0.0)
             for part in range(0, BLOCK, LANES):
                 partial = multiply_add(load(design, at + part), load(shares, block * BLOCK + part), partial)
             total = total + partial
@@ -42,7 +43,9 @@ def _add_products(design: Array, first: int, last: int, shares: Array, shift: in
         for row in range(rows):
             for column in range(row, width, 4):
                 # Past the last column, it is taken again.
-                b, c, d = min(column + 1, width - 1), min(column + 2, width - 1), min(column + 3, width - 1)
+                b = min(column + 1, width - 1)
+                c = min(column + 2, width - 1)
+                d = min(column + 3, width - 1)
                 sum_a = sum_b = sum_c = sum_d = splat(0.0)
                 for block in range(start, min(start + _STRETCH, last)):
                     for part in range(0, BLOCK, LANES):
@@ -91,13 +94,21 @@ def solved_losses(
     is empty, there is one fold that trains on all rows, and its output weights are penalised too.
     `readouts`, of shape (members, units + 1, outputs), gets the output layer of the last fold.
     """
-    hidden, units, outputs, blocks = sizes[:-1], sizes[-2], sizes[-1], len(shares) // BLOCK
+    hidden = sizes[:-1]
+    units = sizes[-2]
+    outputs = sizes[-1]
+    blocks = len(shares) // BLOCK
     width = units + 1 + outputs
     zero: Any = np.intp(0)  # for a literal, numba would compile each helper once more
-    results, weights, work = np.empty(len(genomes)), scratch(genomes.shape[1]), room(hidden)
-    design, output = scratch(blocks * width * BLOCK), scratch(outputs * BLOCK)
-    means, solved = scratch(units), scratch((units + 1) * outputs)
-    whole, gram = np.empty((units + 1, width)), np.empty((units + 1, width))
+    results = np.empty(len(genomes))
+    weights = scratch(genomes.shape[1])
+    work = room(hidden)
+    design = scratch(blocks * width * BLOCK)
+    output = scratch(outputs * BLOCK)
+    means = scratch(units)
+    solved = scratch((units + 1) * outputs)
+    whole = np.empty((units + 1, width))
+    gram = np.empty((units + 1, width))
     for block in range(blocks):
         ones = (block * width + units) * BLOCK
         for part in range(0, BLOCK, LANES):
@@ -106,7 +117,8 @@ def solved_losses(
             store(design, ones + BLOCK + part, load(targets, block * outputs * BLOCK + part))
 
     for member in range(len(genomes)):
-        total, readout = penalty * take_genome(genomes, member, hidden, weights), readouts[member]
+        total = penalty * take_genome(genomes, member, hidden, weights)
+        readout = readouts[member]
         for block in range(blocks):
             forward(
                 inputs, block, weights, hidden, activation, activation, work, design, block * width * BLOCK
@@ -118,7 +130,9 @@ def solved_losses(
         _add_products(design, zero, blocks, shares, zero, whole)
 
         for fold in range(len(spans)):
-            first, last, shift = spans[fold, 0], spans[fold, 1], spans[fold, 2] - spans[fold, 0] * BLOCK
+            first = spans[fold, 0]
+            last = spans[fold, 1]
+            shift = spans[fold, 2] - spans[fold, 0] * BLOCK
             for row in range(units + 1):
                 for column in range(width):
                     gram[row, column] = whole[row, column]
@@ -132,7 +146,8 @@ def solved_losses(
                     readout[units, column] -= weight * means[unit]
                     total += 0.0 if len(changes) else penalty * weight * weight
             for block in range(first, last):
-                at, row = block * width * BLOCK, shift + block * BLOCK
+                at = block * width * BLOCK
+                row = shift + block * BLOCK
                 layer(design, at, units, solved, zero, outputs, zero + IDENTITY, output, zero)
                 total += judge(output, outputs, targets, block * outputs * BLOCK, tests, row, measure)
         results[member] = total

@@ -11,7 +11,8 @@ from deap_fs.kernels.simd.singles import emit_maximum, emit_minimum, instruction
 from deap_fs.kernels.simd.tiles import WIDTH, Vector, multiply_add, splat
 
 #: Lambert's continued fraction for tanh(x) is x P(x^2) / Q(x^2), and exact to rounding for |x| <= 1.
-_P, _Q = (1.0, 990.0, 135135.0, 4729725.0, 34459425.0), (45.0, 13860.0, 945945.0, 16216200.0, 34459425.0)
+_P = (1.0, 990.0, 135135.0, 4729725.0, 34459425.0)
+_Q = (45.0, 13860.0, 945945.0, 16216200.0, 34459425.0)
 
 
 minimum, maximum = map(instruction(Vector, Vector, Vector), (emit_minimum, emit_maximum))
@@ -34,14 +35,18 @@ def _across_lanes(name: str) -> Any:
     return instruction(types.float64, Vector)(emit)
 
 
-least, greatest = _across_lanes("fmin"), _across_lanes("fmax")
+least = _across_lanes("fmin")
+greatest = _across_lanes("fmax")
 
 
 @inner
 def _tanh_fraction(x: Any) -> tuple[Any, Any]:
-    square, p, q = x * x, splat(_P[0]), splat(_Q[0])
+    square = x * x
+    p = splat(_P[0])
+    q = splat(_Q[0])
     for term in range(1, len(_P)):
-        p, q = multiply_add(p, square, splat(_P[term])), multiply_add(q, square, splat(_Q[term]))
+        p = multiply_add(p, square, splat(_P[term]))
+        q = multiply_add(q, square, splat(_Q[term]))
     return x * p, q
 
 

@@ -18,7 +18,9 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from deap_fs._utils.arrays import Array
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = codegen.get_host_cpu_features()
 LANES = 16 if "+avx512f" in _FEATURES else 8
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -66,7 +68,9 @@ def instruction(result: Any, *parameters: Any, span: int = LANES) -> Callable[[C
             emitted = emit(builder, *values)
             if result is Tile:
                 return context.make_tuple(builder, Tile, emitted)
-            return context.get_dummy_value() if result is types.void else emitted
+            if result is types.void:
+                return context.get_dummy_value()
+            return emitted
 
         def typer(*given: Any) -> Any:
             # Arrays keep their own shape; everything else is converted to the declared type.

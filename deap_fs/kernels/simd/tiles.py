@@ -16,16 +16,17 @@ from numba.extending import intrinsic, models, register_model
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.compiling import routine
-from deap_fs.kernels.simd import singles as simd
+from deap_fs.kernels.simd import singles
 
 WIDTH = 8
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT = ir.IntType(32)
 #: The rows of a tile that fit in the registers together.
-_ROWS_AT_ONCE = simd.LANES // 2
+_ROWS_AT_ONCE = singles.LANES // 2
 
 #: A routine is compiled anew for each literal or unsigned argument, unless it passes through one of these.
-index, flag = cast(Callable[[Any], int], np.intp), cast(Callable[[Any], bool], np.bool_)
+index = cast(Callable[[Any], int], np.intp)
+flag = cast(Callable[[Any], bool], np.bool_)
 
 
 @routine
@@ -78,8 +79,8 @@ def _emit_splat(builder: Any, number: Any) -> Any:
 def _cell(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any, span: int = 1) -> Any:
     array = context.make_array(kind)(context, builder, matrix)
     rows, columns = cgutils.unpack_tuple(builder, array.shape)
-    simd.emit_bounds_check(context, builder, row, 1, rows)
-    simd.emit_bounds_check(context, builder, column, span, columns)
+    singles.emit_bounds_check(context, builder, row, 1, rows)
+    singles.emit_bounds_check(context, builder, column, span, columns)
     return cgutils.get_item_pointer(context, builder, kind, array, [row, column])
 
 
@@ -102,25 +103,26 @@ def _store(typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, Vector), lower
 
 
-load, store = intrinsic(_load), intrinsic(_store)
-splat = simd.instruction(Vector, types.float64)(_emit_splat)
-multiply_add = simd.instruction(Vector, Vector, Vector, Vector)(_emit_multiply_add)
+load = intrinsic(_load)
+store = intrinsic(_store)
+splat = singles.instruction(Vector, types.float64)(_emit_splat)
+multiply_add = singles.instruction(Vector, Vector, Vector, Vector)(_emit_multiply_add)
 
 
-@simd.instruction(Vector, Vector, Vector)
+@singles.instruction(Vector, Vector, Vector)
 def known_or(builder: Any, vector: Any, fill: Any) -> Any:
     """`vector`, with `fill` in the lanes that are NaN."""
     return builder.select(builder.fcmp_ordered("==", vector, vector), vector, fill)
 
 
-@simd.instruction(types.float64, Vector)
+@singles.instruction(types.float64, Vector)
 def total(builder: Any, vector: Any) -> Any:
     for step in (4, 2, 1):
         vector = builder.fadd(vector, _emit_shuffle(builder, vector, [lane ^ step for lane in range(WIDTH)]))
     return builder.extract_element(vector, _INT(0))
 
 
-simd.define_arithmetic(Vector)
+singles.define_arithmetic(Vector)
 
 
 def _tile(combine: Callable[[Any, Any, Any], Any]) -> Any:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels import answers, bayes
+from deap_fs.kernels import answers
+from deap_fs.kernels.bayes.predict import Model, make_scratch, predict
 from deap_fs.problems.compiled.classes import class_counts, log_priors, priors_of
 from deap_fs.problems.compiled.layout import FoldLayout
 from deap_fs.problems.compiled.moments import moments
@@ -33,7 +34,7 @@ class Predictor:
         samples = counts.size if data.has_missing else np.minimum(counts.max(axis=0), len(counts)).sum()
         require_room(2 * samples * data.X.shape[1], data.X.size)
         self._design = layout.design(data.scales)
-        self._model = bayes.Model(
+        self._model = Model(
             _ANSWERS[task.scoring.method],
             float(model.var_smoothing),
             data.scales,
@@ -43,7 +44,7 @@ class Predictor:
         )
 
     def __call__(self, masks: Array, out: Array) -> None:
-        bayes.predict(masks, self._design, self._model, bayes.make_scratch(self._design, self._model), out)
+        predict(masks, self._design, self._model, make_scratch(self._design, self._model), out)
 
 
 def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array) -> tuple[Array, Array]:

@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels.knn import pick as knn_pick
-from deap_fs.kernels.knn import predict as knn
-from deap_fs.kernels.knn import screen as knn_screen
-from deap_fs.kernels.knn import tree as knn_tree
-from deap_fs.kernels.knn import vote as knn_vote
+from deap_fs.kernels.knn import pick, tree, vote
+from deap_fs.kernels.knn.predict import predict
+from deap_fs.kernels.knn.screen import make_scratch
 from deap_fs.problems.compiled.knn_layout import make_screen
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, anything, is_count, require
 from deap_fs.problems.task import Task
@@ -36,8 +34,8 @@ class Predictor:
             raise ValueError(
                 f"n_neighbors={model.n_neighbors}, but a fold has only {fewest} sample(s) to train on."
             )
-        if len(data.X) > knn_pick.MOST_ROWS:
-            raise NotCompiled(f"X has more than {knn_pick.MOST_ROWS} rows")
+        if len(data.X) > pick.MOST_ROWS:
+            raise NotCompiled(f"X has more than {pick.MOST_ROWS} rows")
 
         manhattan = model.metric in _MANHATTAN or (model.metric == "minkowski" and model.p == 1)
         self._screen = make_screen(data, folds, manhattan)
@@ -46,15 +44,15 @@ class Predictor:
         labels, targets = np.empty(0, np.uint32), np.empty((0, 0))
         if target.classes is None:
             answer, targets, width = (
-                knn_vote.MEAN,
+                vote.MEAN,
                 np.ascontiguousarray(target.values),
                 target.values.shape[1],
             )
         else:
-            answer = knn_vote.LABEL if task.scoring.method == "predict" else knn_vote.SHARES
+            answer = vote.LABEL if task.scoring.method == "predict" else vote.SHARES
             labels, width = target.values.astype(np.uint32), len(target.classes)
         settings = int(model.n_neighbors), bool(manhattan), model.weights == "distance", answer
-        self._model = knn_vote.Neighbours(*settings, data.X, data.scales, data.fills, labels, targets, width)
+        self._model = vote.Neighbours(*settings, data.X, data.scales, data.fills, labels, targets, width)
         self._folds, self._trains = folds, sum(map(len, folds.trains)) / len(folds)
         self._tests = float(folds.sizes.mean())
         # Of the columns, about this share has to be read in order to settle a near-tie.
@@ -67,7 +65,7 @@ class Predictor:
         # Which search is quicker depends on the ties and the true dimension of the subset. Both find the same
         # neighbours, so they take turns under a growing budget of nanoseconds a query, estimated from counts.
         widths = masks.sum(axis=1)
-        budgets = 2 * knn_tree.building_cost(self._trains, widths) / self._tests
+        budgets = 2 * tree.building_cost(self._trains, widths) / self._tests
         for m in np.flatnonzero(~self._by_screen(masks, budgets, out)):
             one, budget = slice(m, m + 1), max(budgets[m], self._screening_cost(widths[m]))
             while not self._by_tree(masks[m], budget, out[m]):
@@ -84,13 +82,13 @@ class Predictor:
         model, widths = self._model, np.count_nonzero(masks, axis=1)
         settling = 4 if self._screen.exact else 4 + masks.shape[1] / 64 + self._busy_share * widths
         allowances = (budgets - self._screening_cost(widths)) / settling
-        scratch = knn_screen.make_scratch(self._screen, widths[allowances > 0].max(initial=0), model.k)
-        return knn.predict(masks, allowances, model, self._screen, scratch, knn_vote.make_best(model), out)
+        scratch = make_scratch(self._screen, widths[allowances > 0].max(initial=0), model.k)
+        return predict(masks, allowances, model, self._screen, scratch, vote.make_best(model), out)
 
     def _by_tree(self, mask: Array, budget: float, out: Array) -> bool:
-        selected, best = np.flatnonzero(mask), knn_vote.make_best(self._model)
+        selected, best = np.flatnonzero(mask), vote.make_best(self._model)
         parts = np.split(out, np.cumsum(self._folds.sizes)[:-1])
         return all(
-            knn_tree.predict(self._model, selected, fold, train, test, budget, best, parts[fold])
+            tree.predict(self._model, selected, fold, train, test, budget, best, parts[fold])
             for fold, (train, test) in enumerate(self._folds)
         )

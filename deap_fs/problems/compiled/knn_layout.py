@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels.knn import screen as knn_screen
-from deap_fs.kernels.knn.screen import Screen
+from deap_fs.kernels.knn.screen import ALL, MAGNITUDES, NONE, PRODUCTS, SOME, SQUARES, Screen
 from deap_fs.kernels.simd.singles import LANES, aligned
 from deap_fs.problems.compiled.moments import typical
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed
@@ -25,7 +24,7 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
     is_scaled = bool((scales != 1).any())
     # Folds share tiles if that is free, or if they would otherwise leave most lanes idle.
     shared = not data.has_missing and (not is_scaled or folds.sizes.mean() < LANES / 2)
-    euclidean = knn_screen.SQUARES if shared and is_scaled else knn_screen.PRODUCTS
+    euclidean = SQUARES if shared and is_scaled else PRODUCTS
     slots = _slots(folds, shared)
     # Queries come fold by fold, so equal patterns are neighbours.
     is_new = np.diff(slots[..., 2], axis=0, prepend=-1).any(axis=1)
@@ -37,7 +36,7 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
     differs_by_fold = is_scaled or data.has_missing
     symmetric = not differs_by_fold and rows <= _MOST_MIRRORED and np.array_equal(folds.rows, order)
     if symmetric:
-        used = coverage[patterns] != knn_screen.NONE
+        used = coverage[patterns] != NONE
         symmetric = np.array_equal(used, used.T)
 
     values, fills, exact = _centred(data)
@@ -45,7 +44,7 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
     columns[:, :rows], columns[:, rows:] = values[order].T, 0.0
     lane_scales[:] = scales[lane_folds].transpose(0, 2, 1)
     return Screen(
-        form=knn_screen.MAGNITUDES if manhattan else euclidean,
+        form=MAGNITUDES if manhattan else euclidean,
         differs_by_fold=differs_by_fold,
         exact=exact,
         symmetric=symmetric,
@@ -85,9 +84,9 @@ def _training_lanes(table: Array, lane_folds: Array) -> tuple[Array, Array]:
     for lane in range(LANES):
         trains[:, :rows] |= table[lane_folds[:, lane]] * np.uint16(1 << lane)
     blocks = trains.reshape(len(trains), -1, LANES)
-    coverage = np.full(blocks.shape[:2], knn_screen.SOME, np.uint8)
-    coverage[blocks.max(axis=2) == 0] = knn_screen.NONE
-    coverage[blocks.min(axis=2) == 2**LANES - 1] = knn_screen.ALL
+    coverage = np.full(blocks.shape[:2], SOME, np.uint8)
+    coverage[blocks.max(axis=2) == 0] = NONE
+    coverage[blocks.min(axis=2) == 2**LANES - 1] = ALL
     return trains, coverage
 
 

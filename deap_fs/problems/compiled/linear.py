@@ -12,12 +12,8 @@ from sklearn.linear_model import LinearRegression
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.design import Design
-from deap_fs.kernels.linear import dependence as linear_dependence
-from deap_fs.kernels.linear import leave_one_out as linear_loo
-from deap_fs.kernels.linear import model as linear_model
-from deap_fs.kernels.linear import predict as linear
-from deap_fs.kernels.linear import svd as linear_svd
-from deap_fs.kernels.linear.model import Model, Scratch
+from deap_fs.kernels.linear import dependence, leave_one_out, predict, svd
+from deap_fs.kernels.linear.model import Model, Scratch, make_scratch
 from deap_fs.kernels.simd.tiles import WIDTH, zeros
 from deap_fs.problems.compiled.layout import FoldLayout, widest
 from deap_fs.problems.compiled.linear_targets import (
@@ -84,7 +80,7 @@ class Predictor:
     def __call__(self, masks: Array, out: Array) -> None:
         """Each way of solving takes the masks that the quicker ways before it left in doubt."""
         scratch, left = (
-            linear_model.make_scratch(self._design, self._model, widest(masks)),
+            make_scratch(self._design, self._model, widest(masks)),
             np.arange(len(masks)),
         )
         ways: list[Callable[[Array, Scratch, Array], Array]] = [self._by_normal_equations]
@@ -110,9 +106,9 @@ class Predictor:
         left, folds = np.arange(len(masks)), len(design.starts) - 1
         if self._closed_form:
             left = _attempt(
-                partial(solve, linear_loo, model.widest_primal[folds:]), left, masks, scratch, out
+                partial(solve, leave_one_out, model.widest_primal[folds:]), left, masks, scratch, out
             )
-        left = _attempt(partial(solve, linear, model.widest_primal[:folds]), left, masks, scratch, out)
+        left = _attempt(partial(solve, predict, model.widest_primal[:folds]), left, masks, scratch, out)
         return np.asarray(np.bincount(left, minlength=len(masks)) == 0)
 
     def _without_dependent_columns(self, masks: Array, scratch: Scratch, out: Array) -> Array:
@@ -120,10 +116,10 @@ class Predictor:
         tall = np.count_nonzero(masks, axis=1) <= min(model.widest_primal[0], design.rows)
         if tall.any() and not len(design.fills):
             own = fewer[tall]
-            linear_dependence.drop_dependent(own, design, model, scratch)
+            dependence.drop_dependent(own, design, model, scratch)
             fewer[tall] = own
         # Least squares drops directions by their share of the scatter, of which some has gone.
-        caution = 1.0 if model.discriminant else 1 + linear_dependence.MOST_DROPPED
+        caution = 1.0 if model.discriminant else 1 + dependence.MOST_DROPPED
         sound = (fewer != masks).any(axis=1)
         way = partial(self._by_normal_equations, caution=caution)
         sound[_attempt(way, np.flatnonzero(sound), fewer, scratch, out)] = False
@@ -131,10 +127,10 @@ class Predictor:
 
     def _by_singular_values(self, masks: Array, scratch: Scratch, out: Array) -> Array:
         design, model = self._design, self._model
-        sound = linear_svd.suits(design.rows, np.count_nonzero(masks, axis=1))
+        sound = svd.suits(design.rows, np.count_nonzero(masks, axis=1))
         if sound.any():
-            matrix = linear_svd.make_matrix(design, model, widest(masks[sound]))
-            linear_svd.predict(masks, design, model, scratch, matrix, out, sound)
+            matrix = svd.make_matrix(design, model, widest(masks[sound]))
+            svd.predict(masks, design, model, scratch, matrix, out, sound)
         return sound
 
 
@@ -164,7 +160,7 @@ def _with_moments(design: Design, model: Model) -> Model:
     if features > design.rows or math.prod(shape) > _MOST_MOMENTS:
         return model
     moments = zeros(*shape)
-    linear.tabulate(design, model, linear_model.make_scratch(design, model, features), moments)
+    predict.tabulate(design, model, make_scratch(design, model, features), moments)
     return model._replace(moments=moments)
 
 

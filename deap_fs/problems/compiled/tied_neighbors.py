@@ -7,8 +7,7 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsRegressor
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels.knn import tree as knn_tree
-from deap_fs.kernels.knn import vote as knn_vote
+from deap_fs.kernels.knn import tree, vote
 from deap_fs.models.tied_neighbors import TIE_FACTOR
 from deap_fs.problems.compiled import knn
 from deap_fs.problems.compiled.preprocessing import Preprocessed
@@ -24,14 +23,14 @@ class Predictor(knn.Predictor):
         """Equal test rows are searched for once, since each may tie with thousands of training rows."""
         model = self._model
         selected = np.flatnonzero(mask)
-        best = knn_vote.make_best(model)
+        best = vote.make_best(model)
         keys = pd.util.hash_pandas_object(pd.DataFrame(model.X[:, selected]), index=False).to_numpy()
         parts = np.split(out, np.cumsum(self._folds.sizes)[:-1])
         for fold, (train, test) in enumerate(self._folds):
             _, firsts, places = np.unique(keys[test], return_index=True, return_inverse=True)
             answers = np.zeros((len(firsts), out.shape[1]))
             allowed = budget * len(test) / len(firsts)
-            if not knn_tree.predict(model, selected, fold, train, test[firsts], allowed, best, answers):
+            if not tree.predict(model, selected, fold, train, test[firsts], allowed, best, answers):
                 return False
             parts[fold][:] = answers[places]
         return True

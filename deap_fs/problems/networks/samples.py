@@ -28,7 +28,7 @@ _MAGNITUDE = 1e290
 
 @dataclass(frozen=True)
 class Samples:
-    """Row-aligned arrays. Classes are coded as `kernels.network` takes them."""
+    """Row-aligned arrays. Classes are coded as `kernels.network.forward` takes them."""
 
     inputs: Array
     targets: Array

@@ -30,7 +30,8 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(design: Design, model: Model) -> Scratch:
-    (features, rows), classes = design.columns.shape, model.samples.shape[1]
+    features, rows = design.columns.shape
+    classes = model.samples.shape[1]
     return Scratch(np.empty(features + 1, np.intp), zeros(classes, rows), zeros(classes, WIDTH))
 
 
@@ -38,7 +39,8 @@ def make_scratch(design: Design, model: Model) -> Scratch:
 def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array) -> None:
     """Fill `out`, of shape (masks, test rows of all folds, values)."""
     for m in range(len(masks)):
-        selected, sound = scratch.chosen[: select(masks, m, scratch.chosen)], True
+        selected = scratch.chosen[: select(masks, m, scratch.chosen)]
+        sound = True
         for fold in range(len(model.samples)):
             sound = (
                 sound
@@ -52,13 +54,16 @@ def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: A
 @routine
 def _log_likelihoods(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int) -> bool:
     """Fill `scratch.values` for the fold's test rows. False if some variance is zero."""
-    values, volumes, columns = scratch.values, scratch.volumes, design.columns
+    values = scratch.values
+    volumes = scratch.volumes
+    columns = design.columns
     blocks = design.blocks[design.block_starts[fold] : design.block_starts[fold + 1]]
     widest = 0.0
     for j in range(len(selected)):
         widest = max(widest, model.spreads[fold, np.uint64(selected[j])])
     for c in range(len(values)):
-        volumes[c, 0], volumes[c, 1] = 1.0, 0.0
+        volumes[c, 0] = 1.0
+        volumes[c, 1] = 0.0
         for b in range(len(blocks)):
             store(values, c, blocks[b], splat(0.0))
 
@@ -74,7 +79,8 @@ def _log_likelihoods(design: Design, model: Model, scratch: Scratch, selected: A
             volumes[c, 0] *= variance  # one logarithm for many features
             if not 1e-100 < volumes[c, 0] < 1e100:
                 volumes[c, 0], volumes[c, 1] = 1.0, volumes[c, 1] + math.log(volumes[c, 0])
-            mean, weight = splat(model.moments[feature, sample, 0]), splat(square / variance)
+            mean = splat(model.moments[feature, sample, 0])
+            weight = splat(square / variance)
             for b in range(len(blocks)):
                 gap = known_or(load(columns, feature, blocks[b]), fill) - mean
                 store(values, c, blocks[b], multiply_add(gap * weight, gap, load(values, c, blocks[b])))

@@ -1,0 +1,1 @@
+"""Variation operators that must keep up with a compiled fitness."""
