@@ -88,23 +88,22 @@ print(small.halved(3.0))
 READS = """
 import numpy as np
 from numba import njit
-from deap_fs.kernels.simd import singles
-from deap_fs.kernels.simd import tiles
+from deap_fs.kernels.simd import singles, tiles
 from deap_fs.kernels.compiling import inner
 
 @inner
-def read(singles, doubles, kind, step):
+def read(floats, doubles, kind, step):
     if kind == 0:
-        return singles.lane_sum(singles.load(singles, len(singles) - singles.LANES + step))
+        return singles.lane_sum(singles.load(floats, len(floats) - singles.LANES + step))
     if kind == 1:
-        singles.store_tile(singles, step, singles.zero_tile())
+        singles.store_tile(floats, step, singles.zero_tile())
     if kind == 2:
         return tiles.total(tiles.load(doubles, 0, step))
     if kind == 3:
         tiles.set_tile(doubles, doubles, doubles, step, 0, 0, 8)
     return 0.0
 
-call = njit(lambda singles, doubles, kind, step: read(singles, doubles, kind, step))
+call = njit(lambda floats, doubles, kind, step: read(floats, doubles, kind, step))
 for kind in range(4):
     arrays = np.zeros(singles.LANES**2, np.float32), np.zeros((8, 8))
     call(*arrays, kind, 0)
