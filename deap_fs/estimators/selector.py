@@ -27,7 +27,8 @@ def _delegate(name: str) -> Callable[..., Any]:
         selected = take_columns(self._checked(X), self.support_)
         return getattr(self.estimator_, name)(selected)
 
-    method.__name__, method.__doc__ = name, f"`{name}` of the estimator, on the selected columns of X."
+    method.__name__ = name
+    method.__doc__ = f"`{name}` of the estimator, on the selected columns of X."
     return available_if(lambda self: hasattr(self.estimator, name))(method)  # type: ignore[no-any-return]
 
 
@@ -116,12 +117,16 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
 
 def _consensus(problem: FeatureSubset, bests: Array) -> Array:
     """The genes that enough searches chose: the most chosen first, and as many as the limits allow."""
-    space, shares = problem.space, bests.mean(axis=0)
-    shares[space.required], enough = 2.0, max(AGREEMENT, min(2 / len(bests), 1.0))
+    space = problem.space
+    shares = bests.mean(axis=0)
+    shares[space.required] = 2.0
+    enough = max(AGREEMENT, min(2 / len(bests), 1.0))
     order = np.argsort(-shares, kind="stable")
-    genome, size = np.zeros(space.size, dtype=bool), 0
+    genome = np.zeros(space.size, dtype=bool)
+    size = 0
     for gene in order[shares[order] > 0]:
         wanted = shares[gene] >= enough or size < space.min_features
         if wanted and size + space.widths[gene] <= space.max_features:
-            genome[gene], size = True, size + space.widths[gene]
+            genome[gene] = True
+            size = size + space.widths[gene]
     return genome if space.feasible(genome[None])[0] and problem.score(genome)[0] > -np.inf else bests[0]

@@ -101,7 +101,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self, X: Data, y: Any, observers: Iterable[Observer], checkpoint: Folder, params: dict[str, Any]
     ) -> tuple[FeatureSubset, list[Result]]:
         """Run the searches, each on its own shuffle of the folds. Returns the first one's problem."""
-        observers, seed = with_automatic_logger(list(observers)), self._seed(checkpoint)
+        observers = with_automatic_logger(list(observers))
+        seed = self._seed(checkpoint)
         count = check_int("n_searches", self.n_searches)
         seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
         settings = self._problem_settings() | self._routed(params)
@@ -131,7 +132,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
 
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
         self._saw_missing = bool(len(first.task.columns.missing))
-        self.backend_, self.pooled_ = first.backend, first.pooled
+        self.backend_ = first.backend
+        self.pooled_ = first.pooled
         supports = first.support([result.best for result in results])
         self._is_free = np.isin(first.genes, first.space.free)
         self.frequencies_ = supports.mean(axis=0)
@@ -160,7 +162,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
                 "fit_params": fit_params,
             }
         rest = dict(params)
-        groups, weights = rest.pop("groups", None), rest.pop("sample_weight", None)
+        groups = rest.pop("groups", None)
+        weights = rest.pop("sample_weight", None)
         return {
             "groups": groups,
             "sample_weight": weights,
@@ -178,10 +181,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         # A number of folds keeps groups whole, so it asks for them as GroupKFold does.
         splitter = self.cv if hasattr(self.cv, "split") else GroupKFold()
         router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
-        scorer, mapping = (
-            check_scoring(self.estimator, self.scoring),
-            MethodMapping().add(caller="fit", callee="score"),
-        )
+        scorer = check_scoring(self.estimator, self.scoring)
+        mapping = MethodMapping().add(caller="fit", callee="score")
         # A scorer that has said nothing about weights takes those of the fit.
         with suppress(UnsetMetadataPassedError):
             MetadataRouter(owner=type(self).__name__).add(scorer=scorer, method_mapping=mapping).route_params(
@@ -214,12 +215,11 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         return X if keep else checked
 
     def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self.estimator)
         tags.estimator_type = inner.estimator_type
-        tags.classifier_tags, tags.regressor_tags = (
-            deepcopy(inner.classifier_tags),
-            deepcopy(inner.regressor_tags),
-        )
+        tags.classifier_tags = deepcopy(inner.classifier_tags)
+        tags.regressor_tags = deepcopy(inner.regressor_tags)
         tags.target_tags.required = True
         tags.target_tags.multi_output = inner.target_tags.multi_output
         tags.input_tags.sparse = inner.input_tags.sparse

@@ -25,7 +25,8 @@ class ScoreCache:
 
     def scores(self, masks: Array, compute: Callable[[Array], Array]) -> Array:
         """The score of each mask. `compute` gets those that are not held, each once."""
-        keys, held = keys_of(masks), self._scores
+        keys = keys_of(masks)
+        held = self._scores
         unknown = {key: row for row, key in enumerate(keys) if key not in held}
         if unknown:
             held.update(zip(unknown, compute(masks[list(unknown.values())]).tolist(), strict=True))

@@ -117,7 +117,9 @@ class FeatureSubset(Problem):
         cache_size: int = CAPACITY,
         client: Any = None,
     ) -> None:
-        self.n_jobs, self.random_state, self._cv = checked_jobs(n_jobs), as_seed(random_state), plain(cv)
+        self.n_jobs = checked_jobs(n_jobs)
+        self.random_state = as_seed(random_state)
+        self._cv = plain(cv)
         self._cache = ScoreCache(check_int("cache_size", cache_size, least=0))
         self.subsets_scored = 0
         self._scoring = scoring
@@ -132,11 +134,9 @@ class FeatureSubset(Problem):
         self.task = Task(
             estimator, columns, target, folds, Scoring(estimator, scoring, target, folds), fit_params
         )
-        self.feature_names, self.pooled, self.scale = (
-            columns.names,
-            self.task.scoring.pooled,
-            self.task.scoring.scale,
-        )
+        self.feature_names = columns.names
+        self.pooled = self.task.scoring.pooled
+        self.scale = self.task.scoring.scale
 
         self.floor = -self.scale if self.task.scoring.scorer.is_loss else 0.0
 
@@ -163,7 +163,8 @@ class FeatureSubset(Problem):
         self.backend = "compiled" if self._compiled else "sklearn"
 
     def _make_space(self, least: int, most: int | None, required: Any, excluded: Any) -> Masks:
-        columns, genes = self.task.columns, self.genes
+        columns = self.task.columns
+        genes = self.genes
         required, excluded = (
             genes[columns.positions(*named)] for named in (("required", required), ("excluded", excluded))
         )
@@ -187,7 +188,8 @@ class FeatureSubset(Problem):
         if isinstance(costs, pd.Series) and not isinstance(costs.index, pd.RangeIndex):
             costs = costs.to_dict()
         if isinstance(costs, Mapping):
-            named, costs = costs, np.ones(len(self.genes))
+            named = costs
+            costs = np.ones(len(self.genes))
             costs[self.task.columns.positions("costs", list(named))] = list(named.values())
         shares = np.asarray(costs, dtype=float)
         if callable(self.penalty):
@@ -236,7 +238,8 @@ class FeatureSubset(Problem):
 
     def unpenalised(self, genomes: ArrayLike) -> Array:
         genomes = self.space.matrix(genomes)
-        scores, rows = np.full(len(genomes), -np.inf), self.space.feasible(genomes).nonzero()[0]
+        scores = np.full(len(genomes), -np.inf)
+        rows = self.space.feasible(genomes).nonzero()[0]
         scores[rows] = self.score(genomes[rows])
         return scores
 

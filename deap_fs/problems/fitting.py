@@ -135,7 +135,8 @@ def check_input_suits(task: Task, usable: Array) -> None:
 
     Only a fit can tell, since a pipeline's tags do not.
     """
-    columns, doubts = task.columns, {}
+    columns = task.columns
+    doubts = {}
     if len(missing := columns.missing[usable[columns.missing]]):
         doubts["nan"] = (
             f"X contains NaN, in {columns.listed(missing)}. Put an imputer in a pipeline before the model"

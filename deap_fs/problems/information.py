@@ -34,7 +34,8 @@ def _quantiles(output: Array) -> Array:
 def _bins(X: Data) -> Array:
     """The bin of each cell. Bins have equal widths, and missing cells have their own."""
     X = in_unit_range(X.toarray() if sparse.issparse(X) else X)
-    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    low = np.fmin.reduce(X)
+    high = np.fmax.reduce(X)
     positions = (X - low) / np.where(high > low, high - low, 1.0) * BINS
     return np.asarray(np.nan_to_num(np.minimum(positions, BINS - 1), nan=BINS), dtype=int)
 

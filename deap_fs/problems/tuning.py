@@ -29,7 +29,8 @@ def scores_by_count(scoring: Scoring, fits: Iterable[tuple[Any, Data, Array]]) -
     """The scores with 1, 2, ... components, from each fold's fullest model, its test data and test rows."""
     folds = []
     for estimator, X, test in fits:
-        model, responses = final_step(estimator), []
+        model = final_step(estimator)
+        responses = []
         for count in range(1, model.n_components_ + 1):
             model.n_components_ = count
             responses.append(scoring.respond(estimator, X, test))

@@ -39,7 +39,8 @@ class Reals(Space):
         super().__init__(size, units=units)
         if any(np.shape(bound) not in {(), (size,)} for bound in (low, high)):
             raise ValueError(f"low and high must each be one number or {size} of them.")
-        self.low, self.high = np.full(size, low, dtype=float), np.full(size, high, dtype=float)
+        self.low = np.full(size, low, dtype=float)
+        self.high = np.full(size, high, dtype=float)
         self.span = self.high - self.low
         if not (np.isfinite(self.span) & (self.span > 0)).all():
             raise ValueError("low and high must be finite, and low below high.")

@@ -119,7 +119,8 @@ def _area(scores: Array, positive: Array, weights: Array) -> Array:
     """The chance that a positive row outranks a negative one, with ties as half."""
     order = scores.argsort(axis=1)
     ordered = np.take_along_axis(scores, order, axis=1)
-    positives, negatives = (weights * positive)[order], (weights * ~positive)[order]
+    positives = (weights * positive)[order]
+    negatives = (weights * ~positive)[order]
     opens = np.diff(ordered, axis=1, prepend=-np.inf) != 0  # the first of a run of equal scores
 
     def ahead_of_run(mass: Array) -> Array:

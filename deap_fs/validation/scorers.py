@@ -81,7 +81,8 @@ class Replay(BaseEstimator):
     """A stand-in model whose answer is its input, so that a scorer can judge predictions made elsewhere."""
 
     def __init__(self, method: str, classes: Array | None) -> None:
-        self.method, self.classes = method, classes
+        self.method = method
+        self.classes = classes
         if classes is not None:
             self.classes_ = classes
         setattr(self, method, _Echo(method))

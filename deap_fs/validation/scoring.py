@@ -39,10 +39,13 @@ class Scoring:
     ) -> None:
         """Without `folds` it can only `respond`. `pooled` is a checkpoint's decision, in place of ours."""
         self.scorer = Scorer.of(estimator, scoring)
-        self.name, self.target = self.scorer.name, target
+        self.name = self.scorer.name
+        self.target = target
         self.folds = folds
         self.method = None if target.values is None else self.scorer.method
-        self.pooled, self.scale, self.width = False, 1.0, 1
+        self.pooled = False
+        self.scale = 1.0
+        self.width = 1
         self._kept = np.ones(len(folds or ()), dtype=bool)
         if self.method is None or target.values is None:
             return
@@ -94,7 +97,8 @@ class Scoring:
 
     def _try_on_plain_guess(self, values: Array, named: bool) -> None:
         """Score the mean, or no preference among the classes: it sets the scale, and shows a misfit early."""
-        classes, rows = self.target.classes, np.arange(len(values))
+        classes = self.target.classes
+        rows = np.arange(len(values))
         truth = self._truth_of(rows, np.array([len(rows)]))
         if classes is None:
             guess = np.tile(truth.mean(values.T).T, (len(rows), 1))
@@ -115,7 +119,8 @@ class Scoring:
     def _replay(self, truth: Truth, predictions: Array, span: slice) -> float:
         """The scorer's own verdict on one member's predictions."""
         assert self.method is not None
-        actual, predicted = truth.values[span], predictions[span]
+        actual = truth.values[span]
+        predicted = predictions[span]
         method = self.method
         if self.scorer.ranks and truth.classes is not None and len(truth.classes) == 2:
             # The models of one study may answer with a margin or with two probabilities.

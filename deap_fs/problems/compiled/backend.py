@@ -70,7 +70,8 @@ class CompiledBackend:
         data = preprocess(task, steps, usable)
         entry = import_module(f"{__package__}.{ENTRIES[type(model)]}")
         self._predict: Callable[[Array, Array], None] = entry.Predictor(model, data, task)
-        self._scoring, self._awkward = task.scoring, data.awkward
+        self._scoring = task.scoring
+        self._awkward = data.awkward
         self._shape = len(task.folds.rows), task.scoring.width
         self._variants: int = getattr(self._predict, "variants", 1)
         self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._variants * math.prod(self._shape)))

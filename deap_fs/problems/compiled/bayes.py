@@ -29,7 +29,8 @@ class Predictor:
         require(model, priors=anything, var_smoothing=is_size)
         if task.scoring.method not in _ANSWERS:
             raise NotCompiled(f"no kernel reproduces {task.scoring.method}")
-        counts, layout = class_counts(task), FoldLayout(data, task.folds)
+        counts = class_counts(task)
+        layout = FoldLayout(data, task.folds)
         # Each class has moments for each fold, but without missing cells the folds that agree share them.
         samples = counts.size if data.has_missing else np.minimum(counts.max(axis=0), len(counts)).sum()
         require_room(2 * samples * data.X.shape[1], data.X.size)
@@ -52,7 +53,9 @@ def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array)
 
     Under leave-one-out all but one class keep all their rows, so the table is about twice the size of X.
     """
-    samples, parts, seen = np.zeros(counts.shape, np.uint64), [], 0
+    samples = np.zeros(counts.shape, np.uint64)
+    parts = []
+    seen = 0
     for label, present in enumerate(counts.T > 0):
         rows = np.asarray(task.target.values == label)
         trains = data.trains[np.ix_(present, rows)]
@@ -63,10 +66,12 @@ def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array)
         )
         codes = pd.factorize(keys)[0]
         firsts = np.unique(codes, return_index=True)[1]
-        samples[present, label], seen = seen + codes, seen + len(firsts)
+        samples[present, label] = seen + codes
+        seen = seen + len(firsts)
         parts.append((rows, trains[firsts], np.flatnonzero(present)[firsts]))
 
-    table, start = np.empty((len(origin), seen, 2)), 0
+    table = np.empty((len(origin), seen, 2))
+    start = 0
     for rows, trains, folds in parts:
         if len(folds):
             fills = data.fills[folds] - origin if data.has_missing else None

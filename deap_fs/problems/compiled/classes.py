@@ -12,7 +12,8 @@ from deap_fs.problems.task import Task
 
 def class_counts(task: Task) -> Array:
     """The training rows of each class: (folds, classes)."""
-    labels, classes = task.target.values, task.target.classes
+    labels = task.target.values
+    classes = task.target.classes
     assert labels is not None
     assert classes is not None
     counts = np.array([np.bincount(labels[train], minlength=len(classes)) for train in task.folds.trains])

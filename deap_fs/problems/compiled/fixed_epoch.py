@@ -23,10 +23,13 @@ class _Lesson(NamedTuple):
 
 class Predictor:
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
-        values, classes = task.target.values, task.target.classes
+        values = task.target.values
+        classes = task.target.classes
         assert values is not None
-        self._data, self._folds = data, task.folds
-        self._is_classifier, self._method = classes is not None, task.scoring.method
+        self._data = data
+        self._folds = task.folds
+        self._is_classifier = classes is not None
+        self._method = task.scoring.method
         targets = values if classes is None else np.equal.outer(values, np.arange(len(classes))).astype(float)
         outputs = [
             tuple(range(values.shape[1]) if classes is None else np.unique(values[train]))
@@ -40,7 +43,8 @@ class Predictor:
         self._width = targets.shape[1]
 
     def __call__(self, masks: Array, out: Array) -> None:
-        scores, start = np.full((*out.shape[:2], self._width), -np.inf), 0
+        scores = np.full((*out.shape[:2], self._width), -np.inf)
+        start = 0
         for fold, ((train, test), lesson) in enumerate(zip(self._folds, self._lessons, strict=True)):
             X = self._data.of_fold(fold, np.concatenate([train, test]))
             outputs = np.empty((len(masks), len(test), len(lesson.outputs)))

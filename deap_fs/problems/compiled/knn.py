@@ -14,7 +14,8 @@ from deap_fs.problems.task import Task
 
 _MANHATTAN = ("manhattan", "cityblock", "l1")
 #: A tree is not worth building for fewer training or test rows a fold.
-_TREE_TRAINS, _TREE_TESTS = 512, 64
+_TREE_TRAINS = 512
+_TREE_TESTS = 64
 
 
 class Predictor:
@@ -29,7 +30,8 @@ class Predictor:
             leaf_size=anything,
             n_jobs=anything,
         )
-        folds, target = task.folds, task.target
+        folds = task.folds
+        target = task.target
         if (fewest := min(map(len, folds.trains))) < model.n_neighbors:
             raise ValueError(
                 f"n_neighbors={model.n_neighbors}, but a fold has only {fewest} sample(s) to train on."
@@ -41,19 +43,20 @@ class Predictor:
         self._screen = make_screen(data, folds, manhattan)
 
         assert target.values is not None
-        labels, targets = np.empty(0, np.uint32), np.empty((0, 0))
+        labels = np.empty(0, np.uint32)
+        targets = np.empty((0, 0))
         if target.classes is None:
-            answer, targets, width = (
-                vote.MEAN,
-                np.ascontiguousarray(target.values),
-                target.values.shape[1],
-            )
+            answer = vote.MEAN
+            targets = np.ascontiguousarray(target.values)
+            width = target.values.shape[1]
         else:
             answer = vote.LABEL if task.scoring.method == "predict" else vote.SHARES
-            labels, width = target.values.astype(np.uint32), len(target.classes)
+            labels = target.values.astype(np.uint32)
+            width = len(target.classes)
         settings = int(model.n_neighbors), bool(manhattan), model.weights == "distance", answer
         self._model = vote.Neighbours(*settings, data.X, data.scales, data.fills, labels, targets, width)
-        self._folds, self._trains = folds, sum(map(len, folds.trains)) / len(folds)
+        self._folds = folds
+        self._trains = sum(map(len, folds.trains)) / len(folds)
         self._tests = float(folds.sizes.mean())
         # Of the columns, about this share has to be read in order to settle a near-tie.
         self._busy_share = min(1.0, 2 * np.bitwise_count(self._screen.unusual).sum() / data.X.size)
@@ -67,7 +70,8 @@ class Predictor:
         widths = masks.sum(axis=1)
         budgets = 2 * tree.building_cost(self._trains, widths) / self._tests
         for m in np.flatnonzero(~self._by_screen(masks, budgets, out)):
-            one, budget = slice(m, m + 1), max(budgets[m], self._screening_cost(widths[m]))
+            one = slice(m, m + 1)
+            budget = max(budgets[m], self._screening_cost(widths[m]))
             while not self._by_tree(masks[m], budget, out[m]):
                 budget *= 4
                 if self._by_screen(masks[one], np.array([budget]), out[one])[0]:
@@ -75,18 +79,21 @@ class Predictor:
 
     def _screening_cost(self, widths: Any) -> Any:
         """Of comparing all pairs, and of picking from the shortlist. Near-ties come on top."""
-        rows, k = self._trains, self._model.k
+        rows = self._trains
+        k = self._model.k
         return (rows * (widths + 3) + min(rows, 24 * k) * k) / 120
 
     def _by_screen(self, masks: Array, budgets: Array, out: Array) -> Array:
-        model, widths = self._model, np.count_nonzero(masks, axis=1)
+        model = self._model
+        widths = np.count_nonzero(masks, axis=1)
         settling = 4 if self._screen.exact else 4 + masks.shape[1] / 64 + self._busy_share * widths
         allowances = (budgets - self._screening_cost(widths)) / settling
         scratch = make_scratch(self._screen, widths[allowances > 0].max(initial=0), model.k)
         return predict(masks, allowances, model, self._screen, scratch, vote.make_best(model), out)
 
     def _by_tree(self, mask: Array, budget: float, out: Array) -> bool:
-        selected, best = np.flatnonzero(mask), vote.make_best(self._model)
+        selected = np.flatnonzero(mask)
+        best = vote.make_best(self._model)
         parts = np.split(out, np.cumsum(self._folds.sizes)[:-1])
         return all(
             tree.predict(self._model, selected, fold, train, test, budget, best, parts[fold])

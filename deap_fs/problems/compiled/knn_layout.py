@@ -28,7 +28,8 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
     slots = _slots(folds, shared)
     # Queries come fold by fold, so equal patterns are neighbours.
     is_new = np.diff(slots[..., 2], axis=0, prepend=-1).any(axis=1)
-    patterns, lane_folds = is_new.cumsum() - 1, slots[is_new, :, 2]
+    patterns = is_new.cumsum() - 1
+    lane_folds = slots[is_new, :, 2]
 
     # In fold order, the test rows of a fold fill whole blocks, which its queries skip.
     order = pd.unique(np.concatenate([folds.rows, np.arange(rows)]))
@@ -40,8 +41,10 @@ def make_screen(data: Preprocessed, folds: Folds, manhattan: bool) -> Screen:
         symmetric = np.array_equal(used, used.T)
 
     values, fills, exact = _centred(data)
-    columns, lane_scales = aligned(features, trains.shape[1]), aligned(len(lane_folds), features, LANES)
-    columns[:, :rows], columns[:, rows:] = values[order].T, 0.0
+    columns = aligned(features, trains.shape[1])
+    lane_scales = aligned(len(lane_folds), features, LANES)
+    columns[:, :rows] = values[order].T
+    columns[:, rows:] = 0.0
     lane_scales[:] = scales[lane_folds].transpose(0, 2, 1)
     return Screen(
         form=MAGNITUDES if manhattan else euclidean,
@@ -113,7 +116,8 @@ def _queries(values: Array, fills: Array, scales: Array, slots: Array) -> Array:
     queries = aligned(len(slots), values.shape[1], LANES)
     step = max(1, 2**16 // queries[0].size)  # tiles at a time, to keep the copies small
     for first in range(0, len(slots), step):
-        rows, folds = slots[first : first + step, :, 1], slots[first : first + step, :, 2]
+        rows = slots[first : first + step, :, 1]
+        folds = slots[first : first + step, :, 2]
         cells = values[rows]
         if (gaps := np.isnan(cells)).any():
             cells[gaps] = fills[folds][gaps]

@@ -24,18 +24,22 @@ class FoldLayout:
     """
 
     def __init__(self, data: Preprocessed, folds: Folds) -> None:
-        self._data, self._folds = data, folds
+        self._data = data
+        self._folds = folds
         self.order = pd.unique(np.concatenate([folds.rows, np.arange(len(data.X))]))
         self.origin = typical(data.X)
         means, self.variances = moments(data.X, data.trains, data.fills)
         self.variances[is_constant(means, self.variances, 4)] = 0.0
 
     def design(self, scales: Array) -> Design:
-        data, (rows, features) = self._data, self._data.X.shape
-        columns, trains = zeros(features, room(rows)), np.zeros((len(self._folds), room(rows)), dtype=bool)
+        data = self._data
+        (rows, features) = self._data.X.shape
+        columns = zeros(features, room(rows))
+        trains = np.zeros((len(self._folds), room(rows)), dtype=bool)
         np.subtract(data.X[self.order].T, self.origin[:, None], out=columns[:, :rows])
         trains[:, :rows] = data.trains[:, self.order]
-        tests, folds = np.argsort(self.order)[self._folds.rows], np.arange(len(self._folds) + 1)
+        tests = np.argsort(self.order)[self._folds.rows]
+        folds = np.arange(len(self._folds) + 1)
         owners, blocks = np.divmod(
             np.unique(np.repeat(folds[:-1], self._folds.sizes) * rows + tests // WIDTH), rows
         )

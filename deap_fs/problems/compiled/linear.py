@@ -79,10 +79,8 @@ class Predictor:
 
     def __call__(self, masks: Array, out: Array) -> None:
         """Each way of solving takes the masks that the quicker ways before it left in doubt."""
-        scratch, left = (
-            make_scratch(self._design, self._model, widest(masks)),
-            np.arange(len(masks)),
-        )
+        scratch = make_scratch(self._design, self._model, widest(masks))
+        left = np.arange(len(masks))
         ways: list[Callable[[Array, Scratch, Array], Array]] = [self._by_normal_equations]
         if not self._model.alpha:  # scikit-learn's own ridge comes from normal equations, so it has the say
             ways += [self._without_dependent_columns, self._by_singular_values]
@@ -93,17 +91,20 @@ class Predictor:
             out += self._origin
 
     def _by_normal_equations(self, masks: Array, scratch: Scratch, out: Array, caution: float = 1.0) -> Array:
-        design, model = self._design, self._model._replace(cut=self._model.cut * caution)
+        design = self._design
+        model = self._model._replace(cut=self._model.cut * caution)
 
         def solve(kernels: Any, limits: Array, masks: Array, scratch: Scratch, out: Array) -> Array:
-            sizes, sound = np.count_nonzero(masks, axis=1), np.ones(len(masks), dtype=bool)
+            sizes = np.count_nonzero(masks, axis=1)
+            sound = np.ones(len(masks), dtype=bool)
             if sizes.min() <= limits.max():
                 kernels.primal(masks, design, model, scratch, out, sound)
             if sizes.max() > limits.min():
                 kernels.dual(masks, design, model, scratch, out, sound)
             return sound
 
-        left, folds = np.arange(len(masks)), len(design.starts) - 1
+        left = np.arange(len(masks))
+        folds = len(design.starts) - 1
         if self._closed_form:
             left = _attempt(
                 partial(solve, leave_one_out, model.widest_primal[folds:]), left, masks, scratch, out
@@ -112,7 +113,9 @@ class Predictor:
         return np.asarray(np.bincount(left, minlength=len(masks)) == 0)
 
     def _without_dependent_columns(self, masks: Array, scratch: Scratch, out: Array) -> Array:
-        design, model, fewer = self._design, self._model, masks.copy()
+        design = self._design
+        model = self._model
+        fewer = masks.copy()
         tall = np.count_nonzero(masks, axis=1) <= min(model.widest_primal[0], design.rows)
         if tall.any() and not len(design.fills):
             own = fewer[tall]
@@ -126,7 +129,8 @@ class Predictor:
         return np.asarray(sound)
 
     def _by_singular_values(self, masks: Array, scratch: Scratch, out: Array) -> Array:
-        design, model = self._design, self._model
+        design = self._design
+        model = self._model
         sound = svd.suits(design.rows, np.count_nonzero(masks, axis=1))
         if sound.any():
             matrix = svd.make_matrix(design, model, widest(masks[sound]))
@@ -141,7 +145,8 @@ def _attempt(way: Callable[..., Array], rows: Array, masks: Array, scratch: Scra
     if len(rows):
         own = out[rows]
         sound = way(masks[rows], scratch, own)
-        out[rows], rows = own, rows[~sound]
+        out[rows] = own
+        rows = rows[~sound]
     return rows
 
 

@@ -17,7 +17,8 @@ from deap_fs.problems.task import Task
 
 def outputs_of(task: Task, discriminant: bool) -> tuple[Array, Array]:
     """What is regressed on the columns, and what to add to the predictions."""
-    values, classes = task.target.values, task.target.classes
+    values = task.target.values
+    classes = task.target.classes
     assert values is not None
     if classes is None:
         origin = typical(values)
@@ -28,7 +29,8 @@ def outputs_of(task: Task, discriminant: bool) -> tuple[Array, Array]:
 
 
 def answer_of(task: Task) -> int:
-    method, classes = task.scoring.method, task.target.classes
+    method = task.scoring.method
+    classes = task.target.classes
     if classes is None:
         return answers.VALUES
     kinds = {
@@ -43,8 +45,11 @@ def answer_of(task: Task) -> int:
 
 def regression_tables(task: Task, sums: Array) -> tuple[Array, Array]:
     """`Model.tables` and `Model.counts`, from each fold's sums of the targets."""
-    tables, rows = np.zeros((len(sums), 6, sums.shape[1])), sums[:, 0]
-    tables[:, GAIN, 1:], tables[:, MASS, 1:], tables[:, OFFSET] = 1.0, sums[:, 1:], sums / rows[:, None]
+    tables = np.zeros((len(sums), 6, sums.shape[1]))
+    rows = sums[:, 0]
+    tables[:, GAIN, 1:] = 1.0
+    tables[:, MASS, 1:] = sums[:, 1:]
+    tables[:, OFFSET] = sums / rows[:, None]
     tables[:, CENTRING, 0] = tables[:, SHARE, 0] = 1 / rows
     if task.target.classes is not None:
         folds, absent = np.nonzero(class_counts(task) == 0)
@@ -54,7 +59,9 @@ def regression_tables(task: Task, sums: Array) -> tuple[Array, Array]:
 
 def discriminant_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Array]:
     counts = class_counts(task)
-    rows, classes, priors = counts.sum(axis=1), np.count_nonzero(counts, axis=1), priors_of(model, counts)
+    rows = counts.sum(axis=1)
+    classes = np.count_nonzero(counts, axis=1)
+    priors = priors_of(model, counts)
     if (rows == classes).any():
         raise NotCompiled("a fold has only one row of each class")
     if task.scoring.method == "decision_function" and classes.min() == 2 < counts.shape[1]:
@@ -63,7 +70,8 @@ def discriminant_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Arr
     own = tables[:, :, 1 : 1 + counts.shape[1]]
     own[:, GAIN] = own[:, SHARE] = (counts > 0) / np.maximum(counts, 1)
     own[:, MASS], own[:, CENTRING] = counts > 0, priors * own[:, SHARE]
-    own[:, OFFSET], own[:, PRIOR] = log_priors(priors), priors
+    own[:, OFFSET] = log_priors(priors)
+    own[:, PRIOR] = priors
     return tables, np.column_stack([rows, classes, rows - classes * _covariance_is_unbiased()]).astype(
         np.intp
     )

@@ -45,12 +45,15 @@ def moments(X: Array, trains: Array, fills: Array | None = None) -> tuple[Array,
         origin = typical(X[:, block])
         values = X[:, block] - origin
         squared = values * values
-        sums, squares = members @ values, members @ squared
+        sums = members @ values
+        squares = members @ squared
         magnitude = squared.sum(axis=0) if subtract else squares
         if subtract:
-            sums, squares = values.sum(axis=0) - sums, magnitude - squares
+            sums = values.sum(axis=0) - sums
+            squares = magnitude - squares
         scatter = squares - sums * sums / counts
-        means[:, block], variances[:, block] = origin + sums / counts, scatter / counts
+        means[:, block] = origin + sums / counts
+        variances[:, block] = scatter / counts
 
         inexact = ~(scatter >= _CANCELLATION * magnitude)  # also where a cell is missing
         for fold in np.flatnonzero(inexact.any(axis=1)):
@@ -63,6 +66,7 @@ def moments(X: Array, trains: Array, fills: Array | None = None) -> tuple[Array,
 
 
 def _directly(cells: Array) -> tuple[Array, Array]:
-    known, origin = ~np.isnan(cells), np.fmin.reduce(cells, axis=0)
+    known = ~np.isnan(cells)
+    origin = np.fmin.reduce(cells, axis=0)
     values = cells - origin
     return origin + values.mean(axis=0, where=known), values.var(axis=0, where=known)

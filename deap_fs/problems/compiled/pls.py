@@ -35,17 +35,21 @@ class Predictor:
             require(model, max_components=is_count, n_components=is_count, cv=anything, scale=EITHER)
             components = min(model.n_components or model.max_components, *data.X.shape)
             self.variants = 1 if model.n_components else components
-            strict, iteration = False, (tuned_pls.TOLERANCE, tuned_pls.ITERATIONS)
+            strict = False
+            iteration = (tuned_pls.TOLERANCE, tuned_pls.ITERATIONS)
         else:
             require(model, n_components=is_count, scale=EITHER, max_iter=is_count, tol=is_size, copy=EITHER)
             if fewest < model.n_components:
                 raise ValueError(
                     f"n_components={model.n_components}, but a fold has only {fewest} sample(s) to train on."
                 )
-            components, self.variants = model.n_components, 1
-            strict, iteration = True, (float(model.tol), int(model.max_iter))
+            components = model.n_components
+            self.variants = 1
+            strict = True
+            iteration = (float(model.tol), int(model.max_iter))
 
-        layout, targets = FoldLayout(data, task.folds), task.target.values
+        layout = FoldLayout(data, task.folds)
+        targets = task.target.values
         assert targets is not None
         require_room(WIDTH * targets.shape[1] ** 2, targets.size)  # the products of the outputs
         # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.

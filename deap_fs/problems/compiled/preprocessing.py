@@ -135,7 +135,9 @@ def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
         raise NotCompiled("a fold trains on some row more than once")
 
     shape = len(task.folds), columns.count
-    fills, shifts, scales = np.zeros(shape), np.zeros(shape), np.ones(shape)
+    fills = np.zeros(shape)
+    shifts = np.zeros(shape)
+    scales = np.ones(shape)
     for fold, train in enumerate(task.folds.trains if len(gaps) else ()):
         average = np.nanmean if imputers[0].strategy == "mean" else np.nanmedian
         fills[fold, gaps] = average(X[np.ix_(train, gaps)], axis=0)

@@ -12,7 +12,8 @@ _TOO_FEW_TO_TELL = 8
 #: The noise that is assumed of exact data where it cannot be measured.
 _LITTLE_NOISE = 0.01
 #: On so few rows in few columns the estimate is much too high, and would leave a constant network.
-_FEW_ROWS, _MOST_FOR_FEW_ROWS = 24, 0.15
+_FEW_ROWS = 24
+_MOST_FOR_FEW_ROWS = 0.15
 #: A flexible kernel fits more closely than a small network can, so its estimate counts as at least this.
 _LEAST_FLEXIBLE = 0.05
 

@@ -47,7 +47,9 @@ class BitEncoding(Encoding):
     def __init__(self, neurons: Array, gray: bool, bits: int, limit: float = 2.0) -> None:
         if check_int("bits_per_weight", bits) > _MOST_BITS:
             raise ValueError(f"bits_per_weight must be at most {_MOST_BITS}, not {bits}.")
-        self.gray, self.bits, self.limit = gray, int(bits), limit
+        self.gray = gray
+        self.bits = int(bits)
+        self.limit = limit
         self.space = Bits(len(neurons) * self.bits, units=neurons.repeat(self.bits))
         self._places = 1 << np.arange(self.bits)[::-1]
         self._step = 2 * limit / (2**self.bits - 1)

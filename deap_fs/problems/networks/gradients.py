@@ -24,18 +24,22 @@ class Descent:
     def value_and_gradient(self, network: Array) -> tuple[float, Array]:
         coefs, intercepts = self.layout.split(network)
         *values, outputs = signals(self.samples.inputs, coefs, intercepts, self.activation)
-        targets, shares = self.samples.targets, self.samples.shares[:, None]
+        targets = self.samples.targets
+        shares = self.samples.shares[:, None]
         if self.is_log_loss:
             losses, slopes = _log_loss(outputs, (targets + 1) / 2)
         else:
             errors = outputs - targets
-            losses, slopes = errors**2 / errors.shape[1], 2 * errors / errors.shape[1]
+            losses = errors**2 / errors.shape[1]
+            slopes = 2 * errors / errors.shape[1]
         value = (shares * losses).sum() + self.penalty * sum(np.square(part).sum() for part in coefs)
 
-        slopes, gradient = shares * slopes, np.empty_like(network)
+        slopes = shares * slopes
+        gradient = np.empty_like(network)
         layers = zip(values, coefs, *self.layout.split(gradient), strict=True)
         for inputs, weights, by_weight, by_bias in reversed(list(layers)):
-            by_weight[:], by_bias[:] = inputs.T @ slopes + 2 * self.penalty * weights, slopes.sum(axis=0)
+            by_weight[:] = inputs.T @ slopes + 2 * self.penalty * weights
+            by_bias[:] = slopes.sum(axis=0)
             slopes = slopes @ weights.T * FUNCTIONS[self.activation][1](inputs)
         return float(value), gradient
 
@@ -61,7 +65,8 @@ class Descent:
         """
         coefs, intercepts = self.layout.split(network := network.copy())
         outputs = signals(self.samples.inputs, coefs, intercepts, self.activation)[-1]
-        rows, classes = len(outputs), max(outputs.shape[1], 2)
+        rows = len(outputs)
+        classes = max(outputs.shape[1], 2)
         chances = ((self.samples.targets + 1) / 2 * rows + 1) / (rows + classes)
 
         def loss(factor: float) -> float:
@@ -77,6 +82,7 @@ def _log_loss(logits: Array, chances: Array) -> tuple[Array, Array]:
     """Its terms and its slopes. A single column is the second of two classes."""
     width = logits.shape[1]
     if width == 1:
-        logits, chances = np.hstack([0 * logits, logits]), np.hstack([1 - chances, chances])
+        logits = np.hstack([0 * logits, logits])
+        chances = np.hstack([1 - chances, chances])
     logs = log_softmax(logits, axis=1)
     return -chances * logs, (np.exp(logs) - chances)[:, -width:]

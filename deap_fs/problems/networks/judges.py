@@ -56,7 +56,8 @@ class SolvingJudge(Judge):
         order = np.argsort(first_tested, kind="stable")
         super().__init__(layout, activation, samples[order])
         self._arguments = layout, activation, samples, ridge, folds
-        self._ridge, self._readout_shape = ridge, (layout.sizes[-2] + 1, self._width)
+        self._ridge = ridge
+        self._readout_shape = (layout.sizes[-2] + 1, self._width)
         self._all_rows = np.array([[0, len(self._shares) // BLOCK, 0]], np.intp), _NOTHING, self._shares
         self._folds = _spans(folds, samples.shares, order) if folds else self._all_rows
 
@@ -75,14 +76,18 @@ class SolvingJudge(Judge):
 
 def _spans(folds: Folds, shares: Array, order: Array) -> _Spans:
     """The `spans`, `changes` and `tests` of `solved_losses`, for rows in this order."""
-    spans, changes, tests, start = [], [], [], 0
+    spans = []
+    changes = []
+    tests = []
+    start = 0
     for fold in folds:
         trained, tested = ((np.bincount(rows, minlength=len(shares)) * shares)[order] for rows in fold)
         if not (trained.any() and tested.any()):
             raise ValueError("sample_weight is zero on all the training or test rows of a fold.")
         change = trained - shares[order]
         touched = np.flatnonzero((change != 0) | (tested != 0))
-        first, last = touched[0] // BLOCK, touched[-1] // BLOCK + 1
+        first = touched[0] // BLOCK
+        last = touched[-1] // BLOCK + 1
         rows = slice(first * BLOCK, last * BLOCK)
         spans.append((first, last, start))
         changes.append(_flat(change[rows]))

@@ -75,7 +75,9 @@ class WeightLayout:
 
     def split(self, vector: Array) -> Weights:
         """Views of `vector`."""
-        coefs, intercepts, first = [], [], 0
+        coefs = []
+        intercepts = []
+        first = 0
         for inputs, units in pairwise(self.sizes):
             layer = vector[first : (first := first + (inputs + 1) * units)].reshape(inputs + 1, units)
             coefs.append(layer[:-1])

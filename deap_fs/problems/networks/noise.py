@@ -9,7 +9,8 @@ from deap_fs._utils.arrays import Array
 from deap_fs.problems.networks.samples import Samples
 from deap_fs.validation.ordered_folds import forward_splits
 
-_FEATURES, _MOST_ROWS = 96, 1000
+_FEATURES = 96
+_MOST_ROWS = 1000
 _BLOCKS = 5
 _MOST_KERNEL_ROWS = 400
 _ROWS_A_CURVE = 10
@@ -29,7 +30,8 @@ def noise(samples: Samples) -> float:
     """
     rng = np.random.default_rng(0)
     samples = samples[rng.permutation(np.flatnonzero(samples.weights))[:_MOST_ROWS]]
-    rows, shares = len(samples), samples.shares
+    rows = len(samples)
+    shares = samples.shares
     design, targets = (
         np.sqrt(shares)[:, None] * (matrix - shares @ matrix)
         for matrix in (_with_random_units(samples.inputs, rng), samples.targets)

@@ -29,7 +29,8 @@ from deap_fs.validation.ordered_folds import OrderedFolds, is_ordered
 
 _MOST_AT_ONCE = 4096
 #: In multiplications of the kernel: what a default search may spend, and what breeding one gene costs.
-_WORK, _BREEDING_COST = 1.6e11, 900
+_WORK = 1.6e11
+_BREEDING_COST = 900
 
 
 class NetworkWeights(Problem):
@@ -104,7 +105,8 @@ class NetworkWeights(Problem):
         groups: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        hidden, seed = hidden_sizes(hidden_layer_sizes), as_seed(random_state)
+        hidden = hidden_sizes(hidden_layer_sizes)
+        seed = as_seed(random_state)
         check_choice("activation", activation, ACTIVATIONS)
         solves = check_choice("readout", readout, {"evolve": False, "solve": True})
         _check_combination(hidden, solves, cv, validation_fraction, groups)
@@ -113,7 +115,8 @@ class NetworkWeights(Problem):
         self._threaded = Threaded(checked_jobs(n_jobs), _MOST_AT_ONCE)
 
         self._columns, self._target, samples = read(X, y, task, sample_weight)
-        self.classes, classify = self._target.classes, task == "classification"
+        self.classes = self._target.classes
+        classify = task == "classification"
         ordered = not shuffle or is_ordered(cv)
         if ordered and isinstance(cv, Integral):
             cv = OrderedFolds(check_int("cv", cv, least=2))

@@ -62,7 +62,8 @@ class Samples:
 
 
 def read(X: Data, y: Any, task: str, sample_weight: ArrayLike | None) -> tuple[Columns, Target, Samples]:
-    kind, columns = check_choice("task", task, _TASKS), Columns(X, keep_frame=False)
+    kind = check_choice("task", task, _TASKS)
+    columns = Columns(X, keep_frame=False)
     if len(text := np.flatnonzero(columns.is_text)):
         raise ValueError(f"X contains text, in {columns.listed(text)}. Encode it first, as by OneHotEncoder.")
     if len(columns.missing):
@@ -125,7 +126,8 @@ class Scaling:
         self._x_mean, self._x_scale = _moments(samples.inputs, samples.shares)
         self._y_mean, self._y_scale = _moments(samples.targets, samples.shares)
         if classify:
-            self._y_mean[:], self._y_scale[:] = 0.0, 1.0
+            self._y_mean[:] = 0.0
+            self._y_scale[:] = 1.0
 
     def __call__(self, samples: Samples) -> Samples:
         inputs = (samples.inputs - self._x_mean) * _inverse(self._x_scale)
@@ -133,7 +135,8 @@ class Scaling:
 
     def to_raw(self, coefs: list[Array], intercepts: list[Array]) -> Weights:
         """The same network for the user's own units. A constant column gets no weight."""
-        coefs, intercepts = [part.copy() for part in coefs], [part.copy() for part in intercepts]
+        coefs = [part.copy() for part in coefs]
+        intercepts = [part.copy() for part in intercepts]
         coefs[0] *= _inverse(self._x_scale)[:, None]
         intercepts[0] -= self._x_mean @ coefs[0]
         coefs[-1] *= self._y_scale
@@ -141,7 +144,8 @@ class Scaling:
         return coefs, intercepts
 
     def to_standard(self, coefs: list[Array], intercepts: list[Array]) -> Weights:
-        coefs, intercepts = [part.copy() for part in coefs], [part.copy() for part in intercepts]
+        coefs = [part.copy() for part in coefs]
+        intercepts = [part.copy() for part in intercepts]
         intercepts[-1] = (intercepts[-1] - self._y_mean) * _inverse(self._y_scale)
         coefs[-1] *= _inverse(self._y_scale)
         intercepts[0] += self._x_mean @ coefs[0]
