@@ -17,8 +17,30 @@ from deap_fs.spaces.drawing import coin_flips
 from deap_fs.spaces.space import Space
 
 
+def count_bits(genomes: Array) -> Array:
+    """The number of bits that are set in each row."""
+    if genomes.shape[0] <= 2 and genomes.ndim == 2:  # DEAP's loops vary one or two at a time
+        return np.array([np.count_nonzero(genomes[row]) for row in range(len(genomes))], dtype=np.intp)
+    counts: Array = np.bitwise_count(np.packbits(genomes, axis=-1)).sum(axis=-1, dtype=np.intp)
+    return counts
+
+
 class Bits(Space):
-    """Strings of `size` bits."""
+    """The space of bit strings of one length. A genome is a row of booleans.
+
+    Parameters
+    ----------
+    size : int
+        The number of bits.
+    units : array-like of int, shape (size,), optional
+        The neuron of each gene, which the "neuron" crossover keeps whole.
+
+    Examples
+    --------
+    >>> one_max = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(4))
+    >>> one_max.fitness([[1, 0, 1, 1], [0, 0, 0, 1]])
+    array([3., 1.])
+    """
 
     dtype = bool
     kinds: ClassVar[tuple[str, ...]] = ("bits",)
@@ -30,17 +52,25 @@ class Bits(Space):
     }
     is_discrete = True
 
+    def _check_convertible(self, matrix: Array) -> None:
+        if ((matrix != 0) & (matrix != 1)).any():
+            raise ValueError("Each gene of a mask or a bit string must be 0 or 1.")
+
+    def to_list(self, genome: Array) -> list[Any]:
+        """A genome as a list of zeros and ones."""
+        return list(genome.astype(int).tolist())
+
     def sample(self, count: int, rng: Generator) -> Array:
+        """Random genomes, in which each bit is set with probability one half."""
         return coin_flips((count, self.size), rng)
 
     def keys(self, genomes: Array) -> list[bytes]:
+        """A short key for each genome, which is equal only for equal genomes."""
         return keys_of(genomes)
 
     def sizes(self, genomes: Array) -> Array:
-        if genomes.shape[0] <= 2 and genomes.ndim == 2:  # DEAP's loops vary one or two at a time
-            return np.array([np.count_nonzero(genomes[row]) for row in range(len(genomes))], dtype=np.intp)
-        sizes: Array = np.bitwise_count(np.packbits(genomes, axis=-1)).sum(axis=-1, dtype=np.intp)
-        return sizes
+        """The number of bits that are set in each genome."""
+        return count_bits(genomes)
 
     def draw(self, count: int, rng: Generator) -> Array:
         """`count` positions at which to set a bit."""
@@ -48,9 +78,13 @@ class Bits(Space):
 
     @property
     def count(self) -> float:
-        return 2**self.size if self.size < math.log2(CAPACITY) else math.inf
+        """How many genomes there are; infinite if more than a search remembers."""
+        if self.size >= math.log2(CAPACITY):
+            return math.inf
+        return int(2**self.size)
 
     def statistics(self, population: Array, best: Array) -> dict[str, float]:
+        """The size of the best genome, the mean size, and the mean fraction of bits in which two differ."""
         members = len(population)
         ones = population.sum(axis=0, dtype=np.uint32).astype(float)
         differing_pairs = float((ones * (members - ones)).sum())
@@ -62,21 +96,41 @@ class Bits(Space):
 
 
 class Masks(Bits):
-    """Subsets of `size` features, or of `size` groups of features.
+    """The space of subsets of features, with limits on their size and their members.
+
+    A genome is a row of booleans. Each bit stands for a feature, or for a group of features.
 
     Parameters
     ----------
     size : int
-    min_features, max_features : int, optional
-        Limits on the number of features in a subset.
-    required, excluded : array-like of int
-        Positions that are always, or never, set.
+        The number of bits.
+    min_features : int, default=1
+        The fewest features in a subset.
+    max_features : int, optional
+        The most features in a subset. By default there is no limit.
+    required : array-like of int, default=()
+        The positions that are always set.
+    excluded : array-like of int, default=()
+        The positions that are never set.
     relevance : array-like of shape (size,), optional
-        A filter score. Starts and mutations set bits of higher relevance more often.
+        A filter's score. Starts and mutations set bits of higher relevance more often.
     widths : array-like of int, shape (size,), optional
-        How many features each bit stands for; one by default.
+        How many features each bit stands for. The default is one.
     information : callable, optional
         Returns each bit's mutual information with the target, for the start that needs it.
+
+    Attributes
+    ----------
+    free : ndarray of int
+        The positions that are neither required nor excluded.
+
+    Examples
+    --------
+    >>> space = fs.Masks(4, max_features=2, required=[0])
+    >>> space.feasible(space.matrix([[1, 0, 1, 0], [1, 1, 1, 0], [0, 1, 0, 0]]))
+    array([ True, False, False])
+    >>> space.count
+    4.0
     """
 
     kinds = ("masks", "bits")
@@ -98,11 +152,16 @@ class Masks(Bits):
         self.information = information
         self.required = self._positions("required", required)
         self.excluded = self._positions("excluded", excluded)
-        if clash := np.intersect1d(self.required, self.excluded).tolist():
+        clash = np.intersect1d(self.required, self.excluded).tolist()
+        if clash:
             raise ValueError(f"The features at {clash} are both required and excluded.")
         self.free = np.setdiff1d(np.arange(size), np.r_[self.required, self.excluded], assume_unique=True)
-        self.widths = np.ones(size, int) if widths is None else self._per_gene("widths", widths).astype(int)
-        self.relevance = None if relevance is None else self._per_gene("relevance", relevance)
+        self.widths = np.ones(size, int)
+        if widths is not None:
+            self.widths = self._per_gene("widths", widths).astype(int)
+        self.relevance: Array | None = None
+        if relevance is not None:
+            self.relevance = self._per_gene("relevance", relevance)
         self._grouped = bool((self.widths != 1).any())
         self._set_limits(min_features, max_features)
 
@@ -118,7 +177,9 @@ class Masks(Bits):
         self.min_features = check_int("min_features", least)
         if most is not None and check_int("max_features", most) < least:
             raise ValueError(f"min_features={least} is above max_features={most}.")
-        self.max_features = usable if most is None else min(int(most), usable)
+        self.max_features = usable
+        if most is not None:
+            self.max_features = min(int(most), usable)
         if least > usable:
             raise ValueError(
                 f"min_features={least}, but only {usable} of the {self.widths.sum()} feature(s) can be "
@@ -131,13 +192,16 @@ class Masks(Bits):
 
     def sizes(self, genomes: Array) -> Array:
         """The number of features in each subset."""
-        return genomes @ self.widths if self._grouped else super().sizes(genomes)
+        if self._grouped:
+            return np.asarray(genomes @ self.widths)
+        return count_bits(genomes)
 
     @cached_property
     def ranking(self) -> Array:
         """The positions that are free to choose, the most relevant first."""
-        relevance = np.zeros(self.size) if self.relevance is None else self.relevance
-        return np.asarray(self.free[np.argsort(-relevance[self.free], kind="stable")])
+        if self.relevance is None:
+            return self.free
+        return np.asarray(self.free[np.argsort(-self.relevance[self.free], kind="stable")])
 
     @cached_property
     def weights(self) -> Array:
@@ -154,6 +218,7 @@ class Masks(Bits):
         return np.cumsum(self.weights)[:-1]
 
     def draw(self, count: int, rng: Generator) -> Array:
+        """`count` positions at which to set a bit, each drawn with its chance in `weights`."""
         return self._cumulative_weights.searchsorted(rng.random(count), side="right")
 
     def _within_limits(self, genomes: Array) -> Array:
@@ -161,12 +226,14 @@ class Masks(Bits):
         return (sizes >= self.min_features) & (sizes <= self.max_features)
 
     def feasible(self, genomes: Array) -> Array:
+        """Which genomes keep all the limits."""
         feasible = self._within_limits(genomes)
         if len(self.free) < self.size:
             feasible &= genomes[:, self.required].all(axis=1) & ~genomes[:, self.excluded].any(axis=1)
         return feasible
 
     def repair(self, genomes: Array, rng: Generator) -> None:
+        """Set or clear random bits of `genomes`, in place, until they keep the limits."""
         if len(self.free) < self.size:
             genomes[:, self.required] = True
             genomes[:, self.excluded] = False
@@ -182,15 +249,19 @@ class Masks(Bits):
     def _resize(self, mask: Array, size: int, rng: Generator) -> int:
         """Clear random bits while the subset is too large, or set them while it is too small."""
         grow = size < self.min_features
-        gap = self.min_features - size if grow else size - self.max_features
+        gap = max(self.min_features - size, size - self.max_features)
         options = self.free[mask[self.free] != grow]
         drawn = rng.choice(options, min(gap, len(options)), replace=False)
         moved = drawn[: self.widths[drawn].cumsum().searchsorted(gap) + 1]
         mask[moved] = grow
-        return size + int(self.widths[moved].sum()) * (1 if grow else -1)
+        change = int(self.widths[moved].sum())
+        if grow:
+            return size + change
+        return size - change
 
     @cached_property
     def count(self) -> float:
+        """How many subsets keep the limits; infinite if more than a search remembers."""
         ways = np.zeros(self.max_features + 1)  # ways[s]: the subsets of s features
         ways[self.widths[self.required].sum()] = 1
         for width, genes in Counter(self.widths[self.free].tolist()).items():
@@ -201,6 +272,7 @@ class Masks(Bits):
         return float(ways[self.min_features :].sum())
 
     def parameters(self) -> dict[str, Any]:
+        """The size and the limits, as plain values for logs and checkpoints."""
         return super().parameters() | {
             "min_features": self.min_features,
             "max_features": self.max_features,

@@ -13,7 +13,28 @@ from deap_fs.spaces.space import Space
 
 
 class Problem(ABC):
-    """A space, and the fitness of its genomes. Higher is better; a failure is minus infinity, never NaN."""
+    """The base class of problems: a space, and the fitness of its genomes.
+
+    A subclass sets `space` and defines `fitness`, which takes a whole matrix of genomes. A genome that fails
+    gets minus infinity, never NaN. For a plain function, `Objective` is shorter.
+
+    Attributes
+    ----------
+    space : Bits, Masks or Reals
+        The genomes that a search may propose.
+    sign : float
+        1 if higher fitness is better, which is the default, and -1 if lower is.
+
+    Examples
+    --------
+    >>> class LeadingOnes(fs.Problem):
+    ...     space = fs.Bits(8)
+    ...
+    ...     def fitness(self, genomes):
+    ...         return self.space.matrix(genomes).cumprod(axis=1).sum(axis=1).astype(float)
+    >>> fs.run(fs.make_toolbox(LeadingOnes(), "ga", seed=0), budget=256).fitness
+    8.0
+    """
 
     space: Space
     #: 1 if higher fitness is better, and -1 if lower is.
@@ -80,7 +101,7 @@ class Problem(ABC):
         return self._largest_size if self.trades_size else 1.0
 
     def standard_error(self, genome: Array) -> float:
-        """Of the genome's score."""
+        """The standard error of the genome's score, or 0 if the score is exact."""
         return 0.0
 
     def measures(self, best: Array) -> dict[str, float]:
@@ -97,7 +118,7 @@ class Problem(ABC):
 
     def describe(self, genome: Array) -> dict[str, Any]:
         """`genome` in the user's terms, as plain values."""
-        return {"genome": genome.astype(int if genome.dtype == bool else float).tolist()}
+        return {"genome": self.space.to_list(genome)}
 
     def genome_of(self, description: Mapping[str, Any]) -> Array:
         """The genome that `describe` described."""

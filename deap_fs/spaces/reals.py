@@ -12,10 +12,29 @@ from deap_fs.spaces.space import Space
 
 
 class Reals(Space):
-    """Vectors of `size` real numbers from `low` to `high`, each one number or one per gene.
+    """The space of real vectors between bounds. A genome is a row of floats.
 
-    Given `reach`, a search starts in a box of that width in the middle of the range, and sizes its steps by
-    that box, so that the bounds can be wide.
+    Parameters
+    ----------
+    size : int
+        The number of genes.
+    low : float or array-like of shape (size,)
+        The lower bound, of all the genes or of each.
+    high : float or array-like of shape (size,)
+        The upper bound, of all the genes or of each.
+    units : array-like of int, shape (size,), optional
+        The neuron of each gene, which the "neuron" crossover keeps whole.
+    reach : array-like of shape (size,), optional
+        The width of each gene's initial range, which lies in the middle of its bounds. Steps are fractions
+        of this width, so the bounds can be wide. The default is the whole range.
+
+    Examples
+    --------
+    >>> space = fs.Reals(2, low=-1, high=[1, 10])
+    >>> genomes = np.array([[3.0, 3.0]])
+    >>> space.repair(genomes, np.random.default_rng(0))
+    >>> genomes
+    array([[1., 3.]])
     """
 
     dtype = float
@@ -44,16 +63,19 @@ class Reals(Space):
         self.span = self.high - self.low
         if not (np.isfinite(self.span) & (self.span > 0)).all():
             raise ValueError("low and high must be finite, and low below high.")
-        self.reach = self.span if reach is None else np.minimum(self._per_gene("reach", reach), self.span)
+        self.reach = self.span
+        if reach is not None:
+            self.reach = np.minimum(self._per_gene("reach", reach), self.span)
         if not (self.reach > 0).all():
             raise ValueError("reach must be above 0.")
 
     @property
     def population_size(self) -> int:
-        """Steps are differences between members, so more genes need more members to span them."""
+        """Four members for each gene, from 50 to 200, since their differences must span the space."""
         return min(max(4 * self.size, 50), 200)
 
     def sample(self, count: int, rng: Generator) -> Array:
+        """Uniformly random genomes within the initial range."""
         margin = (self.span - self.reach) / 2
         return rng.uniform(self.low + margin, self.high - margin, (count, self.size))
 
@@ -67,21 +89,25 @@ class Reals(Space):
         return bool(genomes.min(initial=low) >= low and genomes.max(initial=high) <= high)
 
     def feasible(self, genomes: Array) -> Array:
+        """Which genomes are within the bounds."""
         if self.holds(genomes):
             return super().feasible(genomes)
         return np.asarray(((genomes >= self.low) & (genomes <= self.high)).all(axis=1))
 
     def repair(self, genomes: Array, rng: Generator) -> None:
+        """Clip `genomes` to the bounds, in place."""
         if not self.holds(genomes):
             np.minimum(np.maximum(genomes, self.low, out=genomes), self.high, out=genomes)
 
     def statistics(self, population: Array, best: Array) -> dict[str, float]:
+        """The diversity: the mean of the genes' standard deviations, as fractions of their initial ranges."""
         # This takes a third of the time of `std`.
         offsets = population - np.einsum("ij->j", population) / len(population)
         deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(population))
         return {"diversity": float((deviations / self.reach).sum()) / self.size}
 
     def parameters(self) -> dict[str, Any]:
+        """The size and the bounds, as plain values for logs and checkpoints."""
         bounds = {"low": self.low, "high": self.high, "reach": self.reach}
         return super().parameters() | {
             name: bound[0].item() if np.ptp(bound) == 0 else bound.tolist() for name, bound in bounds.items()

@@ -20,7 +20,7 @@ class Space(ABC):
     """A set of genomes of `size` genes. Methods take a matrix with a genome in each row."""
 
     dtype: type
-    #: What it is, the most specific first. Operators and defaults are listed by these names.
+    #: Its kinds, the most specific first. Operators and defaults are listed by these names.
     kinds: ClassVar[tuple[str, ...]]
     #: The name of the operator that suits it, for each of "start", "crossover", "mutation" and "move".
     default_operators: ClassVar[dict[str, str]]
@@ -31,7 +31,9 @@ class Space(ABC):
         self.size = check_int("The number of genes", size)
         limits.check_genes(self.size)
         #: The neuron of each gene, for crossovers that keep neurons whole.
-        self.units = None if units is None else self._per_gene("units", units).astype(np.intp)
+        self.units: Array | None = None
+        if units is not None:
+            self.units = self._per_gene("units", units).astype(np.intp)
 
     def _per_gene(self, name: str, values: ArrayLike) -> Array:
         array = np.asarray(values, dtype=float)
@@ -48,9 +50,16 @@ class Space(ABC):
             raise ValueError(
                 f"Expected genomes of {self.size} genes, one in each row; got shape {matrix.shape}."
             )
-        if self.dtype is bool and matrix.dtype != bool and ((matrix != 0) & (matrix != 1)).any():
-            raise ValueError("Each gene of a mask or a bit string must be 0 or 1.")
+        if matrix.dtype != self.dtype:
+            self._check_convertible(matrix)
         return np.ascontiguousarray(matrix, dtype=self.dtype)
+
+    def _check_convertible(self, matrix: Array) -> None:  # noqa: B027 - most spaces take any number
+        """Raise `ValueError` if a matrix of another type has values that are no genes."""
+
+    def to_list(self, genome: Array) -> list[Any]:
+        """A genome as plain numbers, which JSON can hold."""
+        return list(genome.astype(self.dtype).tolist())
 
     @classmethod
     def required_by(cls, user: object, space: "Space") -> Self:
@@ -65,7 +74,7 @@ class Space(ABC):
 
     @property
     def population_size(self) -> int:
-        """A population that suits it."""
+        """The default size of a population in this space."""
         return 50
 
     @abstractmethod
@@ -96,6 +105,7 @@ class Space(ABC):
         return math.inf
 
     def parameters(self) -> dict[str, Any]:
+        """The settings of the space, as plain values for logs and checkpoints."""
         return {"space": type(self).__name__, "genes": self.size}
 
     @abstractmethod
