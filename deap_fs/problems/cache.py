@@ -29,7 +29,8 @@ class ScoreCache:
         held = self._scores
         unknown = {key: row for row, key in enumerate(keys) if key not in held}
         if unknown:
-            held.update(zip(unknown, compute(masks[list(unknown.values())]).tolist(), strict=True))
+            computed = compute(masks[list(unknown.values())])
+            held.update(zip(unknown, computed.tolist(), strict=True))
         if len(held) > self.capacity:
             self._scores = dict(islice(held.copy().items(), len(held) - self.capacity // 2, None))
         return np.array([held[key] for key in keys], dtype=float)

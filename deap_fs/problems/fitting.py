@@ -28,7 +28,9 @@ from deap_fs.validation.scorers import final_step
 
 
 def take_rows(X: Data, rows: Array) -> Data:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return X.iloc[rows]
+    return X[rows]
 
 
 def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, Any]:
@@ -90,8 +92,9 @@ def _fits(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
         rows = take_rows(X, train)
         model = deepcopy(task.estimator)
         model.fit(rows, task.target.y[train], **take_params(task.fit_params, train, task.columns.rows))
-        if isinstance(pls := final_step(model), PLSRegression):
-            _refuse_noise_components(pls)
+        last = final_step(model)
+        if isinstance(last, PLSRegression):
+            _refuse_noise_components(last)
         yield model, take_rows(X, test), test
 
 
@@ -120,8 +123,10 @@ def score_each(task: Task, masks: Array) -> Array:
 
 
 def score_in_workers(workers: Workers, masks: Array) -> Array:
-    """`workers` share the task."""
-    count = min(2 * workers.count, len(masks)) if workers.count > 1 else 1
+    """The same as `score_each`, spread over `workers`, which hold the task."""
+    count = 1
+    if workers.count > 1:
+        count = min(2 * workers.count, len(masks))
     scores = np.full(len(masks), np.nan)
     for share, values in workers.each(score_each, [masks[share::count] for share in range(count)]):
         if isinstance(values, Exception):
@@ -137,11 +142,13 @@ def check_input_suits(task: Task, usable: Array) -> None:
     """
     columns = task.columns
     doubts = {}
-    if len(missing := columns.missing[usable[columns.missing]]):
+    missing = columns.missing[usable[columns.missing]]
+    if len(missing):
         doubts["nan"] = (
             f"X contains NaN, in {columns.listed(missing)}. Put an imputer in a pipeline before the model"
         )
-    if len(text := np.flatnonzero(columns.is_text & usable)):
+    text = np.flatnonzero(columns.is_text & usable)
+    if len(text):
         doubts["convert"] = (
             f"X has text, in {columns.listed(text)}. Put an encoder in a pipeline before the model"
         )

@@ -52,9 +52,8 @@ class Truth:
         shape = len(labels), len(self.sizes), len(self.classes)
         segments = np.arange(shape[0])[:, None] * shape[1] + np.repeat(np.arange(shape[1]), self.sizes)
         cells = (segments * shape[2] + labels).ravel()
-        return np.bincount(cells, np.broadcast_to(weights, labels.shape).ravel(), np.prod(shape)).reshape(
-            shape
-        )
+        cell_weights = np.broadcast_to(weights, labels.shape).ravel()
+        return np.bincount(cells, cell_weights, np.prod(shape)).reshape(shape)
 
     @cached_property
     def actual(self) -> Array:
@@ -62,8 +61,9 @@ class Truth:
 
     @cached_property
     def variance(self) -> Array:
-        """Of each output within each segment: (outputs, segments)."""
-        return self.mean((self.values.T - np.repeat(self.mean(self.values.T), self.sizes, axis=-1)) ** 2)
+        """The variance of each output within each segment, of shape (outputs, segments)."""
+        means = np.repeat(self.mean(self.values.T), self.sizes, axis=-1)
+        return self.mean((self.values.T - means) ** 2)
 
 
 Metric = Callable[[Truth, Array], Array]
@@ -77,7 +77,8 @@ def _ratio(numerator: Array, denominator: Array) -> Array:
 def _confusion(truth: Truth, predicted: Array) -> tuple[Array, Array]:
     """The weight that is rightly predicted, and that is predicted at all, of each class."""
     labels = predicted[..., 0].astype(np.intp)
-    return truth.tally(labels, truth.weights * (labels == truth.values)), truth.tally(labels, truth.weights)
+    right = truth.tally(labels, truth.weights * (labels == truth.values))
+    return right, truth.tally(labels, truth.weights)
 
 
 def accuracy(truth: Truth, predicted: Array) -> Array:
@@ -131,8 +132,10 @@ def _area(scores: Array, positive: Array, weights: Array) -> Array:
 
 
 def auc(truth: Truth, predicted: Array) -> Array:
-    """Of the second class; of more, the mean of each class against the rest."""
-    columns = {1: -1} if predicted.shape[2] <= 2 else {label: label for label in range(predicted.shape[2])}
+    """The area for the second class. With more classes, it is the mean of each class against the rest."""
+    columns = {1: -1}
+    if predicted.shape[2] > 2:
+        columns = {label: label for label in range(predicted.shape[2])}
     areas = [
         sum(
             _area(predicted[:, span, column], truth.values[span] == label, truth.weights[span])
@@ -144,7 +147,7 @@ def auc(truth: Truth, predicted: Array) -> Array:
 
 
 def _errors(truth: Truth, predicted: Array) -> Array:
-    """Of shape (members, outputs, rows)."""
+    """The errors, of shape (members, outputs, rows)."""
     return np.ascontiguousarray((predicted - truth.values).transpose(0, 2, 1))
 
 
@@ -165,9 +168,8 @@ def mean_absolute_error(truth: Truth, predicted: Array) -> Array:
 
 
 def max_error(truth: Truth, predicted: Array) -> Array:
-    return np.asarray(
-        -np.maximum.reduceat(np.abs(_errors(truth, predicted)), truth.starts, axis=-1).max(axis=1)
-    )
+    largest = np.maximum.reduceat(np.abs(_errors(truth, predicted)), truth.starts, axis=-1)
+    return np.asarray(-largest.max(axis=1))
 
 
 def r2(truth: Truth, predicted: Array) -> Array:

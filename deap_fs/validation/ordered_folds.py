@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit
 
-from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.typing import TableLike, TargetLike
 
 #: So many are enough for the folds of a search within a fold.
 _DIFFERING_ROWS = 12
@@ -23,8 +24,9 @@ class OrderedFolds(BaseCrossValidator):
 
     Parameters
     ----------
-    n_splits : int
-    gap : int
+    n_splits : int, default=5
+        The number of folds.
+    gap : int, default=0
         The number of rows before each block that the fold does not train on.
     min_train_size : int
         The first block starts no earlier than this row. It also waits until the target has varied, as it
@@ -32,7 +34,7 @@ class OrderedFolds(BaseCrossValidator):
 
     Examples
     --------
-    >>> [test.tolist() for _, test in OrderedFolds(2).split(range(6))]
+    >>> [test.tolist() for _, test in fs.OrderedFolds(2).split(range(6))]
     [[2, 3], [4, 5]]
     """
 
@@ -43,10 +45,15 @@ class OrderedFolds(BaseCrossValidator):
         self.gap = gap
         self.min_train_size = min_train_size
 
-    def get_n_splits(self, X: Data = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: TableLike | None = None, y: TargetLike | None = None, groups: TargetLike | None = None
+    ) -> int:
+        """The number of folds, which does not depend on the data."""
         return self.n_splits
 
-    def split(self, X: Data, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: TableLike, y: TargetLike | None = None, groups: TargetLike | None = None
+    ) -> Iterator[tuple[Array, Array]]:
         """The training and test rows of each fold, the earliest first."""
         count = check_int("n_splits", self.n_splits)
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
@@ -73,7 +80,9 @@ def forward_splits(
     rows: int, count: int, length: int, groups: Any, gap: int = 0
 ) -> Iterator[tuple[Array, Array]]:
     """The splits whose tests are the last `count` blocks of about `length` rows."""
-    numbers = np.arange(rows) if groups is None else pd.factorize(np.ravel(groups))[0]
+    numbers = np.arange(rows)
+    if groups is not None:
+        numbers = pd.factorize(np.ravel(groups))[0]
     edges = _between_groups(rows - length * np.arange(count, -1, -1), numbers, length)
     for fold in range(count):
         train = np.arange(edges[fold] - gap)

@@ -33,7 +33,9 @@ def jackknife_parts(folds: Folds, most: int) -> Array:
 def jackknife_error(scores: Array) -> float:
     """The standard error of a score, from its values without each part."""
     known = scores[np.isfinite(scores)]
-    return float(known.std() * np.sqrt(len(known) - 1)) if len(known) > 1 else np.nan
+    if len(known) < 2:
+        return np.nan
+    return float(known.std() * np.sqrt(len(known) - 1))
 
 
 def variance_between(groups: Array, values: Array) -> float:

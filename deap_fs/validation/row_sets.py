@@ -29,7 +29,9 @@ class RowSets:
 
     def __getitem__(self, fold: int) -> Array:
         rows, is_complement = self._stored[fold]
-        return np.delete(self._everything, rows) if is_complement else rows
+        if is_complement:
+            return np.delete(self._everything, rows)
+        return rows
 
     def __iter__(self) -> Iterator[Array]:
         return (self[fold] for fold in range(len(self)))

@@ -32,10 +32,8 @@ class Scorer:
 
     @classmethod
     def of(cls, estimator: Any, scoring: Any) -> "Scorer":
-        if (
-            scoring is None
-            and getattr(getattr(final_step(estimator), "score", None), "__qualname__", "") in _PLAIN_SCORES
-        ):
+        score_method = getattr(final_step(estimator), "score", None)
+        if scoring is None and getattr(score_method, "__qualname__", "") in _PLAIN_SCORES:
             scoring = "accuracy" if is_classifier(estimator) else "r2"
         if isinstance(scoring, str) and scoring not in get_scorer_names():
             raise ValueError(f"scoring={scoring!r} is unknown. See sklearn.metrics.get_scorer_names().")
@@ -45,24 +43,21 @@ class Scorer:
             )
         call = _named(scoring) if isinstance(scoring, str) else check_scoring(estimator, scoring)
         if not hasattr(call, "_score_func"):
-            return cls(
-                call, "score" if scoring is None else getattr(call, "__qualname__", type(call).__qualname__)
-            )
+            if scoring is None:
+                return cls(call, "score")
+            return cls(call, getattr(call, "__qualname__", type(call).__qualname__))
 
-        name = (
-            scoring
-            if isinstance(scoring, str)
-            else next((name for name in METRICS if _same(call, _named(name))), repr(call))
-        )
-        wanted = (
-            [call._response_method] if isinstance(call._response_method, str) else list(call._response_method)
-        )
+        name = scoring
+        if not isinstance(name, str):
+            name = next((known for known in METRICS if _same(call, _named(known))), repr(call))
+        wanted = call._response_method
+        if isinstance(wanted, str):
+            wanted = [wanted]
         method = next((method for method in wanted if hasattr(estimator, method)), None)
         if method is None:
             raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
-        return cls(
-            call, name, method, call._sign < 0, call._score_func in (roc_auc_score, average_precision_score)
-        )
+        ranks = call._score_func in (roc_auc_score, average_precision_score)
+        return cls(call, name, method, is_loss=call._sign < 0, ranks=ranks)
 
 
 _named = cache(get_scorer)
@@ -74,7 +69,10 @@ def _same(first: Any, second: Any) -> bool:
 
 
 def final_step(estimator: Any) -> Any:
-    return final_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+    """The model at the end of a pipeline, or the estimator itself if it is no pipeline."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator.steps[-1][1]
+    return estimator
 
 
 class Replay(BaseEstimator):

@@ -32,7 +32,8 @@ class Target:
         y = per_row("y", y, rows).copy()
         if y.ndim == 2 and y.shape[1] == 1:
             y = column_or_1d(y, warn=not tags.target_tags.multi_output)
-        if len(missing := np.nonzero(pd.isna(y))[0]):
+        missing = np.nonzero(pd.isna(y))[0]
+        if len(missing):
             raise ValueError(
                 f"y contains NaN: {len(missing)} value(s) are missing, the first in row {missing[0]}."
             )
@@ -54,10 +55,10 @@ class Target:
 
 def per_row(name: str, values: Any, rows: int) -> Array:
     array = np.asarray(values)
-    if array.ndim == 0 or len(array) != rows:
-        raise ValueError(
-            f"X has {rows} rows, but {name} has {len(array) if array.ndim else 'a single value'}."
-        )
+    if array.ndim == 0:
+        raise ValueError(f"X has {rows} rows, but {name} has a single value.")
+    if len(array) != rows:
+        raise ValueError(f"X has {rows} rows, but {name} has {len(array)}.")
     return array
 
 

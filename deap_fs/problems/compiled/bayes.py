@@ -32,7 +32,9 @@ class Predictor:
         counts = class_counts(task)
         layout = FoldLayout(data, task.folds)
         # Each class has moments for each fold, but without missing cells the folds that agree share them.
-        samples = counts.size if data.has_missing else np.minimum(counts.max(axis=0), len(counts)).sum()
+        samples = counts.size
+        if not data.has_missing:
+            samples = np.minimum(counts.max(axis=0), len(counts)).sum()
         require_room(2 * samples * data.X.shape[1], data.X.size)
         self._design = layout.design(data.scales)
         self._model = Model(
@@ -59,15 +61,12 @@ def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array)
     for label, present in enumerate(counts.T > 0):
         rows = np.asarray(task.target.values == label)
         trains = data.trains[np.ix_(present, rows)]
-        keys = (
-            np.arange(len(trains))
-            if data.has_missing
-            else np.array([row.tobytes() for row in trains], object)
-        )
-        codes = pd.factorize(keys)[0]
+        codes = np.arange(len(trains))
+        if not data.has_missing:
+            codes = pd.factorize(np.array([row.tobytes() for row in trains], object))[0]
         firsts = np.unique(codes, return_index=True)[1]
         samples[present, label] = seen + codes
-        seen = seen + len(firsts)
+        seen += len(firsts)
         parts.append((rows, trains[firsts], np.flatnonzero(present)[firsts]))
 
     table = np.empty((len(origin), seen, 2))

@@ -30,11 +30,12 @@ class Predictor:
         self._folds = task.folds
         self._is_classifier = classes is not None
         self._method = task.scoring.method
-        targets = values if classes is None else np.equal.outer(values, np.arange(len(classes))).astype(float)
-        outputs = [
-            tuple(range(values.shape[1]) if classes is None else np.unique(values[train]))
-            for train in task.folds.trains
-        ]
+        if classes is None:
+            targets = values
+            outputs = [tuple(range(values.shape[1]))] * len(task.folds)
+        else:
+            targets = np.equal.outer(values, np.arange(len(classes))).astype(float)
+            outputs = [tuple(np.unique(values[train])) for train in task.folds.trains]
         lessons = {
             own: _Lesson(np.array(own), targets.take(own, axis=1), training_of(model, len(own)))
             for own in set(outputs)

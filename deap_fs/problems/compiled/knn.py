@@ -32,7 +32,8 @@ class Predictor:
         )
         folds = task.folds
         target = task.target
-        if (fewest := min(map(len, folds.trains))) < model.n_neighbors:
+        fewest = min(map(len, folds.trains))
+        if fewest < model.n_neighbors:
             raise ValueError(
                 f"n_neighbors={model.n_neighbors}, but a fold has only {fewest} sample(s) to train on."
             )
@@ -58,7 +59,7 @@ class Predictor:
         self._folds = folds
         self._trains = sum(map(len, folds.trains)) / len(folds)
         self._tests = float(folds.sizes.mean())
-        # Of the columns, about this share has to be read in order to settle a near-tie.
+        # About this fraction of the columns has to be read in order to settle a near-tie.
         self._busy_share = min(1.0, 2 * np.bitwise_count(self._screen.unusual).sum() / data.X.size)
 
     def __call__(self, masks: Array, out: Array) -> None:
@@ -78,7 +79,7 @@ class Predictor:
                     break
 
     def _screening_cost(self, widths: Any) -> Any:
-        """Of comparing all pairs, and of picking from the shortlist. Near-ties come on top."""
+        """The cost of comparing all pairs, and of picking from the shortlist. Near-ties come on top."""
         rows = self._trains
         k = self._model.k
         return (rows * (widths + 3) + min(rows, 24 * k) * k) / 120
@@ -86,7 +87,9 @@ class Predictor:
     def _by_screen(self, masks: Array, budgets: Array, out: Array) -> Array:
         model = self._model
         widths = np.count_nonzero(masks, axis=1)
-        settling = 4 if self._screen.exact else 4 + masks.shape[1] / 64 + self._busy_share * widths
+        settling: Any = 4
+        if not self._screen.exact:
+            settling = 4 + masks.shape[1] / 64 + self._busy_share * widths
         allowances = (budgets - self._screening_cost(widths)) / settling
         scratch = make_scratch(self._screen, widths[allowances > 0].max(initial=0), model.k)
         return predict(masks, allowances, model, self._screen, scratch, vote.make_best(model), out)

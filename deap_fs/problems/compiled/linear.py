@@ -47,16 +47,19 @@ class Predictor:
         design = layout.design(data.scales)
         same_metric = not (discriminant or data.is_scaled or data.has_missing)
         self._closed_form = same_metric and _leaves_one_out(design)
-        self._design = design = _with_whole_fold(design) if self._closed_form else design
+        if self._closed_form:
+            design = _with_whole_fold(design)
+        self._design = design
 
         outputs, self._origin = outputs_of(task, discriminant)
         require_room(2 * outputs.shape[1] ** 2, outputs.size)  # the products of the outputs
         targets = zeros(design.trains.shape[1], _whole_vectors(1 + outputs.shape[1]))
         targets[: design.rows, : 1 + outputs.shape[1]] = np.insert(outputs[layout.order], 0, 1.0, axis=1)
         sums = np.array([targets[train].sum(axis=0) for train in design.trains])
-        tables, counts = (
-            discriminant_tables(model, task, sums) if discriminant else regression_tables(task, sums)
-        )
+        if discriminant:
+            tables, counts = discriminant_tables(model, task, sums)
+        else:
+            tables, counts = regression_tables(task, sums)
         # The dual multiplies all the rows, which does not suit a fold that trains on a sliver of many.
         sliver = design.rows // 4 if design.rows > 512 else 0
         self._model = Model(
@@ -71,7 +74,7 @@ class Predictor:
             tables=tables,
             counts=counts,
             widest_primal=np.maximum(counts[:, 0] - counts[:, 1], sliver),
-            magnitudes=np.nansum(design.columns**2, axis=1),
+            magnitudes=_sums_of_squares(design.columns, data.has_missing),
             moments=np.empty((0, 0, 0)),
         )
         if not self._closed_form:
@@ -150,6 +153,12 @@ def _attempt(way: Callable[..., Array], rows: Array, masks: Array, scratch: Scra
     return rows
 
 
+def _sums_of_squares(columns: Array, has_missing: bool) -> Array:
+    if has_missing:
+        return np.asarray(np.nansum(columns**2, axis=1))
+    return np.asarray((columns**2).sum(axis=1))
+
+
 def _with_whole_fold(design: Design) -> Design:
     """With an extra last fold that trains on every row."""
     return design._replace(
@@ -176,7 +185,9 @@ def _settings(model: Any) -> tuple[float, float]:
         return 0.0, float(model.tol) ** 2
     if type(model) is LinearRegression:
         require(model, copy_X=EITHER, n_jobs=anything, tol=lambda tol: is_size(tol) and tol >= 1e-7)
-        return 0.0, float(model.tol) ** 2 if _least_squares_reads_tol() else 1e-26
+        if not _least_squares_reads_tol():
+            return 0.0, 1e-26
+        return 0.0, float(model.tol) ** 2
     require(
         model,
         alpha=lambda alpha: is_size(alpha) and alpha > 0,

@@ -25,7 +25,9 @@ def outputs_of(task: Task, discriminant: bool) -> tuple[Array, Array]:
         return values - origin, origin
     marks = np.equal.outer(values, np.arange(len(classes))).astype(float)
     # A ridge classifier's targets are -1 and 1. Of two classes, the answer is the difference of the two.
-    return (marks if discriminant or len(classes) == 2 else 2 * marks - 1), np.zeros(1)
+    if not discriminant and len(classes) > 2:
+        marks = 2 * marks - 1
+    return marks, np.zeros(1)
 
 
 def answer_of(task: Task) -> int:
@@ -69,12 +71,12 @@ def discriminant_tables(model: Any, task: Task, sums: Array) -> tuple[Array, Arr
     tables = np.zeros((len(sums), 6, sums.shape[1]))
     own = tables[:, :, 1 : 1 + counts.shape[1]]
     own[:, GAIN] = own[:, SHARE] = (counts > 0) / np.maximum(counts, 1)
-    own[:, MASS], own[:, CENTRING] = counts > 0, priors * own[:, SHARE]
+    own[:, MASS] = counts > 0
+    own[:, CENTRING] = priors * own[:, SHARE]
     own[:, OFFSET] = log_priors(priors)
     own[:, PRIOR] = priors
-    return tables, np.column_stack([rows, classes, rows - classes * _covariance_is_unbiased()]).astype(
-        np.intp
-    )
+    divisors = rows - classes * _covariance_is_unbiased()
+    return tables, np.column_stack([rows, classes, divisors]).astype(np.intp)
 
 
 @cache

@@ -53,7 +53,10 @@ class Predictor:
         assert targets is not None
         require_room(WIDTH * targets.shape[1] ** 2, targets.size)  # the products of the outputs
         # Dividing by n or by n - 1 scales all the columns alike, which changes no prediction.
-        self._design = layout.design(1 / _spreads(layout.variances) if model.scale else data.scales)
+        scales = data.scales
+        if model.scale:
+            scales = 1 / _spreads(layout.variances)
+        self._design = layout.design(scales)
         means, variances = moments(targets, data.trains)
         if strict and not model.scale and ((variances > 0) & (variances < _LEAST_SPREAD**2)).any():
             raise NotCompiled("PLSRegression(scale=False) takes so small a target for rounding error")

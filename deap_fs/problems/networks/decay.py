@@ -49,4 +49,6 @@ def _least_noise(samples: Samples, groups: Array | None) -> float:
     if groups is not None:  # a flexible model would predict a row from its replicates
         samples = samples[np.unique(groups, return_index=True)[1]]
     flexible = flexible_noise(samples)
-    return max(flexible, _LEAST_FLEXIBLE) if flexible < share / 2 else share
+    if flexible < share / 2:
+        return max(flexible, _LEAST_FLEXIBLE)
+    return share

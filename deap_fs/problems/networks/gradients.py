@@ -63,7 +63,8 @@ class Descent:
         The one factor keeps every prediction. It minimises the log loss of labels that are smoothed by a row
         of each class (after Platt 1999), so that it is finite for separable classes.
         """
-        coefs, intercepts = self.layout.split(network := network.copy())
+        network = network.copy()
+        coefs, intercepts = self.layout.split(network)
         outputs = signals(self.samples.inputs, coefs, intercepts, self.activation)[-1]
         rows = len(outputs)
         classes = max(outputs.shape[1], 2)

@@ -21,7 +21,7 @@ def _flat(values: Array) -> Array:
 
 
 class Judge:
-    """Of whole networks."""
+    """Measures whole networks."""
 
     def __init__(self, layout: WeightLayout, activation: str, samples: Samples) -> None:
         self._arguments: tuple[Any, ...] = layout, activation, samples
@@ -37,29 +37,32 @@ class Judge:
         return losses(weights, *self._setting, measure, penalty, _NOTHING)
 
     def outputs(self, weights: Array) -> Array:
-        """Of shape (networks, rows, outputs)."""
+        """The outputs, of shape (networks, rows, outputs)."""
         blocks = np.empty((len(weights), len(self._shares) // BLOCK, self._width, BLOCK), np.float32)
         losses(weights, *self._setting, SQUARED_ERROR, 0.0, blocks.ravel())
         return blocks.swapaxes(2, 3).reshape(len(weights), len(self._shares), self._width)[:, : self._rows]
 
 
 class SolvingJudge(Judge):
-    """Of hidden layers, under an output layer that is solved on the training rows of each fold."""
+    """Measures hidden layers, under an output layer that is solved on the training rows of each fold."""
 
     def __init__(
         self, layout: WeightLayout, activation: str, samples: Samples, ridge: float, folds: Folds | None
     ) -> None:
         # With each fold's test rows side by side, a fold changes the sums of only a few blocks.
         first_tested = np.zeros(len(samples), dtype=np.intp)
-        for number, test in enumerate(folds.tests if folds else []):
-            first_tested[test] = number
+        if folds:
+            for number, test in enumerate(folds.tests):
+                first_tested[test] = number
         order = np.argsort(first_tested, kind="stable")
         super().__init__(layout, activation, samples[order])
         self._arguments = layout, activation, samples, ridge, folds
         self._ridge = ridge
         self._readout_shape = (layout.sizes[-2] + 1, self._width)
         self._all_rows = np.array([[0, len(self._shares) // BLOCK, 0]], np.intp), _NOTHING, self._shares
-        self._folds = _spans(folds, samples.shares, order) if folds else self._all_rows
+        self._folds = self._all_rows
+        if folds:
+            self._folds = _spans(folds, samples.shares, order)
 
     def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
         return self._solve(weights, measure, penalty, self._folds)[0]
@@ -92,7 +95,9 @@ def _spans(folds: Folds, shares: Array, order: Array) -> _Spans:
         spans.append((first, last, start))
         changes.append(_flat(change[rows]))
         # Folds count equally, but single rows are pooled, so that their weights count.
-        tests.append(_flat(tested[rows] / (1.0 if folds.sizes.max() == 1 else tested.sum())))
+        if folds.sizes.max() > 1:
+            tested = tested / tested.sum()
+        tests.append(_flat(tested[rows]))
         start += len(tests[-1])
     pooled = np.concatenate(tests)
     return np.array(spans, np.intp), np.concatenate(changes), pooled / np.float32(pooled.sum(dtype=float))

@@ -55,7 +55,8 @@ class WeightLayout:
     @property
     def neurons(self) -> Array:
         """The neuron of each weight: the one it feeds, or for an output weight the hidden one it reads."""
-        coefs, intercepts = self.split(neurons := np.empty(self.count, dtype=np.intp))
+        neurons = np.empty(self.count, dtype=np.intp)
+        coefs, intercepts = self.split(neurons)
         starts = np.cumsum((0, *self.sizes[1:]))
         for weights, biases, start in zip(coefs, intercepts, starts, strict=False):
             weights[:] = biases[:] = start + np.arange(len(biases))
@@ -79,7 +80,9 @@ class WeightLayout:
         intercepts = []
         first = 0
         for inputs, units in pairwise(self.sizes):
-            layer = vector[first : (first := first + (inputs + 1) * units)].reshape(inputs + 1, units)
+            size = (inputs + 1) * units
+            layer = vector[first : first + size].reshape(inputs + 1, units)
+            first += size
             coefs.append(layer[:-1])
             intercepts.append(layer[-1])
         return coefs, intercepts

@@ -24,7 +24,7 @@ def _with_random_units(inputs: Array, rng: np.random.Generator) -> Array:
 
 
 def noise(samples: Samples) -> float:
-    """The share of the targets' variance that a quick model leaves unexplained on rows that it has not seen.
+    """The fraction of the targets' variance that a quick model leaves unexplained on unseen rows.
 
     That is ridge regression on the inputs and random tanh units, scored by generalised cross-validation.
     """
@@ -36,7 +36,8 @@ def noise(samples: Samples) -> float:
         np.sqrt(shares)[:, None] * (matrix - shares @ matrix)
         for matrix in (_with_random_units(samples.inputs, rng), samples.targets)
     )
-    if not (variance := np.square(targets).sum()):
+    variance = np.square(targets).sum()
+    if not variance:
         return 1.0
     if rows < design.shape[1]:
         return _unexplained(design @ design.T, targets)
@@ -92,9 +93,9 @@ def noise_ahead(samples: Samples, groups: Array | None) -> float:
     blocks = min(_BLOCKS, len(kept) // 2)
     if not blocks:
         return 1.0
-    splits = forward_splits(
-        len(kept), blocks, len(kept) // (2 * blocks), None if groups is None else groups[kept]
-    )
+    if groups is not None:
+        groups = groups[kept]
+    splits = forward_splits(len(kept), blocks, len(kept) // (2 * blocks), groups)
     errors = [_errors(design, samples, train, test) for train, test in splits if len(train) and len(test)]
     if not (errors and samples.variance):
         return 1.0

@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from deap_fs._utils import limits
-from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.threads import Threaded, checked_jobs
+from deap_fs._utils.typing import CVLike, RandomStateLike, TableLike, TargetLike
 from deap_fs.kernels.network.activations import ACTIVATIONS
 from deap_fs.kernels.network.forward import LOG_LOSS, MISSES, SQUARED_ERROR
 from deap_fs.problems.networks.decay import suitable_penalty
@@ -34,50 +35,76 @@ _BREEDING_COST = 900
 
 
 class NetworkWeights(Problem):
-    """Fitness is `-(loss + penalty * sum of squared weights)`, on standardised inputs and targets.
+    """The problem of finding the weights of a feed-forward network.
 
-    The loss is the mean squared error, or for classes the log loss. A solved readout has the squared error
-    of classes coded +1 and -1. Biases are not penalised.
+    The fitness is `-(loss + penalty * sum of squared weights)`, on standardised inputs and targets. The loss
+    is the mean squared error, or for classes the log loss. A solved readout has the squared error of classes
+    coded +1 and -1. Biases are not penalised.
 
     Parameters
     ----------
     X : array or DataFrame of shape (rows, features)
+        The inputs. They must be numbers, with none missing.
     y : array-like of shape (rows,), or (rows, outputs) for regression
-    task : {"regression", "classification"}
-    hidden_layer_sizes : sequence of int
-    activation : {"tanh", "logistic", "relu", "identity"}
-    encoding : {"real", "binary", "gray"}
-    readout : {"evolve", "solve"}
+        The target.
+    task : {"regression", "classification"}, default="regression"
+        Whether the target is continuous or has classes.
+    hidden_layer_sizes : int or sequence of int, default=(10,)
+        The number of units in each hidden layer.
+    activation : {"tanh", "logistic", "relu", "identity"}, default="tanh"
+        The function of the hidden units.
+    encoding : {"real", "binary", "gray"}, default="real"
+        Whether a weight is one real gene, or several bits in binary or Gray code.
+    readout : {"evolve", "solve"}, default="evolve"
         Whether the output layer is in the genome, or is solved by ridge regression for each genome.
     cv : int, splitter or iterable of splits, optional
-        With a solved readout: solve it on each training fold, and take the loss on the held-out one.
-    penalty : float or "auto"
+        A solved readout is solved on each training fold, and the loss is taken on the held-out one. By
+        default the loss is that of the training rows.
+    penalty : float or "auto", default="auto"
         The weight decay, which is the ridge too. "auto" is stronger for noisier and for fewer rows.
-    random_state : int or None
-        Freezes the folds and the validation split.
+    random_state : int, generator or None, default=0
+        The seed of the folds and of the validation split.
     bits_per_weight : int, optional
-        For "binary" and "gray"; 10 by default.
+        The bits of each weight under "binary" and "gray". The default is 10.
     weight_limit : float, optional
-        Genes stand for weights within plus and minus this: by default 30 if real, and 2 in bits.
+        Genes stand for weights within plus and minus this. The default is 30 if real, and 2 in bits.
     validation_fraction : float or "auto", optional
-        The share of the rows that the fitness does not see, on which `validation_loss` is measured.
-        "auto" is a tenth from 1,000 rows on, and none with `cv`.
-    shuffle : bool
+        The fraction of the rows that the fitness does not see, on which `validation_loss` is measured.
+        "auto" is a tenth from 1,000 rows on, and none with `cv`. By default no rows are held out.
+    shuffle : bool, default=True
         False says that the rows stand in the order of time, and so does an ordered splitter as `cv`. The
         validation rows are then the last ones. An integer `cv` and the automatic penalty test on later rows
         than they train on.
-    sample_weight, groups : array-like of shape (rows,), optional
+    sample_weight : array-like of shape (rows,), optional
+        Weights of the rows in the loss.
+    groups : array-like of shape (rows,), optional
         Rows of one group stay on one side of every fold, and of the validation split.
     n_jobs : int, optional
-        Threads, by default all cores.
+        The number of threads. The default is all cores.
 
     Attributes
     ----------
+    space : Reals or Bits
+        The genomes of this encoding.
     layer_sizes : tuple of int
-        From the inputs to the outputs. Two classes have one output.
+        The units from the inputs to the outputs. Two classes have one output.
     classes : ndarray or None
+        The sorted classes, or None for a regression.
     penalty : float
+        The weight decay in use.
     validation_rows : int
+        The number of rows that are held out.
+
+    Examples
+    --------
+    >>> X = np.linspace(-1, 1, 40)[:, None]
+    >>> problem = fs.NetworkWeights(X, X[:, 0] ** 2, hidden_layer_sizes=3)
+    >>> result = fs.run(fs.make_toolbox(problem, "ga", seed=0), budget=5000)
+    >>> bool(problem.score(result.best)[0] > 0.9)
+    True
+    >>> coefs, intercepts = problem.decode(result.best)
+    >>> [layer.shape for layer in coefs]
+    [(1, 3), (3, 1)]
     """
 
     rounding_error = 1e-5  # the kernels work in single precision
@@ -86,23 +113,23 @@ class NetworkWeights(Problem):
 
     def __init__(
         self,
-        X: Data,
-        y: ArrayLike,
-        task: str = "regression",
+        X: TableLike,
+        y: TargetLike,
+        task: Literal["regression", "classification"] = "regression",
         hidden_layer_sizes: Sequence[int] | int = (10,),
-        activation: str = "tanh",
-        encoding: str = "real",
-        readout: str = "evolve",
-        cv: Any = None,
-        penalty: float | str = "auto",
-        random_state: Any = 0,
+        activation: Literal["tanh", "logistic", "relu", "identity"] = "tanh",
+        encoding: Literal["real", "binary", "gray"] = "real",
+        readout: Literal["evolve", "solve"] = "evolve",
+        cv: CVLike | None = None,
+        penalty: float | Literal["auto"] = "auto",
+        random_state: RandomStateLike = 0,
         *,
         bits_per_weight: int | None = None,
         weight_limit: float | None = None,
-        validation_fraction: float | str | None = None,
+        validation_fraction: float | Literal["auto"] | None = None,
         shuffle: bool = True,
         sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        groups: TargetLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
         hidden = hidden_sizes(hidden_layer_sizes)
@@ -120,12 +147,14 @@ class NetworkWeights(Problem):
         ordered = not shuffle or is_ordered(cv)
         if ordered and isinstance(cv, Integral):
             cv = OrderedFolds(check_int("cv", cv, least=2))
-        self._folds = None if cv is None else Folds(cv, samples.inputs, self._target, groups, seed)
+        self._folds = None
+        if cv is not None:
+            self._folds = Folds(cv, samples.inputs, self._target, groups, seed)
+            validation_fraction = None
         groups = group_numbers(groups, len(samples))
         if cv is None and groups is None and not ordered:
             samples = samples.distinct()
-        fraction = validation_fraction if cv is None else None
-        self._split = held_out(samples, fraction, classify, groups, seed, ordered)
+        self._split = held_out(samples, validation_fraction, classify, groups, seed, ordered)
         self._scaling = Scaling(samples[self._split[0]], classify)
         training, validation = (self._scaling(samples[rows]) for rows in self._split)
         self.validation_rows = len(validation)
@@ -133,7 +162,9 @@ class NetworkWeights(Problem):
         self.layer_sizes = (self._columns.count, *hidden, samples.targets.shape[1])
         self._layout = layout = WeightLayout(self.layer_sizes)
         limits.check_network(layout.count)
-        self._genes = WeightLayout(self.layer_sizes[:-1]).count if solves else layout.count
+        self._genes = layout.count
+        if solves:
+            self._genes = WeightLayout(self.layer_sizes[:-1]).count
         self._encoding = encoding_of(
             encoding,
             layout.neurons[: self._genes],
@@ -152,7 +183,9 @@ class NetworkWeights(Problem):
             penalty = suitable_penalty(training, self._loss == LOG_LOSS, trained_groups, ordered)
         self._solves = solves
         self._prepare(activation, training, check_float('penalty, unless "auto",', penalty))
-        self._validator = Judge(layout, activation, validation) if len(validation) else None
+        self._validator = None
+        if len(validation):
+            self._validator = Judge(layout, activation, validation)
         self._settings = {
             "task": task,
             "layer_sizes": list(self.layer_sizes),
@@ -183,20 +216,27 @@ class NetworkWeights(Problem):
     @property
     def suitable_budget(self) -> int:
         """Evaluations enough to converge, or those that take a few seconds, but at least 100,000."""
-        passes = 1.0 if self._solver is None else 2.5 if self._folds is None else 5.0
+        passes = 1.0
+        if self._folds is not None:
+            passes = 5.0
+        elif self._solver is not None:
+            passes = 2.5
         multiplications = passes * len(self._split[0]) * self._layout.count + _BREEDING_COST * self.space.size
         budget = min(max(_WORK / multiplications, 100_000), 10_000 * self._genes, 700_000)
         return int(round(budget, -4))
 
     def _weights(self, genomes: ArrayLike) -> Array:
         weights = self._encoding.decode(self.space.matrix(genomes))
-        return weights if weights.flags.writeable else weights.copy()  # or numba would compile a second time
+        if not weights.flags.writeable:
+            return weights.copy()  # or numba would compile a second time
+        return weights
 
     def _measure(self, genomes: ArrayLike, measure: int, penalty: float = 0.0) -> Array:
         values = self._threaded(lambda share: self._judge(share, measure, penalty), self._weights(genomes))
         return np.asarray(np.fmin(values, np.inf))  # NaN becomes infinite
 
     def fitness(self, genomes: ArrayLike) -> Array:
+        """The negative of the penalised loss of each genome; minus infinity if it overflows."""
         return -self._measure(genomes, self._loss, self.penalty)
 
     def loss(self, genomes: ArrayLike) -> Array:
@@ -209,14 +249,17 @@ class NetworkWeights(Problem):
 
     def _networks(self, genomes: ArrayLike) -> Array:
         weights = self._weights(genomes)
-        return np.hstack([weights, self._solver.readouts(weights)]) if self._solver else weights
+        if self._solver:
+            return np.hstack([weights, self._solver.readouts(weights)])
+        return weights
 
     def _network(self, genome: ArrayLike) -> Array:
-        if len(networks := self._networks(genome)) != 1:
+        networks = self._networks(genome)
+        if len(networks) != 1:
             raise ValueError(f"Expected one genome; got {len(networks)}.")
         return np.asarray(networks[0])
 
-    def outputs(self, genomes: ArrayLike, X: Data) -> Array:
+    def outputs(self, genomes: ArrayLike, X: TableLike) -> Array:
         """The kernel's standardised targets or logits for X, of shape (genomes, rows, outputs)."""
         inputs = check_array(X, dtype=float, input_name="X")
         if inputs.shape[1] != self.layer_sizes[0]:
@@ -238,9 +281,11 @@ class NetworkWeights(Problem):
         """The genome nearest to a network as `decode` gives it. A solved readout drops the output layer."""
         raw = self._layout.split(self._layout.join(coefs, intercepts))
         weights = self._layout.join(*self._scaling.to_standard(*raw))[: self._genes]
-        if not np.isfinite(largest := np.abs(weights).max()):
+        largest = np.abs(weights).max()
+        if not np.isfinite(largest):
             raise ValueError("The given weights contain NaN or infinity.")
-        if largest > (limit := self._encoding.limit) * (1 + 1e-9):
+        limit = self._encoding.limit
+        if largest > limit * (1 + 1e-9):
             raise ValueError(
                 f"On standardised data the given weights reach {largest:.3g}, beyond weight_limit={limit:g}. "
                 "They must be for unscaled X and y; if they are, raise weight_limit."
@@ -259,7 +304,8 @@ class NetworkWeights(Problem):
         With a validation split, it is the best on those rows of the networks along the way.
         """
         path = self._descent.path(self._network(genome), check_int("iterations", iterations))
-        if validator := self._validator:
+        validator = self._validator
+        if validator:
             network = min(path, key=lambda step: float(validator(step[None], self._loss)[0]))
         else:
             network = path[-1]
@@ -267,15 +313,18 @@ class NetworkWeights(Problem):
         return self._exported(network), 1 - float(judge(network[None], self._miss)[0])
 
     def measures(self, best: Array) -> dict[str, float]:
+        """The best genome's `search_score`, and its `validation_loss` if rows are held out."""
         measures = {"search_score": 1 - float(self._judge(self._weights(best), self._miss)[0])}
         if self._validator:
             measures["validation_loss"] = float(self._validator(self._networks(best), self._loss)[0])
         return measures
 
     def failure(self, genome: Array) -> Exception:
+        """The error for which a genome ranks last."""
         return ValueError("the network's weights or outputs are NaN, or too large for single precision")
 
     def describe(self, genome: Array) -> dict[str, Any]:
+        """The "genome", the names of the "features", and the "coefs" and "intercepts" of `decode`."""
         coefs, intercepts = ([part.tolist() for part in parts] for parts in self.decode(genome))
         return super().describe(genome) | {
             "features": self._columns.names,
@@ -284,6 +333,7 @@ class NetworkWeights(Problem):
         }
 
     def parameters(self) -> dict[str, Any]:
+        """Every setting that decides the fitness, with fingerprints of the data and the folds."""
         return super().parameters() | self._parameters
 
     @cached_property

@@ -46,7 +46,7 @@ class Samples:
 
     @property
     def variance(self) -> float:
-        """Of the targets, summed over the outputs."""
+        """The variance of the targets, summed over the outputs."""
         return float(self.shares @ np.square(self.targets - self.shares @ self.targets).sum(axis=1))
 
     def distinct(self) -> "Samples":
@@ -64,18 +64,21 @@ class Samples:
 def read(X: Data, y: Any, task: str, sample_weight: ArrayLike | None) -> tuple[Columns, Target, Samples]:
     kind = check_choice("task", task, _TASKS)
     columns = Columns(X, keep_frame=False)
-    if len(text := np.flatnonzero(columns.is_text)):
+    text = np.flatnonzero(columns.is_text)
+    if len(text):
         raise ValueError(f"X contains text, in {columns.listed(text)}. Encode it first, as by OneHotEncoder.")
     if len(columns.missing):
         raise ValueError(
             f"X contains NaN, in {columns.listed(columns.missing)}. Fill it in first, as by SimpleImputer."
         )
     target = Target.of(kind, y, columns.rows, sample_weight)
-    if (targets := target.values) is None:
+    targets = target.values
+    if targets is None:
         raise ValueError(f"Classification needs one label a row, but y has shape {target.y.shape}.")
     if target.classes is not None:
-        coded = np.where(targets[:, None] == np.arange(len(target.classes)), 1.0, -1.0)
-        targets = coded[:, 1:] if len(target.classes) == 2 else coded
+        targets = np.where(targets[:, None] == np.arange(len(target.classes)), 1.0, -1.0)
+        if len(target.classes) == 2:
+            targets = targets[:, 1:]
     weights = np.ones(columns.rows) if target.weights is None else target.weights
     inputs = check_array(columns.numbers, input_name="X", ensure_all_finite=False)
     return columns, target, Samples(inputs, targets, weights)
@@ -111,7 +114,11 @@ def _random_rows(
 ) -> tuple[Array, Array]:
     labels = (samples.targets > 0) @ np.arange(1, samples.targets.shape[1] + 1) * classify
     stratify = classify and np.unique(labels, return_counts=True)[1].min() * fraction >= 1
-    kind = GroupShuffleSplit if groups is not None else StratifiedShuffleSplit if stratify else ShuffleSplit
+    kind = ShuffleSplit
+    if groups is not None:
+        kind = GroupShuffleSplit
+    elif stratify:
+        kind = StratifiedShuffleSplit
     target = Target(labels, None, None, None)
     (split,) = Folds(kind(1, test_size=fraction), samples.inputs, target, groups, seed)
     return split
