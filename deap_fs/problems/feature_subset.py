@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_float, check_int
 from deap_fs._utils.fingerprint import fingerprint
@@ -20,15 +20,26 @@ from deap_fs._utils.plain import plain, plain_settings
 from deap_fs._utils.seeding import as_seed, seeded
 from deap_fs._utils.seen_genomes import CAPACITY
 from deap_fs._utils.threads import checked_jobs
+from deap_fs._utils.typing import (
+    ClientLike,
+    ColumnsLike,
+    CVLike,
+    Estimator,
+    RandomStateLike,
+    ScoringLike,
+    TableLike,
+    TargetLike,
+)
 from deap_fs._utils.workers import Workers
 from deap_fs.problems import fitting
 from deap_fs.problems.cache import ScoreCache
 from deap_fs.problems.compiled.backend import CompiledBackend
 from deap_fs.problems.compiled.preprocessing import NotCompiled
-from deap_fs.problems.genes import genes_of
-from deap_fs.problems.information import information_of_genes
+from deap_fs.problems.genes import FeatureGroups, genes_of
+from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.problems.task import Task
 from deap_fs.spaces import Bits, Masks, Problem
+from deap_fs.spaces.bits import count_bits
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.metrics import METRICS
@@ -36,57 +47,93 @@ from deap_fs.validation.ordered_folds import OrderedFolds
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
+#: The price of all the features, or a function from a matrix of masks to the price of each.
+Penalty = float | Callable[[Array], ArrayLike]
+
 
 class FeatureSubset(Problem):
-    """Fitness is `score - penalty * scale * selected / total`, where the score is cross-validated.
+    """The problem of choosing the features on which an estimator cross-validates best.
+
+    A genome is a mask of the features. Its fitness is `score - penalty * scale * selected / total`, where the
+    score is cross-validated on folds that never change.
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Fitted anew on each fold of each subset, preprocessing included.
+    estimator : estimator
+        A scikit-learn estimator or pipeline. It is fitted anew on each fold of each subset, with its
+        preprocessing.
     X : array, sparse matrix or DataFrame of shape (rows, features)
+        The features. The problem keeps its own copy.
     y : array-like of shape (rows,) or (rows, outputs)
-    cv : int, splitter, iterable of splits, or None
-        An integer shuffles, stratifies classes and keeps groups whole. None scores the training rows.
+        The target.
+    cv : int, splitter, iterable of splits or None, default=5
+        The folds. A number shuffles the rows, stratifies classes and keeps groups whole. None scores the
+        training rows.
     scoring : str or callable, optional
-        As for `cross_val_score`.
-    penalty : float or callable
-        The price of all the features. A callable takes a boolean matrix of shape (n, features) and returns
-        the n amounts to subtract.
+        The score, as for `cross_val_score`. The default is the estimator's own `score`.
+    penalty : float or callable, default=0.01
+        The price of all the features together. A function takes a boolean matrix of shape (n, features), and
+        returns the n amounts to subtract.
     groups : array-like of shape (rows,), optional
         Rows of one group stay on one side of every fold.
-    min_features, max_features : int, optional
-    required, excluded : columns, by name or position, optional
-        Constant columns are excluded too, unless they are required.
-    feature_groups : lists of columns, or a label for each column, optional
-        Columns that go in and out together, as one gene.
+    min_features : int, default=1
+        The fewest columns in a subset.
+    max_features : int, optional
+        The most columns in a subset. By default there is no limit.
+    required : column or list of columns, optional
+        Columns that every subset has, by name, by position or as a boolean mask.
+    excluded : column or list of columns, optional
+        Columns that no subset has. Constant columns are excluded too, unless they are required.
+    feature_groups : lists of columns, mapping, or a label for each column, optional
+        Columns that go in and out together, as one gene. By default each column is a gene.
     band_width : int, optional
-        Makes one gene of each run of this many columns.
-    random_state : int or None
-        Freezes the folds, and seeds the splitters and estimators that have no seed.
+        Makes one gene of each run of this many columns, as suits a spectrum.
+    random_state : int, generator or None, default=0
+        The seed of the folds, and of the splitters and estimators that have no seed.
     n_jobs : int, optional
-        Threads of a compiled backend, by default all cores; processes of scikit-learn's, by default one.
+        The threads of a compiled backend, by default all cores. For scikit-learn's backend it is the
+        processes, by default one.
     costs : array-like of shape (features,) or mapping, optional
-        The penalty is shared out in proportion to these. A column that a mapping lacks costs 1.
+        The penalty is divided among the columns in proportion to these. A column that a mapping lacks
+        costs 1. By default all columns cost the same.
     sample_weight : array-like of shape (rows,), optional
-        Weighs the score, and the fit of a final step that takes weights.
+        Weights of the rows in the score, and in the fit of a final step that takes weights.
     fit_params : dict, optional
-        Passed to the estimator's `fit`, in place of the weights.
-    cache_size : int
+        Arguments for the estimator's `fit`. They take the place of the weights there.
+    cache_size : int, default=100000
+        How many scores are remembered. 0 turns the cache off.
     client : distributed.Client or str, optional
-        A Dask client or a scheduler's address, over which to spread the subsets that scikit-learn fits.
+        A Dask client or the address of a scheduler. The subsets that scikit-learn fits are spread over it.
 
     Attributes
     ----------
+    space : Masks
+        The subsets that the limits allow.
+    feature_names : list of str
+        The name of each column.
+    genes : ndarray of int
+        The gene of each column.
     backend : {"compiled", "sklearn"}
+        What calculates the scores.
     backend_reason : str or None
         Why the backend is "sklearn".
     pooled : bool
         Whether the folds' predictions are scored together, because a fold cannot carry the metric.
     scale : float
-        The error of predicting the mean, for a regression loss; otherwise 1.
+        For a regression loss, the error of predicting the mean. Otherwise it is 1.
     subsets_scored : int
-        The cross-validations done so far, which leaves out what the cache answered.
+        The cross-validations done so far, without those that the cache answered.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> problem = fs.FeatureSubset(GaussianNB(), *load_iris(return_X_y=True))
+    >>> problem.score([[1, 1, 0, 0], [0, 0, 1, 1]]).round(2)
+    array([0.79, 0.96])
+    >>> result = fs.run(fs.make_toolbox(problem, "ga", seed=0), budget=15)
+    >>> problem.describe(result.best)["selected"]
+    ['x1', 'x2', 'x3']
     """
 
     caches = True
@@ -95,27 +142,27 @@ class FeatureSubset(Problem):
 
     def __init__(
         self,
-        estimator: Any,
-        X: Data,
-        y: ArrayLike,
-        cv: Any = 5,
-        scoring: Any = None,
-        penalty: float | Callable[[Array], ArrayLike] = 0.01,
-        groups: ArrayLike | None = None,
+        estimator: Estimator,
+        X: TableLike,
+        y: TargetLike,
+        cv: CVLike | None = 5,
+        scoring: ScoringLike | None = None,
+        penalty: Penalty = 0.01,
+        groups: TargetLike | None = None,
         min_features: int = 1,
         max_features: int | None = None,
-        required: Any = None,
-        excluded: Any = None,
-        feature_groups: Any = None,
+        required: ColumnsLike | None = None,
+        excluded: ColumnsLike | None = None,
+        feature_groups: FeatureGroups | None = None,
         band_width: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomStateLike = 0,
         n_jobs: int | None = None,
         *,
-        costs: ArrayLike | Mapping[Any, float] | None = None,
+        costs: Costs | None = None,
         sample_weight: ArrayLike | None = None,
         fit_params: dict[str, Any] | None = None,
         cache_size: int = CAPACITY,
-        client: Any = None,
+        client: ClientLike | None = None,
     ) -> None:
         self.n_jobs = checked_jobs(n_jobs)
         self.random_state = as_seed(random_state)
@@ -131,82 +178,71 @@ class FeatureSubset(Problem):
         folds = Folds(cv, columns.data, target, groups, self.random_state)
         if fit_params is None:
             fit_params = fitting.weights_for_fit(estimator, target.weights)
-        self.task = Task(
-            estimator, columns, target, folds, Scoring(estimator, scoring, target, folds), fit_params
-        )
+        scores = Scoring(estimator, scoring, target, folds)
+        self.task = Task(estimator, columns, target, folds, scores, fit_params)
         self.feature_names = columns.names
-        self.pooled = self.task.scoring.pooled
-        self.scale = self.task.scoring.scale
+        self.pooled = scores.pooled
+        self.scale = scores.scale
+        if scores.scorer.is_loss:
+            self.floor = -self.scale
 
-        self.floor = -self.scale if self.task.scoring.scorer.is_loss else 0.0
-
-        self.genes = genes_of(columns, feature_groups, band_width)
-        self.space = self._make_space(min_features, max_features, required, excluded)
         self.penalty = penalty if callable(penalty) else check_float("penalty", penalty)
-        self._costs = None if costs is None else self._checked_costs(costs)
-
-        self._usable = ~np.isin(self.genes, self.space.excluded)
-        fitting.check_input_suits(self.task, self._usable)
-        self._workers = Workers(self.task, n_jobs, client)
-        self._choose_backend(may_compile=True)
-
-    def _choose_backend(self, may_compile: bool) -> None:
-        self._compiled: CompiledBackend | None = None
-        self.backend_reason: str | None = None
-        if may_compile:
-            try:
-                self._compiled = CompiledBackend(self.task, self._usable, self.n_jobs)
-            except NotCompiled as reason:
-                self.backend_reason = str(reason)
-        else:
-            self.backend_reason = "the search was stored with this backend"
-        self.backend = "compiled" if self._compiled else "sklearn"
-
-    def _make_space(self, least: int, most: int | None, required: Any, excluded: Any) -> Masks:
-        columns = self.task.columns
-        genes = self.genes
-        required, excluded = (
-            genes[columns.positions(*named)] for named in (("required", required), ("excluded", excluded))
-        )
-        if len(clash := np.flatnonzero(np.isin(genes, np.intersect1d(required, excluded)))):
-            raise ValueError(f"Both required and excluded: {columns.listed(clash)}.")
-        widths = np.bincount(genes)
-        constant = np.setdiff1d(np.flatnonzero(np.bincount(genes, ~columns.constant) == 0), required)
-        relevance = columns.relevance(self.task.target)
-        return Masks(
-            len(widths),
-            least,
-            most,
-            required=required,
-            excluded=np.union1d(excluded, constant),
-            relevance=None if relevance is None else np.bincount(genes, relevance) / widths,
-            widths=widths,
-            information=partial(information_of_genes, columns, self.task.target, genes),
-        )
-
-    def _checked_costs(self, costs: Any) -> Array:
-        if isinstance(costs, pd.Series) and not isinstance(costs.index, pd.RangeIndex):
-            costs = costs.to_dict()
-        if isinstance(costs, Mapping):
-            named = costs
-            costs = np.ones(len(self.genes))
-            costs[self.task.columns.positions("costs", list(named))] = list(named.values())
-        shares = np.asarray(costs, dtype=float)
-        if callable(self.penalty):
+        if callable(penalty) and costs is not None:
             raise ValueError("costs have no effect with a callable penalty.")
-        if (
-            shares.shape != self.genes.shape
-            or not np.isfinite(shares).all()
-            or shares.min() < 0
-            or not shares.any()
-        ):
-            raise ValueError(
-                f"costs must be {len(self.genes)} non-negative numbers, one a feature, and not all zero."
-            )
-        return np.asarray(shares / shares.sum())
+        self.genes = genes_of(columns, feature_groups, band_width)
+        self._data = SubsetData(
+            columns, target, self.genes, min_features=min_features, max_features=max_features,
+            required=required, excluded=excluded, costs=costs,
+        )  # fmt: skip
+        self.space = self._data.space
+        fitting.check_input_suits(self.task, self._data.usable)
+        self._workers = Workers(self.task, n_jobs, client)
+        self._choose_backend()
+
+    def _with_folds(self, estimator: Estimator, cv: CVLike | None, seed: int) -> Self:
+        """The problem that the constructor would make with another seed, without preparing the data again.
+
+        `estimator` and `cv` are those that the constructor got. The new problem has no Dask client.
+        """
+        task = self.task
+        folds = Folds(cv, task.columns.data, task.target, task.folds.groups, seed)
+        scoring = task.scoring.with_folds(folds)
+        problem = copy(self)
+        problem.random_state = seed
+        problem.task = replace(task, estimator=seeded(estimator, seed), folds=folds, scoring=scoring)
+        problem.pooled = scoring.pooled
+        problem.subsets_scored = 0
+        problem._workers = Workers(problem.task, self.n_jobs)
+        problem._choose_backend(sharing=self._compiled)
+        problem._forget()
+        return problem
+
+    def _choose_backend(self, sharing: CompiledBackend | None = None) -> None:
+        """`sharing` is a backend for the same data and model, whose tables are used again."""
+        self.backend = "compiled"
+        self.backend_reason: str | None = None
+        self._compiled: CompiledBackend | None
+        try:
+            if sharing:
+                self._compiled = sharing.with_task(self.task)
+            else:
+                self._compiled = CompiledBackend(self.task, self._data.usable, self.n_jobs)
+        except NotCompiled as reason:
+            self._use_sklearn(str(reason))
+
+    def _use_sklearn(self, reason: str) -> None:
+        self.backend = "sklearn"
+        self.backend_reason = reason
+        self._compiled = None
+
+    def _forget(self) -> None:
+        """Drop what was calculated for an earlier task."""
+        self._cache = ScoreCache(self._cache.capacity)
+        vars(self).pop("_parameters", None)
 
     @property
     def is_cheap(self) -> bool:  # type: ignore[override]
+        """Whether a kernel gives the fitness, so that a few spare evaluations do not matter."""
         return self.backend == "compiled" and not callable(self.penalty)
 
     def support(self, masks: ArrayLike) -> Array:
@@ -215,7 +251,9 @@ class FeatureSubset(Problem):
         if masks.shape[-1:] == self.genes.shape:
             return Bits(len(self.genes)).matrix(masks).reshape(masks.shape)
         columns = self.space.matrix(masks).take(self.genes, axis=1)
-        return columns[0] if masks.ndim == 1 and masks.size else columns
+        if masks.ndim == 1 and masks.size:
+            return np.asarray(columns[0])
+        return columns
 
     def score(self, masks: ArrayLike) -> Array:
         """The cross-validated score of each mask, without penalty or limits; minus infinity if it fails."""
@@ -227,7 +265,8 @@ class FeatureSubset(Problem):
         if self._compiled:
             rows = np.isnan(scores).nonzero()[0]
             scores[rows] = self._compiled.score(masks[rows])
-        if len(rows := np.isnan(scores).nonzero()[0]):
+        rows = np.isnan(scores).nonzero()[0]
+        if len(rows):
             scores[rows] = fitting.score_in_workers(self._workers, masks[rows])
         return np.where(np.isfinite(scores), scores, -np.inf)
 
@@ -237,6 +276,7 @@ class FeatureSubset(Problem):
         return np.asarray(self.unpenalised(genomes) - self.price(genomes))
 
     def unpenalised(self, genomes: ArrayLike) -> Array:
+        """The score of each mask; minus infinity if it fails or breaks the limits."""
         genomes = self.space.matrix(genomes)
         scores = np.full(len(genomes), -np.inf)
         rows = self.space.feasible(genomes).nonzero()[0]
@@ -244,11 +284,13 @@ class FeatureSubset(Problem):
         return scores
 
     def price(self, genomes: Array) -> Array:
+        """The amount that the fitness subtracts from the score of each mask."""
         masks = self.support(genomes)
         if not callable(self.penalty):
-            if self._costs is None:
-                return np.asarray(self.penalty * self.scale * Bits.sizes(self.space, masks) / masks.shape[1])
-            return np.asarray(self.penalty * self.scale * (masks * self._costs).sum(axis=1))
+            costs = self._data.costs
+            if costs is None:
+                return np.asarray(self.penalty * self.scale * count_bits(masks) / masks.shape[1])
+            return np.asarray(self.penalty * self.scale * (masks * costs).sum(axis=1))
         prices = np.asarray(self.penalty(masks), dtype=float)
         if prices.shape != (len(masks),):
             raise ValueError(
@@ -258,13 +300,16 @@ class FeatureSubset(Problem):
         return np.where(np.isfinite(prices), prices, np.inf)
 
     def standard_error(self, genome: Array) -> float:
+        """The standard error of a mask's score, from the variation between the folds."""
         with without_sklearn_autolog():
             return self.task.scoring.standard_error(fitting.responses_of(self.task, self.support(genome)))
 
     def measures(self, best: Array) -> dict[str, float]:
+        """The `search_score` of the best mask, for the log."""
         return {"search_score": float(self.score(best)[0])}
 
     def failure(self, genome: Array) -> Exception:
+        """The error for which a mask ranks last."""
         if not self.space.feasible(genome[None])[0]:
             return ValueError("the subset breaks the limits on its size or its features")
         try:
@@ -272,25 +317,28 @@ class FeatureSubset(Problem):
                 score = fitting.cross_validate(self.task, self.support(genome))
         except Exception as error:
             return error
-        return ValueError(
-            "the penalty is not finite"
-            if np.isfinite(score)
-            else f"the scorer returned {score} (NaN or infinite)"
-        )
+        if np.isfinite(score):
+            return ValueError("the penalty is not finite")
+        return ValueError(f"the scorer returned {score} (NaN or infinite)")
 
     def describe(self, genome: Array) -> dict[str, Any]:
+        """The names of the "selected" columns, the names of all the "features", and the "mask" of columns."""
         mask = self.support(genome)
         selected = [self.feature_names[column] for column in np.flatnonzero(mask)]
         return {"selected": selected, "features": self.feature_names, "mask": mask.astype(int).tolist()}
 
     def genome_of(self, description: Mapping[str, Any]) -> Array:
+        """The genome that `describe` described."""
         return np.bincount(self.genes, description["mask"]) > 0
 
     def arrays(self) -> dict[str, Array]:
         """The folds, if we made them: a later release may make others from the same settings."""
-        return self.task.folds.packed() if self._makes_folds else {}
+        if self._makes_folds:
+            return self.task.folds.packed()
+        return {}
 
     def adopt(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        """Go on with the folds, the backend and the defaults that a checkpoint was written with."""
         task = self.task
         folds = task.folds
         self._cv = settings.get("cv", self._cv)
@@ -303,20 +351,24 @@ class FeatureSubset(Problem):
             for name, value in settings.items()
             if name.startswith("estimator.")
         }
-        estimator = clone(task.estimator).set_params(**params) if params else task.estimator
+        estimator = task.estimator
+        if params:
+            estimator = clone(estimator).set_params(**params)
         self.pooled = settings.get("pooled", self.pooled)
         self.penalty = settings.get("penalty", self.penalty)
         scoring = Scoring(estimator, self._scoring, task.target, folds, self.pooled)
 
         self.task = replace(task, estimator=estimator, folds=folds, scoring=scoring)
         self._workers.share(self.task)
-        if "backend" in settings or self._compiled:
-            self._choose_backend(may_compile=settings.get("backend") != "sklearn")
-        self._cache = ScoreCache(self._cache.capacity)
-        vars(self).pop("_parameters", None)
+        if settings.get("backend") == "sklearn":
+            self._use_sklearn("the search was stored with this backend")
+        elif "backend" in settings or self._compiled:
+            self._choose_backend()
+        self._forget()
 
     @contextmanager
     def afresh(self) -> Iterator[None]:
+        """Within this block, the cache gives no answers, and no cross-validation is counted."""
         cache = self._cache
         scored = self.subsets_scored
         self._cache = ScoreCache(cache.capacity)
@@ -327,6 +379,7 @@ class FeatureSubset(Problem):
             self.subsets_scored = scored
 
     def parameters(self) -> dict[str, Any]:
+        """Every setting that decides the fitness, with fingerprints of the data and the folds."""
         return super().parameters() | self._parameters
 
     @cached_property
@@ -344,8 +397,8 @@ class FeatureSubset(Problem):
             "backend": self.backend,
             "rows": task.columns.rows,
             "features": task.columns.count,
-            "data_fingerprint": task.columns.fingerprint(task.target.y, task.target.weights),
+            "data_fingerprint": self._data.fingerprint,
             "folds_fingerprint": task.folds.fingerprint,
             "groups_fingerprint": fingerprint(task.folds.groups),
-            "genes_fingerprint": fingerprint(self.genes, self._costs),
+            "genes_fingerprint": self._data.genes_fingerprint,
         }

@@ -11,8 +11,21 @@ from deap_fs.validation.target import Target
 BINS = 10
 
 
+class GeneInformation:
+    """Calculates `information_of_genes` at the first call, since few searches need it."""
+
+    def __init__(self, columns: Columns, target: Target, genes: Array) -> None:
+        self._arguments = (columns, target, genes)
+        self._information: Array | None = None
+
+    def __call__(self) -> Array:
+        if self._information is None:
+            self._information = information_of_genes(*self._arguments)
+        return self._information.copy()
+
+
 def information_of_genes(columns: Columns, target: Target, genes: Array) -> Array:
-    """In nats, averaged over each gene's columns, and over the target's labels or outputs."""
+    """The information in nats, averaged over each gene's columns, and over the target's labels or outputs."""
     labellings = target.class_columns()
     if not labellings:
         if target.values is None:
@@ -33,7 +46,9 @@ def _quantiles(output: Array) -> Array:
 
 def _bins(X: Data) -> Array:
     """The bin of each cell. Bins have equal widths, and missing cells have their own."""
-    X = in_unit_range(X.toarray() if sparse.issparse(X) else X)
+    if sparse.issparse(X):
+        X = X.toarray()
+    X = in_unit_range(X)
     low = np.fmin.reduce(X)
     high = np.fmax.reduce(X)
     positions = (X - low) / np.where(high > low, high - low, 1.0) * BINS

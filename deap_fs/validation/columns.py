@@ -32,30 +32,38 @@ class Columns:
     """
 
     def __init__(self, X: Data, keep_frame: bool = True) -> None:
-        if len(shape := list(getattr(X, "shape", ()))) == 2:
+        """Without `keep_frame`, a DataFrame of numbers becomes an array, which is quicker to fit on."""
+        shape = list(getattr(X, "shape", ()))
+        if len(shape) == 2:
             limits.check_genes(shape[1])
             if not sparse.issparse(X):
                 limits.check_table(*shape)
-        if isinstance(X, pd.DataFrame):
-            self.data = X.copy()
+        is_frame = isinstance(X, pd.DataFrame)
+        self._numeric_labels = {}
+        if is_frame:
+            self.data = X
+            if keep_frame or not _is_numeric(X):  # otherwise `numbers` is the only copy that is needed
+                self.data = X.copy()
+            if X.columns.inferred_type != "string":
+                labels = enumerate(X.columns)
+                self._numeric_labels = {label: place for place, label in labels if isinstance(label, Real)}
         else:
             self.data = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False, copy=True)
         self.rows, self.count = self.data.shape
         if not self.rows or not self.count:
             raise ValueError(f"X is empty: it has {self.rows} sample(s) and {self.count} feature(s).")
-        named = hasattr(X, "columns")
-        self.names = (
-            [str(name) for name in X.columns] if named else [f"x{column}" for column in range(self.count)]
-        )
-        labels = X.columns if isinstance(X, pd.DataFrame) else ()
-        self._numeric_labels = {label: place for place, label in enumerate(labels) if isinstance(label, Real)}
+        if hasattr(X, "columns"):
+            self.names = [str(name) for name in X.columns]
+        else:
+            self.names = [f"x{column}" for column in range(self.count)]
         self.is_text = np.zeros(self.count, dtype=bool)
         self.numbers = self._as_numbers()
-        if len(infinite := self._where(np.isinf)):
+        infinite = self._where(np.isinf)
+        if len(infinite):
             raise ValueError(f"X contains infinity, in {self.listed(infinite)}.")
         self.missing = self._where(np.isnan)
-        if isinstance(X, pd.DataFrame) and not (keep_frame or self.is_text.any()):
-            self.data = self.numbers  # scikit-learn checks an array much sooner than a frame
+        if is_frame and not (keep_frame or self.is_text.any()):
+            self.data = self.numbers
 
     def _as_numbers(self) -> Data:
         if not isinstance(self.data, pd.DataFrame) and self.data.dtype.kind in "biuf":
@@ -63,8 +71,12 @@ class Columns:
         if isinstance(self.data, np.ndarray):
             with suppress(ValueError):  # it holds text
                 return self.data.astype(float)
-        frame = pd.DataFrame(self.data).infer_objects()
-        self.is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])
+        frame = self.data
+        if not _is_numeric(frame):
+            frame = pd.DataFrame(frame).infer_objects()
+            self.is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])
+        if not self.is_text.any():
+            return np.array(frame.to_numpy(dtype=float, na_value=np.nan), order="C")
         numbers = np.empty(frame.shape)
         numbers[:, ~self.is_text] = frame.iloc[:, ~self.is_text].to_numpy(dtype=float, na_value=np.nan)
         for column in np.flatnonzero(self.is_text):
@@ -75,24 +87,26 @@ class Columns:
     def _where(self, test: Any) -> Array:
         """The columns in which `test` holds for some cell."""
         if sparse.issparse(self.numbers):
-            return np.unique(
-                self.numbers.indptr.searchsorted(np.flatnonzero(test(self.numbers.data)), "right") - 1
-            )
+            cells = np.flatnonzero(test(self.numbers.data))
+            return np.unique(self.numbers.indptr.searchsorted(cells, "right") - 1)
         return np.flatnonzero(test(self.numbers).any(axis=0))
 
     def listed(self, columns: Array) -> str:
+        """The first few of these columns by name, for a message."""
         shown = ", ".join(repr(self.names[column]) for column in columns[:5])
-        return f"column{'s' * (len(columns) > 1)} {shown}" + (
-            f" and {len(columns) - 5} more" if len(columns) > 5 else ""
-        )
+        if len(columns) > 5:
+            return f"columns {shown} and {len(columns) - 5} more"
+        if len(columns) > 1:
+            return f"columns {shown}"
+        return f"column {shown}"
 
     def positions(self, setting: str, columns: Any) -> Array:
         """The positions of columns given by name, by position, or as a boolean mask."""
         if columns is None:
             return np.empty(0, dtype=np.intp)
-        columns = (
-            list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-        )
+        if isinstance(columns, str) or not isinstance(columns, Iterable):
+            columns = [columns]
+        columns = list(columns)
         if len(columns) == self.count and np.asarray(columns).dtype == bool:
             return np.flatnonzero(columns)
         return np.array([self._position(setting, column) for column in columns], dtype=np.intp)
@@ -123,7 +137,7 @@ class Columns:
         return np.asarray((self.numbers == self.numbers[0]).all(axis=0) | np.isnan(self.numbers).all(axis=0))
 
     def relevance(self, target: Target) -> Array | None:
-        """The share of each column's variance that the target explains: the order of the F test.
+        """The fraction of each column's variance that the target explains: the order of the F test.
 
         With several labels a row, it is the mean over the labels.
         """
@@ -146,9 +160,15 @@ class Columns:
 
     def fingerprint(self, *more: Array | None) -> str:
         X = self.numbers
-        return fingerprint(
-            np.array(self.names), *((X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)), *more
-        )
+        cells = [X]
+        if sparse.issparse(X):
+            cells = [X.data, X.indices, X.indptr]
+        return fingerprint(np.array(self.names), *cells, *more)
+
+
+def _is_numeric(X: Data) -> bool:
+    """Whether X is a DataFrame whose columns all have a numeric type."""
+    return isinstance(X, pd.DataFrame) and all(map(pd.api.types.is_numeric_dtype, set(X.dtypes.tolist())))
 
 
 def in_unit_range(table: Data) -> Data:
@@ -207,4 +227,6 @@ def text_labelled(X: Data) -> Data:
 def take_columns(X: Data, mask: Array) -> Data:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, mask]
-    return X[:, np.flatnonzero(mask)].tocsr() if sparse.issparse(X) else X.compress(mask, axis=1)
+    if sparse.issparse(X):
+        return X[:, np.flatnonzero(mask)].tocsr()
+    return X.compress(mask, axis=1)

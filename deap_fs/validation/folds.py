@@ -1,7 +1,7 @@
 """Frozen cross-validation folds."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from functools import cached_property
 from itertools import chain
@@ -16,7 +16,7 @@ from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.fingerprint import fingerprint_of_each
-from deap_fs.validation.ordered_folds import is_ordered
+from deap_fs.validation.ordered_folds import are_forward
 from deap_fs.validation.row_sets import RowSets
 from deap_fs.validation.target import Target, per_row
 
@@ -36,9 +36,9 @@ class Folds:
         groups = group_numbers(groups, len(everything))
         #: The number of each row's group, or None.
         self.groups = groups
-        #: Whether the folds follow the order of time.
-        self.ordered = is_ordered(cv)
-        splits = [(everything, everything)] if cv is None else _split(cv, X, target, groups, seed)
+        splits: Iterable[tuple[Array, Array]] = [(everything, everything)]
+        if cv is not None:
+            splits = _split(cv, X, target, groups, seed)
         self.trains = RowSets(len(everything))
         self.tests: list[Array] = []
         for train, test in splits:
@@ -46,14 +46,22 @@ class Folds:
             self.tests.append(everything[test])
         if not self.tests or not all(map(len, chain(self.trains, self.tests))):
             raise ValueError(f"cv={cv!r} gives no folds, or a fold without training or test rows.")
-        kept_whole = None if cv is None else groups  # training rows are scored as they are
-        if kept_whole is not None and any(np.isin(kept_whole[b], kept_whole[a]).any() for a, b in self):
+        # Without `cv`, the training rows are scored as they are.
+        if cv is not None and groups is not None and self._splits_a_group(groups):
             raise ValueError(
                 f"cv={cv!r} puts rows of one group on both sides of a fold. "
                 "Use a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
             )
+        self._summarise()
+
+    def _splits_a_group(self, groups: Array) -> bool:
+        return any(np.isin(groups[test], groups[train]).any() for train, test in self)
+
+    def _summarise(self) -> None:
         self.rows = np.concatenate(self.tests)
         self.sizes = np.array([len(test) for test in self.tests])
+        #: Whether the folds follow the order of time: each trains only on rows before those that it tests.
+        self.ordered = are_forward(self)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -75,8 +83,7 @@ class Folds:
         for bits in packed["trains"]:
             folds.trains.append(np.flatnonzero(np.unpackbits(bits)))
         folds.tests = [np.flatnonzero(np.unpackbits(bits)) for bits in packed["tests"]]
-        folds.rows = np.concatenate(folds.tests)
-        folds.sizes = np.array([len(test) for test in folds.tests])
+        folds._summarise()
         return folds
 
     def __len__(self) -> int:
@@ -98,8 +105,11 @@ def group_numbers(groups: Any, rows: int) -> Array | None:
 def _split(
     cv: Any, X: Data, target: Target, groups: Array | None, seed: int
 ) -> Iterator[tuple[Array, Array]]:
+    y = target.y
     if isinstance(cv, Integral):
         splitter = _shuffled(check_int("cv", cv, least=2), target, groups, seed)
+        if target.classes is not None and target.values is not None:
+            y = target.values  # the folds are the same, and scikit-learn checks numbers sooner than text
     else:
         splitter = deepcopy(check_cv(cv))
         if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
@@ -108,13 +118,20 @@ def _split(
     with warnings.catch_warnings():
         # Scoring deals with a class too small for the folds, and `Folds` refuses split groups.
         warnings.filterwarnings("ignore", "The least populated class|The groups parameter is ignored")
-        yield from splitter.split(X, target.y, groups)
+        yield from splitter.split(X, y, groups)
 
 
 def _shuffled(count: int, target: Target, groups: Array | None, seed: int) -> Any:
-    units, name = (len(target.y), "sample(s)") if groups is None else (groups.max() + 1, "group(s)")
+    if groups is None:
+        units = len(target.y)
+        name = "sample(s)"
+        plain, stratified = KFold, StratifiedKFold
+    else:
+        units = groups.max() + 1
+        name = "group(s)"
+        plain, stratified = GroupKFold, StratifiedGroupKFold
     if count > units:
         raise ValueError(f"cv={count} asks for more folds than the {units} {name} allow.")
-    stratify = target.classes is not None and np.bincount(target.values).max() >= count  # type: ignore[arg-type]
-    kinds = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
-    return kinds[bool(stratify)](count, shuffle=True, random_state=seed)
+    if target.classes is not None and np.bincount(target.values).max() >= count:  # type: ignore[arg-type]
+        return stratified(count, shuffle=True, random_state=seed)
+    return plain(count, shuffle=True, random_state=seed)

@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import _safe_indexing
@@ -42,7 +43,9 @@ class Scoring:
         self.name = self.scorer.name
         self.target = target
         self.folds = folds
-        self.method = None if target.values is None else self.scorer.method
+        self.method = None
+        if target.values is not None:
+            self.method = self.scorer.method
         self.pooled = False
         self.scale = 1.0
         self.width = 1
@@ -56,17 +59,35 @@ class Scoring:
             self.width = target.values.shape[1]
         elif self.method == "predict_proba" or (self.method != "predict" and len(target.classes) > 2):
             self.width = len(target.classes)
-        if folds is None:
+        if folds is not None:
+            self._use_folds(folds, pooled)
+            self._try_on_plain_guess(target.values, named=isinstance(scoring, str))
+
+    def with_folds(self, folds: Folds) -> Self:
+        """A copy for other folds. It keeps the scale and the checks, which do not depend on the folds."""
+        scoring = copy(self)
+        scoring._use_folds(folds, pooled=None)
+        return scoring
+
+    def _use_folds(self, folds: Folds, pooled: bool | None) -> None:
+        self.folds = folds
+        self.pooled = False
+        self._kept = np.ones(len(folds), dtype=bool)
+        if self.method is None or self.target.values is None:
             return
-        self._choose_segments(target.values, folds)
+        self._choose_segments(self.target.values, folds)
         if pooled is not None:
             self.pooled = pooled
-        self._positions = slice(None) if self._kept.all() else np.repeat(self._kept, folds.sizes)
-        self._rows = rows = folds.rows[self._positions]
-        self._truth = self._truth_of(rows, np.array([len(rows)]) if self.pooled else folds.sizes[self._kept])
+        self._positions: slice | Array = slice(None)
+        if not self._kept.all():
+            self._positions = np.repeat(self._kept, folds.sizes)
+        self._rows = folds.rows[self._positions]
+        sizes = folds.sizes[self._kept]
+        if self.pooled:
+            sizes = np.array([len(self._rows)])
+        self._truth = self._truth_of(self._rows, sizes)
         if not np.add.reduceat(self._truth.weights, self._truth.starts).all():
             raise ValueError("sample_weight is zero on all the test rows of a fold.")
-        self._try_on_plain_guess(target.values, named=isinstance(scoring, str))
 
     def _truth_of(self, rows: Array, sizes: Array) -> Truth:
         target = self.target
@@ -102,19 +123,18 @@ class Scoring:
         truth = self._truth_of(rows, np.array([len(rows)]))
         if classes is None:
             guess = np.tile(truth.mean(values.T).T, (len(rows), 1))
+        elif self.method == "predict":
+            guess = values[:, None]
         else:
-            guess = (
-                values[:, None]
-                if self.method == "predict"
-                else np.full((len(rows), self.width), 1 / len(classes))
-            )
+            guess = np.full((len(rows), self.width), 1 / len(classes))
         is_error = classes is None and self.scorer.is_loss
         if is_error or (named and self.name != "accuracy") or self.name in ("f1", "roc_auc"):
             try:
                 score = self._replay(truth, guess, slice(None))
             except ValueError as error:
                 raise ValueError(f"scoring={self.name!r} does not suit this target: {error}") from error
-            self.scale = abs(score) if is_error and np.isfinite(score) and score else 1.0
+            if is_error and np.isfinite(score) and score:
+                self.scale = abs(score)
 
     def _replay(self, truth: Truth, predictions: Array, span: slice) -> float:
         """The scorer's own verdict on one member's predictions."""
@@ -125,18 +145,23 @@ class Scoring:
         if self.scorer.ranks and truth.classes is not None and len(truth.classes) == 2:
             # The models of one study may answer with a margin or with two probabilities.
             method = "decision_function" if predicted.shape[1] == 1 else "predict_proba"
-        predicted = predicted[:, 0] if predicted.shape[1] == 1 else predicted
+        if predicted.shape[1] == 1:
+            predicted = predicted[:, 0]
         if truth.classes is not None:
             actual = truth.classes[actual]
-            predicted = truth.classes[predicted.astype(int)] if self.method == "predict" else predicted
+            if self.method == "predict":
+                predicted = truth.classes[predicted.astype(int)]
         elif self.width == 1:
             actual = actual[:, 0]
-        weights = {} if self.target.weights is None else {"sample_weight": truth.weights[span]}
+        weights = {}
+        if self.target.weights is not None:
+            weights["sample_weight"] = truth.weights[span]
         return float(self.scorer.call(Replay(method, truth.classes), predicted, actual, **weights))
 
     def _measure(self, truth: Truth, predictions: Array) -> Array:
-        """Of shape (members, segments): by our own metric if there is one, and else by the scorer."""
-        if metric := METRICS.get(self.name):
+        """Scores of shape (members, segments), by our own metric if there is one, and else by the scorer."""
+        metric = METRICS.get(self.name)
+        if metric:
             with np.errstate(over="ignore", invalid="ignore"):
                 return metric(truth, np.ascontiguousarray(predictions))
         return np.array(
@@ -148,10 +173,9 @@ class Scoring:
         if self.method is None:
             return predictions[..., 0]
         broken = ~np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1)
-        predictions = (np.nan_to_num(predictions, posinf=0, neginf=0) if broken.any() else predictions)[
-            :, self._positions
-        ]
-        scores = self._measure(self._truth, predictions)
+        if broken.any():
+            predictions = np.nan_to_num(predictions, posinf=0, neginf=0)
+        scores = self._measure(self._truth, predictions[:, self._positions])
         scores[broken] = np.nan
         return scores
 
@@ -163,10 +187,11 @@ class Scoring:
         """What is scored of a fitted `model` on the test rows `X`: its predictions, or else its score."""
         target = self.target
         if self.method is None:
-            weights = {} if target.weights is None else {"sample_weight": target.weights[test]}
-            return np.array(
-                [[self.scorer.call(model, X, _safe_indexing(target.y, test), **weights)]], dtype=float
-            )
+            weights = {}
+            if target.weights is not None:
+                weights["sample_weight"] = target.weights[test]
+            score = self.scorer.call(model, X, _safe_indexing(target.y, test), **weights)
+            return np.array([[score]], dtype=float)
         response = np.asarray(getattr(model, self.method)(X)).reshape(len(test), -1)
         if target.classes is None or (self.method != "predict" and response.shape[1] == self.width):
             return response
@@ -199,16 +224,19 @@ class Scoring:
             truth = self._truth_of(self._rows[rest], np.array([rest.sum()]))
             # The rest may lack a class, of which scorers warn or complain.
             with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-                scores[number] = self._measure(truth, predictions[:, rest])[0, 0] if rest.any() else np.nan
+                if rest.any():
+                    scores[number] = self._measure(truth, predictions[:, rest])[0, 0]
         return scores
 
     def standard_error(self, responses: Sequence[Array]) -> float:
-        """Of `of_responses`: over the folds, or if pooled by a jackknife over ten parts of the rows."""
+        """The error of `of_responses`: over the folds, or if pooled by a jackknife over ten parts."""
         if self.pooled:
             assert self.folds is not None
             return jackknife_error(self.pooled_without(responses, jackknife_parts(self.folds, 10)))
         scores = self.segments(np.concatenate(responses, dtype=float)[None])[0]
-        return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else 0.0
+        if len(scores) < 2:
+            return 0.0
+        return float(scores.std(ddof=1) / np.sqrt(len(scores)))
 
 
 def _has_few_targets(values: Array, folds: Folds) -> bool:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
@@ -22,7 +24,7 @@ from deap_fs.models.fixed_epoch import FixedEpochMLPClassifier, FixedEpochMLPReg
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighborsRegressor
 from deap_fs.models.tuned_pls import TunedPLSRegression
-from deap_fs.problems.compiled.preprocessing import NotCompiled, encoded, preprocess
+from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessor, encoded
 from deap_fs.problems.task import Task
 from deap_fs.validation.metrics import METRICS
 
@@ -50,38 +52,57 @@ _MOST_PREDICTIONS = 1_000_000
 
 
 class CompiledBackend:
+    """Raises `NotCompiled` unless a kernel reproduces the task. A search may choose the `usable` columns."""
+
     def __init__(self, task: Task, usable: Array, n_jobs: int | None) -> None:
-        self._arguments = task, usable, n_jobs
-        self._lanes = LANES
+        self._n_jobs = n_jobs
         *steps, model = _steps(task.estimator)
+        encoder = None
         if steps and type(steps[0]) is OneHotText:
+            encoder = steps.pop(0)
             # scikit-learn would need the same table, so it is refused here and not fit by fit.
-            limits.check_one_hot(task.columns.rows, steps[0].widths(task.columns.names)[usable])
+            limits.check_one_hot(task.columns.rows, encoder.widths(task.columns.names)[usable])
         if type(model) not in ENTRIES:
             raise NotCompiled(f"no kernel reproduces {type(model).__name__}")
         if task.scoring.method is None:
             raise NotCompiled("the scorer needs a fitted model, or the target has several labels a row")
         if task.fit_params:
             raise NotCompiled(f"no kernel reproduces a fit with {', '.join(task.fit_params)}")
+        columns = task.columns
         self._widths: Array | None = None
-        if steps and type(steps[0]) is OneHotText:
-            task, self._widths = encoded(task, steps.pop(0))
+        if encoder is not None:
+            columns, self._widths = encoded(columns, encoder)
             usable = usable.repeat(self._widths)
-        data = preprocess(task, steps, usable)
+        self._preprocessor = Preprocessor(columns, steps, usable)
+        self._lay_out(task)
+
+    def with_task(self, task: Task) -> Self:
+        """A backend that shares this one's data, for a task that differs only in its folds and seeds."""
+        backend = copy(self)
+        backend._lay_out(task)
+        return backend
+
+    def _lay_out(self, task: Task) -> None:
+        """Do all that depends on the folds, or on the processor."""
+        self._task = task
+        self._lanes = LANES
+        model = _steps(task.estimator)[-1]
+        task = replace(task, columns=self._preprocessor.columns)
+        data = self._preprocessor.on(task)
         entry = import_module(f"{__package__}.{ENTRIES[type(model)]}")
         self._predict: Callable[[Array, Array], None] = entry.Predictor(model, data, task)
         self._scoring = task.scoring
         self._awkward = data.awkward
-        self._shape = len(task.folds.rows), task.scoring.width
+        self._shape = (len(task.folds.rows), task.scoring.width)
         self._variants: int = getattr(self._predict, "variants", 1)
-        self._threaded = Threaded(n_jobs, _MOST_PREDICTIONS // (self._variants * math.prod(self._shape)))
+        most_masks = _MOST_PREDICTIONS // (self._variants * math.prod(self._shape))
+        self._threaded = Threaded(self._n_jobs, most_masks)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Data that was laid out for a processor with another width of vector is laid out again."""
-        if state["_lanes"] == LANES:
-            vars(self).update(state)
-        else:
-            CompiledBackend.__init__(self, *state["_arguments"])
+        vars(self).update(state)
+        if self._lanes != LANES:
+            self._lay_out(self._task)
 
     def score(self, masks: Array) -> Array:
         """The score of each mask, or NaN for one that scikit-learn must decide."""
@@ -110,6 +131,8 @@ class CompiledBackend:
 
 
 def _steps(estimator: Any) -> list[Any]:
-    if type(estimator) is not Pipeline:
-        return [] if estimator is None or isinstance(estimator, str) else [estimator]
-    return [step for _, part in estimator.steps for step in _steps(part)]
+    if type(estimator) is Pipeline:
+        return [step for _, part in estimator.steps for step in _steps(part)]
+    if estimator is None or isinstance(estimator, str):
+        return []
+    return [estimator]

@@ -1,18 +1,18 @@
 """Lays out the data and the folds for the double-precision kernels."""
 
 import numpy as np
-import pandas as pd
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.simd.tiles import WIDTH, room, zeros
-from deap_fs.problems.compiled.moments import moments, typical
+from deap_fs.problems.compiled.dense_table import column_blocks
 from deap_fs.problems.compiled.preprocessing import Preprocessed, is_constant
 from deap_fs.validation.folds import Folds
 
 
 class FoldLayout:
-    """
+    """The order of the rows and the centre of the columns, from which `design` makes the kernels' input.
+
     Attributes
     ----------
     order : ndarray
@@ -26,33 +26,39 @@ class FoldLayout:
     def __init__(self, data: Preprocessed, folds: Folds) -> None:
         self._data = data
         self._folds = folds
-        self.order = pd.unique(np.concatenate([folds.rows, np.arange(len(data.X))]))
-        self.origin = typical(data.X)
-        means, self.variances = moments(data.X, data.trains, data.fills)
-        self.variances[is_constant(means, self.variances, 4)] = 0.0
+        self.order = data.table.fold_order(folds)
+        self.origin = data.table.origin
+        means, variances = data.moments
+        self.variances = np.where(is_constant(means, variances, 4), 0.0, variances)
 
     def design(self, scales: Array) -> Design:
         data = self._data
-        (rows, features) = self._data.X.shape
+        folds = self._folds
+        rows, features = data.X.shape
         columns = zeros(features, room(rows))
-        trains = np.zeros((len(self._folds), room(rows)), dtype=bool)
-        np.subtract(data.X[self.order].T, self.origin[:, None], out=columns[:, :rows])
+        for block in column_blocks(data.X):
+            cells = data.X[self.order, block]
+            cells -= self.origin[block]
+            columns[block, :rows] = cells.T
+        trains = np.zeros((len(folds), room(rows)), dtype=bool)
         trains[:, :rows] = data.trains[:, self.order]
-        tests = np.argsort(self.order)[self._folds.rows]
-        folds = np.arange(len(self._folds) + 1)
-        owners, blocks = np.divmod(
-            np.unique(np.repeat(folds[:-1], self._folds.sizes) * rows + tests // WIDTH), rows
-        )
+        fills = np.empty((0, features))
+        if data.has_missing:
+            fills = data.fills - self.origin
+
+        tests = np.argsort(self.order)[folds.rows]
+        fold_of_test = np.repeat(np.arange(len(folds)), folds.sizes)
+        owners, blocks = np.divmod(np.unique(fold_of_test * rows + tests // WIDTH), rows)
         return Design(
             rows,
             columns,
-            data.fills - self.origin if data.has_missing else np.empty((0, features)),
+            fills,
             np.where(self.variances > 0, scales, 0.0),
             trains,
             tests.astype(np.uint64),
-            np.concatenate([[0], np.cumsum(self._folds.sizes)]),
+            np.concatenate([[0], np.cumsum(folds.sizes)]),
             blocks * WIDTH,
-            owners.searchsorted(folds),
+            owners.searchsorted(np.arange(len(folds) + 1)),
         )
 
 

@@ -10,16 +10,22 @@ LARGEST = 1e40
 SMALLEST = 1 / LARGEST
 
 
-def extreme_columns(table: Array, folds: Folds) -> Array:
-    """Which columns have a huge cell, or have tiny cells and nothing larger in some fold's training rows.
+class Magnitudes:
+    """Where a table has huge or tiny cells. Missing cells are ignored."""
 
-    Tiny cells among ordinary ones, as in the tail of a peak, do no harm. Missing cells are ignored.
-    """
-    magnitudes = np.abs(table)
-    extreme = np.asarray((magnitudes > LARGEST).any(axis=0))
-    doubtful = np.flatnonzero(((magnitudes > 0) & (magnitudes < SMALLEST)).any(axis=0))
-    if len(doubtful):
-        is_ordinary = (magnitudes >= SMALLEST)[:, doubtful]
-        for train in folds.trains:
-            extreme[doubtful] |= ~is_ordinary[train].any(axis=0)
-    return extreme
+    def __init__(self, table: Array) -> None:
+        magnitudes = np.abs(table)
+        self._is_huge = np.asarray((magnitudes > LARGEST).any(axis=0))
+        self._doubtful = np.flatnonzero(((magnitudes > 0) & (magnitudes < SMALLEST)).any(axis=0))
+        self._is_ordinary = magnitudes[:, self._doubtful] >= SMALLEST
+
+    def extreme_columns(self, folds: Folds) -> Array:
+        """Which columns have a huge cell, or have tiny cells and nothing larger in some fold's training rows.
+
+        Tiny cells among ordinary ones, as in the tail of a peak, do no harm.
+        """
+        extreme = self._is_huge.copy()
+        if len(self._doubtful):
+            for train in folds.trains:
+                extreme[self._doubtful] |= ~self._is_ordinary[train].any(axis=0)
+        return extreme

@@ -29,11 +29,24 @@ def typical(X: Array) -> Array:
     return np.asarray(middle)
 
 
-def moments(X: Array, trains: Array, fills: Array | None = None) -> tuple[Array, Array]:
+def midmean(X: Array, fills: Array | float = 0.0) -> Array:
+    """The mean of the middle half of each column, from some of the rows. `fills` replace missing cells."""
+    sample = X[:: max(1, len(X) // 32)]
+    sample = np.sort(np.where(np.isnan(sample), fills, sample), axis=0)
+    quarter = len(sample) // 4
+    return np.asarray(sample[quarter : len(sample) - quarter].mean(axis=0))
+
+
+def moments(
+    X: Array, trains: Array, fills: Array | None = None, origins: Array | None = None
+) -> tuple[Array, Array]:
     """Means and variances of shape (folds, columns). A constant column's variance is exactly 0.
 
-    A missing cell counts as its fold's entry of `fills`, or else not at all.
+    A missing cell counts as its fold's entry of `fills`, or else not at all. `origins` is `typical(X)`,
+    if the caller has it.
     """
+    if origins is None:
+        origins = typical(X)
     means, variances = np.empty((2, len(trains), X.shape[1]))
     counts = trains.sum(axis=1, keepdims=True)
     # Where folds leave out few rows, their sums are the total less those rows.
@@ -42,13 +55,14 @@ def moments(X: Array, trains: Array, fills: Array | None = None) -> tuple[Array,
     step = max(_BLOCK // max(trains.shape), 1)
     for start in range(0, X.shape[1], step):
         block = slice(start, start + step)
-        origin = typical(X[:, block])
+        origin = origins[block]
         values = X[:, block] - origin
         squared = values * values
         sums = members @ values
         squares = members @ squared
-        magnitude = squared.sum(axis=0) if subtract else squares
+        magnitude = squares
         if subtract:
+            magnitude = squared.sum(axis=0)
             sums = values.sum(axis=0) - sums
             squares = magnitude - squares
         scatter = squares - sums * sums / counts

@@ -3,13 +3,13 @@
 Both treat each column alone, so what they learn holds for every subset.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -17,13 +17,16 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs.models.one_hot import OneHotText
-from deap_fs.problems.compiled.magnitudes import LARGEST, SMALLEST, extreme_columns
+from deap_fs.problems.compiled.dense_table import DenseTable
+from deap_fs.problems.compiled.magnitudes import LARGEST, SMALLEST, Magnitudes
 from deap_fs.problems.compiled.moments import moments, training_table
 from deap_fs.problems.task import Task
 from deap_fs.validation.columns import Columns
+from deap_fs.validation.folds import Folds
 
 _EPSILON = np.finfo(float).eps
 _MOST_CELLS = 200_000_000
+_AVERAGES: dict[str, Any] = {"mean": np.nanmean, "median": np.nanmedian}
 EITHER = (True, False)
 
 
@@ -71,11 +74,11 @@ def is_size(value: Any) -> bool:
     return isinstance(value, Real) and (float(value) == 0 or SMALLEST <= float(value) <= LARGEST)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Preprocessed:
     """On fold f a cell x becomes `(x - shifts[f]) * scales[f]`, where a missing x is `fills[f]`."""
 
-    X: Array
+    table: DenseTable
     fills: Array
     shifts: Array
     scales: Array
@@ -86,6 +89,15 @@ class Preprocessed:
     #: Whether each fold trains on each row.
     trains: Array
 
+    @property
+    def X(self) -> Array:
+        return self.table.X
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array]:
+        """Each fold's means and variances of the imputed columns, before scaling."""
+        return moments(self.X, self.trains, self.fills, self.table.origin)
+
     def of_fold(self, fold: int, rows: Array) -> Array:
         values = self.X[rows]
         if self.has_missing:
@@ -93,87 +105,103 @@ class Preprocessed:
         return np.asarray((values - self.shifts[fold]) * self.scales[fold])
 
 
-def encoded(task: Task, encoder: OneHotText) -> tuple[Task, Array]:
-    """The task with its text as numbers, and how many columns each of its own has become."""
-    columns = task.columns
+def encoded(columns: Columns, encoder: OneHotText) -> tuple[Columns, Array]:
+    """The columns with their text as numbers, and how many columns each one has become."""
     if not columns.is_text.any() or not isinstance(columns.data, pd.DataFrame):
         raise NotCompiled("OneHotText is given no DataFrame with text")
     widths = encoder.widths(columns.data.columns)
     if not columns.data.columns[columns.is_text].isin(list(encoder.categories)).all():
         raise NotCompiled("X has text that OneHotText does not list")
     require_room(columns.rows * widths.sum(), columns.rows * columns.count)
-    return replace(task, columns=Columns(clone(encoder).fit_transform(columns.data))), widths
+    return Columns(clone(encoder).fit_transform(columns.data)), widths
 
 
-def preprocess(task: Task, steps: list[Any], usable: Array) -> Preprocessed:
-    """`usable` marks the columns that a search may choose."""
-    columns = task.columns
-    imputers, scalers = _sorted_steps(steps)
-    # The size of a sparse matrix is the number of its stored cells.
-    require_room(max(columns.rows, 3 * len(task.folds)) * columns.count, columns.numbers.size)
-    assert task.target.values is not None
-    if task.target.classes is None and extreme_columns(task.target.values, task.folds).any():
-        raise NotCompiled(f"y has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
-    X = (
-        columns.numbers.toarray()
-        if sparse.issparse(columns.numbers)
-        else np.array(columns.numbers, order="C")
-    )
-    awkward = columns.is_text.copy()
-    for train in task.folds.trains if len(columns.missing) else ():
-        awkward[columns.missing] |= np.isnan(X[np.ix_(train, columns.missing)]).all(axis=0) | (not imputers)
-    if awkward[usable].all() or columns.is_text[usable].any():
-        raise NotCompiled("X has text, or too many missing cells")
-    awkward |= extreme_columns(X, task.folds)
-    if awkward[usable].all():
-        raise NotCompiled(f"X has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
-    X[:, awkward] = 0.0
-    gaps = columns.missing[~awkward[columns.missing]]
+class Preprocessor:
+    """A pipeline's checked steps and the dense data, from which `on` makes what given folds need.
 
-    trains = training_table(task.folds, columns.rows)
-    if trains.sum() < sum(map(len, task.folds.trains)):
-        raise NotCompiled("a fold trains on some row more than once")
+    `usable` marks the columns that a search may choose.
+    """
 
-    shape = len(task.folds), columns.count
-    fills = np.zeros(shape)
-    shifts = np.zeros(shape)
-    scales = np.ones(shape)
-    for fold, train in enumerate(task.folds.trains if len(gaps) else ()):
-        average = np.nanmean if imputers[0].strategy == "mean" else np.nanmedian
-        fills[fold, gaps] = average(X[np.ix_(train, gaps)], axis=0)
-    for scaler in scalers:
-        imputed = steps[0] is not scaler
-        shifts[:], scales[:] = _SCALERS[type(scaler)](scaler, X, trains, fills if imputed else None)
-    return Preprocessed(
-        np.ascontiguousarray(X),
-        fills,
-        shifts,
-        scales,
-        bool(len(gaps)),
-        bool(scalers),
-        np.flatnonzero(awkward),
-        trains,
-    )
+    def __init__(self, columns: Columns, steps: list[Any], usable: Array) -> None:
+        self.columns = columns
+        self._usable = usable
+        self._imputer, self._scaler = _imputer_and_scaler(steps)
+        self._imputes_first = bool(steps) and steps[0] is self._imputer
+
+    @cached_property
+    def _table(self) -> DenseTable:
+        return DenseTable.of(self.columns)
+
+    def on(self, task: Task) -> Preprocessed:
+        """Fit the steps on each of the task's folds."""
+        columns = self.columns
+        folds = task.folds
+        # The size of a sparse matrix is the number of its stored cells.
+        require_room(max(columns.rows, 3 * len(folds)) * columns.count, columns.numbers.size)
+        assert task.target.values is not None
+        if task.target.classes is None and Magnitudes(task.target.values).extreme_columns(folds).any():
+            raise NotCompiled(f"y has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
+        is_awkward = self._awkward_columns(folds)
+        awkward = np.flatnonzero(is_awkward)
+        incomplete = columns.missing[~is_awkward[columns.missing]]
+        trains = training_table(folds, columns.rows)
+        if trains.sum() < sum(map(len, folds.trains)):
+            raise NotCompiled("a fold trains on some row more than once")
+
+        shape = (len(folds), columns.count)
+        data = Preprocessed(
+            table=self._table.cleared(awkward),
+            fills=np.zeros(shape),
+            shifts=np.zeros(shape),
+            scales=np.ones(shape),
+            has_missing=bool(len(incomplete)),
+            is_scaled=self._scaler is not None,
+            awkward=awkward,
+            trains=trains,
+        )
+        if data.has_missing:
+            average = _AVERAGES[self._imputer.strategy]
+            for fold, train in enumerate(folds.trains):
+                data.fills[fold, incomplete] = average(data.X[np.ix_(train, incomplete)], axis=0)
+        if type(self._scaler) is StandardScaler:
+            data.shifts[:], data.scales[:] = _standard(self._scaler, data, self._imputes_first)
+        elif self._scaler is not None:
+            data.shifts[:], data.scales[:] = _min_max(self._scaler, data.X, trains)
+        return data
+
+    def _awkward_columns(self, folds: Folds) -> Array:
+        columns = self.columns
+        awkward = columns.is_text.copy()
+        if self._imputer is None:
+            awkward[columns.missing] = True
+        elif len(columns.missing):
+            is_missing = np.isnan(self._table.X[:, columns.missing])
+            for train in folds.trains:
+                awkward[columns.missing] |= is_missing[train].all(axis=0)
+        if awkward[self._usable].all() or columns.is_text[self._usable].any():
+            raise NotCompiled("X has text, or too many missing cells")
+        awkward |= self._table.magnitudes.extreme_columns(folds)
+        if awkward[self._usable].all():
+            raise NotCompiled(f"X has magnitudes above {LARGEST:.0e} or below {SMALLEST:.0e}")
+        return awkward
 
 
-def _sorted_steps(steps: list[Any]) -> tuple[list[Any], list[Any]]:
+def _imputer_and_scaler(steps: list[Any]) -> tuple[Any, Any]:
+    """Each is None if the pipeline lacks it."""
     allowed: dict[type, dict[str, Any]] = {
         SimpleImputer: {"strategy": ("median",), "copy": EITHER, "keep_empty_features": EITHER},
         StandardScaler: {"with_mean": EITHER, "with_std": EITHER, "copy": EITHER},
-        MinMaxScaler: {
-            "feature_range": _is_range,
-            "copy": EITHER,
-        },
+        MinMaxScaler: {"feature_range": _is_range, "copy": EITHER},
     }
     for step in steps:
         if type(step) not in allowed:
             raise NotCompiled(f"no kernel reproduces the step {type(step).__name__}")
         require(step, **allowed[type(step)])
     imputers = [step for step in steps if type(step) is SimpleImputer]
-    scalers = [step for step in steps if type(step) in _SCALERS]
+    scalers = [step for step in steps if type(step) is not SimpleImputer]
     if len(imputers) > 1 or len(scalers) > 1:
         raise NotCompiled("the pipeline has more than one imputer or scaler")
-    return imputers, scalers
+    return next(iter(imputers), None), next(iter(scalers), None)
 
 
 def _is_range(ends: Any) -> bool:
@@ -185,14 +213,17 @@ def is_constant(means: Array, variances: Array, roundings: Any) -> Array:
     return np.asarray(variances <= (roundings * _EPSILON * means) ** 2)
 
 
-def _standard(scaler: Any, X: Array, trains: Array, fills: Array | None) -> tuple[Array, Array]:
-    means, variances = moments(X, trains, fills)
+def _standard(scaler: Any, data: Preprocessed, is_imputed: bool) -> tuple[Array, Array]:
+    if data.has_missing and not is_imputed:
+        means, variances = moments(data.X, data.trains, origins=data.table.origin)
+    else:
+        means, variances = data.moments
     # Within rounding of constant, a column keeps its unit, as in scikit-learn.
-    variances[is_constant(means, variances, trains.sum(axis=1, keepdims=True)) | (not scaler.with_std)] = 1.0
-    return means * scaler.with_mean, 1 / np.sqrt(variances)
+    keeps_unit = is_constant(means, variances, data.trains.sum(axis=1, keepdims=True)) | (not scaler.with_std)
+    return means * scaler.with_mean, 1 / np.sqrt(np.where(keeps_unit, 1.0, variances))
 
 
-def _min_max(scaler: Any, X: Array, trains: Array, fills: Array | None) -> tuple[Array, Array]:
+def _min_max(scaler: Any, X: Array, trains: Array) -> tuple[Array, Array]:
     """A fill lies between a column's extremes, so it changes nothing."""
     low, high = scaler.feature_range
     least = _least(X, trains)
@@ -209,6 +240,3 @@ def _least(X: Array, trains: Array) -> Array:
         columns = np.flatnonzero(~train[rows])
         own[columns] = np.fmin.reduce(X[np.ix_(train, columns)], axis=0)
     return least
-
-
-_SCALERS = {StandardScaler: _standard, MinMaxScaler: _min_max}

@@ -1,0 +1,107 @@
+"""The part of a feature-subset problem that does not depend on the folds."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.fingerprint import fingerprint
+from deap_fs.problems.information import GeneInformation
+from deap_fs.spaces import Masks
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.target import Target
+
+#: A cost for each column, in their order or by column.
+Costs: TypeAlias = ArrayLike | Mapping[Any, float]
+
+
+class SubsetData:
+    """Problems that differ only in their folds share one of these, so it never changes once it is made.
+
+    Attributes
+    ----------
+    genes : ndarray of int
+        The gene of each column.
+    space : Masks
+    usable : ndarray of bool
+        The columns that a search may choose.
+    costs : ndarray or None
+        The fraction of the penalty that each column costs. None means equal fractions.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        target: Target,
+        genes: Array,
+        *,
+        min_features: int,
+        max_features: int | None,
+        required: Any,
+        excluded: Any,
+        costs: Any,
+    ) -> None:
+        self.columns = columns
+        self.target = target
+        self.genes = genes
+        self.space = self._make_space(min_features, max_features, required, excluded)
+        self.usable = ~np.isin(genes, self.space.excluded)
+        self.costs = None if costs is None else _cost_fractions(columns, costs)
+
+    def _make_space(self, min_features: int, max_features: int | None, required: Any, excluded: Any) -> Masks:
+        columns = self.columns
+        genes = self.genes
+        required = genes[columns.positions("required", required)]
+        excluded = genes[columns.positions("excluded", excluded)]
+        clash = np.flatnonzero(np.isin(genes, np.intersect1d(required, excluded)))
+        if len(clash):
+            raise ValueError(f"Both required and excluded: {columns.listed(clash)}.")
+        widths = np.bincount(genes)
+        constant = np.flatnonzero(np.bincount(genes, ~columns.constant) == 0)
+        relevance = columns.relevance(self.target)
+        if relevance is not None:
+            relevance = np.bincount(genes, relevance) / widths
+        return Masks(
+            len(widths),
+            min_features,
+            max_features,
+            required=required,
+            excluded=np.union1d(excluded, np.setdiff1d(constant, required)),
+            relevance=relevance,
+            widths=widths,
+            information=GeneInformation(columns, self.target, genes),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of X, y and the weights."""
+        return self.columns.fingerprint(self.target.y, self.target.weights)
+
+    @cached_property
+    def genes_fingerprint(self) -> str:
+        """A hash of the genes and the costs."""
+        return fingerprint(self.genes, self.costs)
+
+
+def _cost_fractions(columns: Columns, costs: Any) -> Array:
+    if isinstance(costs, pd.Series) and not isinstance(costs.index, pd.RangeIndex):
+        costs = costs.to_dict()
+    if isinstance(costs, Mapping):
+        prices = np.ones(columns.count)
+        prices[columns.positions("costs", list(costs))] = list(costs.values())
+    else:
+        prices = np.asarray(costs, dtype=float)
+    if (
+        prices.shape != (columns.count,)
+        or not np.isfinite(prices).all()
+        or prices.min() < 0
+        or not prices.any()
+    ):
+        raise ValueError(
+            f"costs must be {columns.count} non-negative numbers, one a feature, and not all zero."
+        )
+    return np.asarray(prices / prices.sum())
