@@ -9,76 +9,105 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.typing import (
+    ColumnsLike,
+    CVLike,
+    Estimator,
+    RandomStateLike,
+    ScoringLike,
+    TableLike,
+    TargetLike,
+)
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice
+from deap_fs.problems.feature_subset import Penalty
+from deap_fs.problems.genes import FeatureGroups
+from deap_fs.problems.subset_data import Costs
 from deap_fs.validation.columns import take_columns
 
 MEMBER_SIZE = 50
 
 
 class SubsetCommittee(SubsetSearch):
-    """One search overfits its folds; many short ones, each on its own shuffle, err in different ways.
-
-    The parameters are those of `EvolutionarySelector`, with two other defaults.
-
-    Parameters
-    ----------
-    max_features : int, "auto" or None
-        "auto" is 50 features or bands a member, unless `min_features`, `required` or `feature_groups` is
-        given. On wide data, small members differ more, and their average is better.
-    scoring : str or callable, optional
-        By default the log loss for a classifier with probabilities, since those are what is averaged.
-
-    Attributes
-    ----------
-    supports_ : ndarray of bool, shape (n_searches, features)
-    estimators_ : list
-        The estimator, fitted on each subset.
-    search_score_ : float
-        The mean of the members' own scores. It is optimistic, and not the committee's: use `assess`.
-    frequencies_, stability_, history_
-        As for `EvolutionarySelector`.
-    """
+    """What the classifier and the regressor share: their defaults, and the fit of their members."""
 
     __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012 - scikit-learn's convention
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: Estimator,
         strategy: StrategyChoice = "ga",
         budget: int = 400,
         n_searches: int = 40,
-        cv: Any = 3,
-        scoring: Any = None,
-        penalty: Any = 0.01,
+        cv: CVLike | None = 3,
+        scoring: ScoringLike | None = None,
+        penalty: Penalty = 0.01,
         max_features: int | Literal["auto"] | None = "auto",
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         n_jobs: int | None = None,
         *,
         min_features: int = 1,
-        required: Any = None,
-        excluded: Any = None,
-        feature_groups: Any = None,
+        required: ColumnsLike | None = None,
+        excluded: ColumnsLike | None = None,
+        feature_groups: FeatureGroups | None = None,
         band_width: int | None = None,
-        costs: Any = None,
-        start_from: Any = None,
+        costs: Costs | None = None,
+        start_from: Estimator | None = None,
     ) -> None:
         # scikit-learn reads the defaults, which differ from the selector's, from this signature.
         super().__init__(
-            **{name: value for name, value in locals().items() if name in self._get_param_names()}
+            estimator=estimator,
+            strategy=strategy,
+            budget=budget,
+            n_searches=n_searches,
+            cv=cv,
+            scoring=scoring,
+            penalty=penalty,
+            max_features=max_features,  # type: ignore[arg-type]
+            random_state=random_state,
+            n_jobs=n_jobs,
+            min_features=min_features,
+            required=required,
+            excluded=excluded,
+            feature_groups=feature_groups,
+            band_width=band_width,
+            costs=costs,
+            start_from=start_from,
         )
 
     def fit(
-        self, X: Data, y: Any, *, observers: Iterable[Observer] = (), checkpoint: Folder = None, **params: Any
+        self,
+        X: TableLike,
+        y: TargetLike,
+        *,
+        observers: Iterable[Observer] = (),
+        checkpoint: Folder = None,
+        **params: Any,
     ) -> Self:
-        """Search, and fit the estimator on each result. `params` are as for `EvolutionarySelector`."""
-        if (is_classifier(self), is_regressor(self)) != (
-            is_classifier(self.estimator),
-            is_regressor(self.estimator),
-        ):
-            raise ValueError(f"{type(self).__name__} cannot be made of {type(self.estimator).__name__}.")
+        """Run the searches, and fit the estimator on the result of each.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (rows, features)
+            The features.
+        y : array-like of shape (rows,) or (rows, outputs)
+            The target.
+        observers : iterable of callable, optional
+            Each is called with every generation of every search.
+        checkpoint : path, optional
+            A folder in which the searches are kept, and from which an interrupted fit goes on.
+        **params
+            `groups`, `sample_weight`, and whatever else the estimator's `fit` takes.
+
+        Returns
+        -------
+        self
+        """
+        estimator = self.estimator
+        if is_classifier(self) != is_classifier(estimator) or is_regressor(self) != is_regressor(estimator):
+            raise ValueError(f"{type(self).__name__} cannot be made of {type(estimator).__name__}.")
         if is_classifier(self) and y is not None:
             y = column_or_1d(y, warn=True)
         problem, results = self._search(X, y, observers, checkpoint, params)
@@ -92,7 +121,9 @@ class SubsetCommittee(SubsetSearch):
         if self.max_features == "auto":
             requires = self.required is not None and np.size(self.required)
             constrained = requires or self.feature_groups is not None or self.min_features != 1
-            settings["max_features"] = None if constrained else MEMBER_SIZE * (self.band_width or 1)
+            settings["max_features"] = None
+            if not constrained:
+                settings["max_features"] = MEMBER_SIZE * (self.band_width or 1)
         if self.scoring is None and is_classifier(self) and hasattr(self.estimator, "predict_proba"):
             settings["scoring"] = "neg_log_loss"
         return settings
@@ -104,20 +135,104 @@ class SubsetCommittee(SubsetSearch):
 
 
 class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
-    """Averages its members' probabilities, or their votes if they have none. See `SubsetCommittee`."""
+    """A committee of classifiers, each on its own subset. It averages their probabilities, or their votes.
+
+    One search overfits its folds. Many short searches, each on its own shuffle of the folds, err in different
+    ways, so their average predicts better.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A scikit-learn estimator or pipeline. It is fitted anew on each fold of each subset, with its
+        preprocessing.
+    strategy : str or Strategy, default="ga"
+        The search algorithm: a name such as "ga" or "pso", or a strategy such as `GA(population_size=20)`.
+    budget : int, default=400
+        The evaluations of each search.
+    n_searches : int, default=40
+        The number of members. Each comes from its own search.
+    cv : int, splitter, iterable of splits or None, default=3
+        The folds. A number shuffles the rows, stratifies classes and keeps groups whole. None scores the
+        training rows.
+    scoring : str or callable, optional
+        The score, as for `cross_val_score`. For an estimator with probabilities the default is the log
+        loss, since those are averaged. Otherwise it is the estimator's own `score`.
+    penalty : float or callable, default=0.01
+        The price of all the features together. A function takes a boolean matrix of shape (n, features), and
+        returns the n amounts to subtract.
+    max_features : int, None or "auto", default="auto"
+        The most columns of a member. "auto" is 50 features or bands, or no limit if `min_features`,
+        `required` or `feature_groups` is given. Small members differ more, so their average is better.
+    random_state : int or generator, optional
+        The seed of the folds, the searches and the estimator. By default each fit draws a new one.
+    n_jobs : int, optional
+        The threads of a compiled backend, by default all cores. For scikit-learn's backend it is the
+        processes, by default one.
+    min_features : int, default=1
+        The fewest columns in a subset.
+    required : column or list of columns, optional
+        Columns that every subset has, by name, by position or as a boolean mask.
+    excluded : column or list of columns, optional
+        Columns that no subset has. Constant columns are excluded too, unless they are required.
+    feature_groups : lists of columns, mapping, or a label for each column, optional
+        Columns that go in and out together, as one gene. By default each column is a gene.
+    band_width : int, optional
+        Makes one gene of each run of this many columns, as suits a spectrum.
+    costs : array-like of shape (features,) or mapping, optional
+        The penalty is divided among the columns in proportion to these. A column that a mapping lacks
+        costs 1. By default all columns cost the same.
+    start_from : filter or other ranking, optional
+        It is fitted on the same rows. Its subset, and shorter ones along its order, join generation 0.
+
+    Attributes
+    ----------
+    supports_ : ndarray of bool, shape (n_searches, features)
+        The columns of each member.
+    estimators_ : list of estimator
+        The members, each fitted on its columns of all the rows.
+    search_score_ : float
+        The mean of the members' own scores. It is optimistic, and not the committee's. Use `assess`.
+    frequencies_ : ndarray of shape (features,)
+        The fraction of the searches that chose each feature.
+    stability_ : float
+        Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
+    history_ : DataFrame
+        A row for each generation of each search.
+    backend_ : {"compiled", "sklearn"}
+        What calculated the scores.
+    pooled_ : bool
+        Whether the folds' predictions were scored together, because a fold cannot carry the metric.
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a DataFrame with names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_wine(return_X_y=True)
+    >>> committee = fs.SubsetCommitteeClassifier(GaussianNB(), budget=100, n_searches=4, random_state=0)
+    >>> committee.fit(X, y).supports_.shape
+    (4, 13)
+    >>> committee.predict(X[:3])
+    array([0, 0, 0])
+    """
 
     @property
     def classes_(self) -> Array:
+        """The classes, in the order of the columns of `predict_proba`."""
         return np.asarray(self.estimators_[0].classes_)
 
-    def predict_proba(self, X: Data) -> Array:
+    def predict_proba(self, X: TableLike) -> Array:
+        """The mean of the members' probabilities. If they have none, the fraction of their votes."""
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(np.mean(self._answers("predict_proba", X), axis=0))
-        return np.asarray(
-            np.mean([votes[:, None] == self.classes_ for votes in self._answers("predict", X)], axis=0)
-        )
+        votes = [labels[:, None] == self.classes_ for labels in self._answers("predict", X)]
+        return np.asarray(np.mean(votes, axis=0))
 
-    def predict(self, X: Data) -> Array:
+    def predict(self, X: TableLike) -> Array:
+        """The class with the highest mean probability, for each row."""
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
@@ -128,7 +243,87 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
 
 
 class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
-    """Averages its members' predictions. See `SubsetCommittee`."""
+    """A committee of regressors, each on its own subset. It averages their predictions.
 
-    def predict(self, X: Data) -> Array:
+    One search overfits its folds. Many short searches, each on its own shuffle of the folds, err in different
+    ways, so their average predicts better.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A scikit-learn estimator or pipeline. It is fitted anew on each fold of each subset, with its
+        preprocessing.
+    strategy : str or Strategy, default="ga"
+        The search algorithm: a name such as "ga" or "pso", or a strategy such as `GA(population_size=20)`.
+    budget : int, default=400
+        The evaluations of each search.
+    n_searches : int, default=40
+        The number of members. Each comes from its own search.
+    cv : int, splitter, iterable of splits or None, default=3
+        The folds. A number shuffles the rows, stratifies classes and keeps groups whole. None scores the
+        training rows.
+    scoring : str or callable, optional
+        The score, as for `cross_val_score`. The default is the estimator's own `score`.
+    penalty : float or callable, default=0.01
+        The price of all the features together. A function takes a boolean matrix of shape (n, features), and
+        returns the n amounts to subtract.
+    max_features : int, None or "auto", default="auto"
+        The most columns of a member. "auto" is 50 features or bands, or no limit if `min_features`,
+        `required` or `feature_groups` is given. Small members differ more, so their average is better.
+    random_state : int or generator, optional
+        The seed of the folds, the searches and the estimator. By default each fit draws a new one.
+    n_jobs : int, optional
+        The threads of a compiled backend, by default all cores. For scikit-learn's backend it is the
+        processes, by default one.
+    min_features : int, default=1
+        The fewest columns in a subset.
+    required : column or list of columns, optional
+        Columns that every subset has, by name, by position or as a boolean mask.
+    excluded : column or list of columns, optional
+        Columns that no subset has. Constant columns are excluded too, unless they are required.
+    feature_groups : lists of columns, mapping, or a label for each column, optional
+        Columns that go in and out together, as one gene. By default each column is a gene.
+    band_width : int, optional
+        Makes one gene of each run of this many columns, as suits a spectrum.
+    costs : array-like of shape (features,) or mapping, optional
+        The penalty is divided among the columns in proportion to these. A column that a mapping lacks
+        costs 1. By default all columns cost the same.
+    start_from : filter or other ranking, optional
+        It is fitted on the same rows. Its subset, and shorter ones along its order, join generation 0.
+
+    Attributes
+    ----------
+    supports_ : ndarray of bool, shape (n_searches, features)
+        The columns of each member.
+    estimators_ : list of estimator
+        The members, each fitted on its columns of all the rows.
+    search_score_ : float
+        The mean of the members' own scores. It is optimistic, and not the committee's. Use `assess`.
+    frequencies_ : ndarray of shape (features,)
+        The fraction of the searches that chose each feature.
+    stability_ : float
+        Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
+    history_ : DataFrame
+        A row for each generation of each search.
+    backend_ : {"compiled", "sklearn"}
+        What calculated the scores.
+    pooled_ : bool
+        Whether the folds' predictions were scored together, because a fold cannot carry the metric.
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a DataFrame with names.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> X = np.random.default_rng(0).normal(size=(60, 8))
+    >>> y = X[:, 2] - X[:, 5]
+    >>> committee = fs.SubsetCommitteeRegressor(Ridge(), budget=100, n_searches=4, random_state=0)
+    >>> np.flatnonzero(committee.fit(X, y).frequencies_ == 1)
+    array([2, 5])
+    """
+
+    def predict(self, X: TableLike) -> Array:
+        """The mean of the members' predictions."""
         return np.asarray(np.mean(self._answers("predict", X), axis=0))

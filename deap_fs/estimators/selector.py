@@ -10,75 +10,147 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.typing import (
+    TableLike,
+    TargetLike,
+)
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.validation.columns import take_columns, text_labelled
 
-#: The share of the searches that must choose a feature for it to be kept; and always more than one.
+#: A feature is kept if at least this fraction of the searches, and at least two of them, chose it.
 AGREEMENT = 0.15
 
 
 def _delegate(name: str) -> Callable[..., Any]:
     """The method `name` of the fitted estimator, on the selected columns."""
 
-    def method(self: "EvolutionarySelector", X: Data) -> Any:
+    def method(self: "EvolutionarySelector", X: TableLike) -> Any:
         selected = take_columns(self._checked(X), self.support_)
         return getattr(self.estimator_, name)(selected)
 
     method.__name__ = name
-    method.__doc__ = f"`{name}` of the estimator, on the selected columns of X."
+    method.__doc__ = f"Call the fitted estimator's `{name}` on the selected columns of X."
     return available_if(lambda self: hasattr(self.estimator, name))(method)  # type: ignore[no-any-return]
 
 
 class EvolutionarySelector(SelectorMixin, SubsetSearch):
     """Chooses the features on which `estimator` cross-validates best, and fits it on them.
 
+    It is both a feature selector, with `transform`, and a model, with `predict`.
+
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-    strategy : "ga", "pso" or Strategy
-    budget : int
+    estimator : estimator
+        A scikit-learn estimator or pipeline. It is fitted anew on each fold of each subset, with its
+        preprocessing.
+    strategy : str or Strategy, default="ga"
+        The search algorithm: a name such as "ga" or "pso", or a strategy such as `GA(population_size=20)`.
+    budget : int, default=3000
         The evaluations of each search.
-    n_searches : int
+    n_searches : int, default=1
         With more than one, each search has its own shuffle of the folds, and the features that they agree
         on are kept.
-    random_state : int, optional
-        Seeds the folds, the searches and the estimator.
+    cv : int, splitter, iterable of splits or None, default=5
+        The folds. A number shuffles the rows, stratifies classes and keeps groups whole. None scores the
+        training rows.
+    scoring : str or callable, optional
+        The score, as for `cross_val_score`. The default is the estimator's own `score`.
+    penalty : float or callable, default=0.01
+        The price of all the features together. A function takes a boolean matrix of shape (n, features), and
+        returns the n amounts to subtract.
+    max_features : int, optional
+        The most columns in a subset. By default there is no limit.
+    random_state : int or generator, optional
+        The seed of the folds, the searches and the estimator. By default each fit draws a new one.
+    n_jobs : int, optional
+        The threads of a compiled backend, by default all cores. For scikit-learn's backend it is the
+        processes, by default one.
+    min_features : int, default=1
+        The fewest columns in a subset.
+    required : column or list of columns, optional
+        Columns that every subset has, by name, by position or as a boolean mask.
+    excluded : column or list of columns, optional
+        Columns that no subset has. Constant columns are excluded too, unless they are required.
+    feature_groups : lists of columns, mapping, or a label for each column, optional
+        Columns that go in and out together, as one gene. By default each column is a gene.
+    band_width : int, optional
+        Makes one gene of each run of this many columns, as suits a spectrum.
+    costs : array-like of shape (features,) or mapping, optional
+        The penalty is divided among the columns in proportion to these. A column that a mapping lacks
+        costs 1. By default all columns cost the same.
     start_from : filter or other ranking, optional
-        Fitted on the same rows. Its subset, and shorter ones along its order, join generation 0.
-    cv, scoring, penalty, max_features, n_jobs, and the other keyword-only parameters
-        As for `FeatureSubset`.
+        It is fitted on the same rows. Its subset, and shorter ones along its order, join generation 0.
 
     Attributes
     ----------
     support_ : ndarray of bool, shape (features,)
+        The selected columns.
+    estimator_ : estimator
+        The estimator, fitted on the selected columns of all the rows.
     search_score_ : float
-        The subset's cross-validated score. It is optimistic, since the search chose the subset for it:
-        report the held-out score of `assess`.
+        The subset's cross-validated score. It is optimistic, since the search chose the subset for it.
+        Report the held-out score of `assess`.
+    front_ : Front or None
+        The trade-off between score and size that a single `NSGA2` search found.
     frequencies_ : ndarray of shape (features,)
-        The share of the searches that chose each feature.
+        The fraction of the searches that chose each feature.
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
-    front_ : Front or None
-        The trade-off that a single `NSGA2` search found.
     history_ : DataFrame
-    estimator_ : estimator
-        Fitted on the selected columns of all the rows.
-    backend_, pooled_
-        As `backend` and `pooled` of `FeatureSubset`.
+        A row for each generation of each search.
+    backend_ : {"compiled", "sklearn"}
+        What calculated the scores.
+    pooled_ : bool
+        Whether the folds' predictions were scored together, because a fold cannot carry the metric.
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a DataFrame with names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_wine(return_X_y=True)
+    >>> selector = fs.EvolutionarySelector(GaussianNB(), budget=200, max_features=3, random_state=0)
+    >>> selector.fit(X, y).transform(X).shape
+    (178, 3)
+    >>> selector.predict(X[:3])
+    array([0, 0, 0])
     """
 
     __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012 - scikit-learn's convention
 
     def fit(
-        self, X: Data, y: Any, *, observers: Iterable[Observer] = (), checkpoint: Folder = None, **params: Any
+        self,
+        X: TableLike,
+        y: TargetLike,
+        *,
+        observers: Iterable[Observer] = (),
+        checkpoint: Folder = None,
+        **params: Any,
     ) -> Self:
         """Search, and fit the estimator on the result.
 
-        `checkpoint` is a folder in which to keep the searches, and from which to go on.
-        `params` are `groups`, `sample_weight`, and whatever else the estimator's `fit` takes.
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (rows, features)
+            The features.
+        y : array-like of shape (rows,) or (rows, outputs)
+            The target.
+        observers : iterable of callable, optional
+            Each is called with every generation of every search.
+        checkpoint : path, optional
+            A folder in which the searches are kept, and from which an interrupted fit goes on.
+        **params
+            `groups`, `sample_weight`, and whatever else the estimator's `fit` takes.
+
+        Returns
+        -------
+        self
         """
         problem, results = self._search(X, y, observers, checkpoint, params)
         genome = _consensus(problem, np.array([result.best for result in results]))
@@ -87,8 +159,8 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         self.estimator_ = self._fit_on(problem, self.support_)
         return self
 
-    def transform(self, X: Data) -> Data:
-        """The selected columns."""
+    def transform(self, X: TableLike) -> Data:
+        """Return the selected columns of X."""
         return super().transform(text_labelled(X))
 
     def _get_support_mask(self) -> Array:
@@ -97,6 +169,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
 
     @property
     def classes_(self) -> Any:
+        """The classes of the fitted estimator."""
         return self.estimator_.classes_
 
     predict = _delegate("predict")
@@ -104,7 +177,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
     predict_log_proba = _delegate("predict_log_proba")
     decision_function = _delegate("decision_function")
 
-    def score(self, X: Data, y: Any, **params: Any) -> float:
+    def score(self, X: TableLike, y: TargetLike, **params: Any) -> float:
         """The estimator's own score on the selected columns of X."""
         selected = take_columns(self._checked(X), self.support_)
         return float(self.estimator_.score(selected, y, **params))
@@ -128,5 +201,7 @@ def _consensus(problem: FeatureSubset, bests: Array) -> Array:
         wanted = shares[gene] >= enough or size < space.min_features
         if wanted and size + space.widths[gene] <= space.max_features:
             genome[gene] = True
-            size = size + space.widths[gene]
-    return genome if space.feasible(genome[None])[0] and problem.score(genome)[0] > -np.inf else bests[0]
+            size += space.widths[gene]
+    if space.feasible(genome[None])[0] and problem.score(genome)[0] > -np.inf:
+        return genome
+    return np.asarray(bests[0])

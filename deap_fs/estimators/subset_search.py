@@ -1,8 +1,8 @@
 """The searches behind the estimators that choose subsets of features."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
-from copy import deepcopy
+from contextlib import ExitStack, contextmanager, suppress
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,23 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.plain import plain_settings
+from deap_fs._utils.typing import (
+    ColumnsLike,
+    CVLike,
+    Estimator,
+    RandomStateLike,
+    ScoringLike,
+)
+from deap_fs.estimators.inherited_settings import InheritedSettings
 from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice
-from deap_fs.problems.feature_subset import FeatureSubset
+from deap_fs.problems.feature_subset import FeatureSubset, Penalty
 from deap_fs.problems.fitting import final_estimator, weights_for_fit
+from deap_fs.problems.genes import FeatureGroups
+from deap_fs.problems.subset_data import Costs
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import text_labelled
@@ -51,48 +61,57 @@ def stability(supports: Array) -> float:
     if len(supports) < 2 or not supports.any():
         return np.nan
     by_chance = supports.mean() * (1 - supports.mean())
-    return float(1 - supports.var(axis=0, ddof=1).mean() / by_chance) if by_chance else 1.0
+    if not by_chance:
+        return 1.0
+    return float(1 - supports.var(axis=0, ddof=1).mean() / by_chance)
 
 
-class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
+class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
+    """The settings and the searches that the selector and the committees share."""
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: Estimator,
         strategy: StrategyChoice = "ga",
         budget: int = 3000,
         n_searches: int = 1,
-        cv: Any = 5,
-        scoring: Any = None,
-        penalty: Any = 0.01,
-        max_features: Any = None,
-        random_state: Any = None,
+        cv: CVLike | None = 5,
+        scoring: ScoringLike | None = None,
+        penalty: Penalty = 0.01,
+        max_features: int | None = None,
+        random_state: RandomStateLike = None,
         n_jobs: int | None = None,
         *,
         min_features: int = 1,
-        required: Any = None,
-        excluded: Any = None,
-        feature_groups: Any = None,
+        required: ColumnsLike | None = None,
+        excluded: ColumnsLike | None = None,
+        feature_groups: FeatureGroups | None = None,
         band_width: int | None = None,
-        costs: Any = None,
-        start_from: Any = None,
+        costs: Costs | None = None,
+        start_from: Estimator | None = None,
     ) -> None:
-        self.estimator = estimator
+        self.estimator: Any = estimator
         self.strategy = strategy
         self.budget = budget
         self.n_searches = n_searches
         self.cv = cv
         self.scoring = scoring
         self.penalty = penalty
-        self.max_features = max_features
+        self.max_features: Any = max_features
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.min_features = min_features
-        self.required = required
-        self.excluded = excluded
+        self.required: Any = required
+        self.excluded: Any = excluded
         self.feature_groups = feature_groups
         self.band_width = band_width
         self.costs = costs
         self.start_from = start_from
+        self._inherit_keywords()
+
+    @classmethod
+    def _base_settings(cls) -> list[str]:
+        return list(SubsetSearch._get_param_names())
 
     def _problem_settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PROBLEM_SETTINGS}
@@ -106,30 +125,42 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         count = check_int("n_searches", self.n_searches)
         seeds = [seed, *np.random.SeedSequence(seed).generate_state(count - 1).tolist()]
         settings = self._problem_settings() | self._routed(params)
-        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
+        cv = self.cv
+        if isinstance(cv, Iterator):
+            cv = list(cv)
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
-        validate_data(self, text_labelled(X) if hasattr(X, "shape") else np.asarray(X), skip_check_array=True)
-        strategy = None if self.start_from is None else started_from(self.start_from, self.strategy, first)
-        results: list[Result] = []
-        with ExitStack() as families:
-            for log in observers if count > 1 else ():
-                if isinstance(log, MLflowLogger):
-                    families.enter_context(
-                        log.parent_run(
-                            type(self).__name__,
-                            plain_settings("model", self) | {"seed": seed},
-                            self._family_key(checkpoint),
-                        )
-                    )
-            for number, own_seed in enumerate(seeds):
-                problem = (
-                    FeatureSubset(self.estimator, X, y, cv=cv, random_state=own_seed, **settings)
-                    if number
-                    else first
+        if not hasattr(X, "shape"):
+            X = np.asarray(X)
+        validate_data(self, text_labelled(X), skip_check_array=True)
+        strategy = None
+        if self.start_from is not None:
+            strategy = started_from(self.start_from, self.strategy, first)
+        # A search that resumes changes its problem to the checkpoint's, which the others must not inherit.
+        original = copy(first)
+        with self._parent_runs(observers, seed, checkpoint):
+            results = [self._run(first, seed, observers, checkpoint, strategy=strategy)]
+            for number in range(1, count):
+                problem = original._with_folds(self.estimator, cv, seeds[number])
+                results.append(
+                    self._run(problem, seeds[number], observers, checkpoint, number, strategy=strategy)
                 )
-                results.append(self._run(problem, own_seed, observers, checkpoint, number, strategy=strategy))
+        self._summarise(first, results)
+        return first, results
 
+    @contextmanager
+    def _parent_runs(self, observers: list[Observer], seed: int, checkpoint: Folder) -> Iterator[None]:
+        """Within this block, MLflow logs several searches as the children of one run."""
+        loggers = [observer for observer in observers if isinstance(observer, MLflowLogger)]
+        with ExitStack() as runs:
+            if loggers and self.n_searches > 1:
+                settings = plain_settings("model", self) | {"seed": seed}
+                key = self._family_key(checkpoint)
+                for logger in loggers:
+                    runs.enter_context(logger.parent_run(type(self).__name__, settings, key))
+            yield
+
+    def _summarise(self, first: FeatureSubset, results: list[Result]) -> None:
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
         self._saw_missing = bool(len(first.task.columns.missing))
         self.backend_ = first.backend
@@ -138,11 +169,10 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         self._is_free = np.isin(first.genes, first.space.free)
         self.frequencies_ = supports.mean(axis=0)
         self.stability_ = stability(supports[:, self._is_free])
-        self.front_ = results[0].front if count == 1 else None
+        self.front_ = results[0].front if len(results) == 1 else None
         self._records = [
             {"search": number} | row for number, result in enumerate(results) for row in result.records
         ]
-        return first, results
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -171,6 +201,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
         }
 
     def get_metadata_routing(self) -> MetadataRouter:
+        """Tell scikit-learn how `fit` passes metadata to the estimator, the splitter and the scorer."""
         router = MetadataRouter(owner=type(self).__name__)
         router.add(
             estimator=self.estimator,
@@ -212,7 +243,9 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator):
             accept_sparse="csr",
             ensure_all_finite=not get_tags(self).input_tags.allow_nan,
         )
-        return X if keep else checked
+        if keep:
+            return X
+        return checked
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
