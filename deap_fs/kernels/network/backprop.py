@@ -43,16 +43,14 @@ class Network(NamedTuple):
 @kernel
 def fit(X: Array, Y: Array, training: Training) -> Network:
     """`X` has shape (rows, features). `Y`, of shape (rows, outputs), is one-hot for a softmax."""
-    rows, features = X.shape
-    units = training.hidden_biases.shape[1]
+    (rows, features), units = X.shape, training.hidden_biases.shape[1]
     inputs, centre, spreads = _standardised(X, np.bool_(True))
     targets, means, sizes = _standardised(Y, not training.softmax)
     whole = _zeros(rows, features)
     for row in range(rows):
         for feature in range(features):
             whole[row, feature] = inputs[feature, row]
-    inputs = inputs[:features]
-    transposed = whole[:rows]
+    inputs, transposed = inputs[:features], whole[:rows]
     eigenvalue = _largest_eigenvalue(inputs, transposed)
 
     # The input weights stay a combination of the rows, so wide data trains sooner on its Gram matrix.
@@ -64,12 +62,10 @@ def fit(X: Array, Y: Array, training: Training) -> Network:
         inputs = gram[:rows]
     weights, biases, last = _descend(inputs, transposed, dual, targets, eigenvalue, training)
     if dual:
-        shares = weights
-        weights = _zeros(units, features)
+        shares, weights = weights, _zeros(units, features)
         _multiply(shares, transposed, weights)
 
-    input_weights = np.empty((units, features))
-    output_weights = np.empty((Y.shape[1], units + 1))
+    input_weights, output_weights = np.empty((units, features)), np.empty((Y.shape[1], units + 1))
     for unit in range(units):
         for feature in range(features):
             input_weights[unit, feature] = (
@@ -85,8 +81,7 @@ def fit(X: Array, Y: Array, training: Training) -> Network:
 @helper
 def _zeros(rows: int, columns: int) -> Array:
     """A padded matrix that starts on a cache line."""
-    rows = padded(rows)
-    columns = padded(columns)
+    rows, columns = padded(rows), padded(columns)
     spare = np.zeros(rows * columns + WIDTH)
     start = -np.intp(spare.ctypes.data) % 64 // 8
     return spare[start : start + rows * columns].reshape(rows, columns)
@@ -103,9 +98,7 @@ def _multiply(left: Array, right: Array, out: Array) -> None:
 def _standardised(table: Array, wanted: Any) -> tuple[Array, Array, Array]:
     """The transpose, with each column's mean and spread. A constant column has no spread."""
     rows, count = table.shape
-    values = _zeros(count, rows)
-    means = np.empty(count)
-    spreads = np.empty(count)
+    values, means, spreads = _zeros(count, rows), np.empty(count), np.empty(count)
     for column in range(count):
         mean = variance = 0.0
         for row in range(rows):
@@ -127,8 +120,7 @@ def _standardised(table: Array, wanted: Any) -> tuple[Array, Array, Array]:
 def _largest_eigenvalue(inputs: Array, transposed: Array) -> float:
     """Of the correlation matrix, by power iteration from a start that favours no column."""
     rows = len(transposed)
-    scores = _zeros(WIDTH, rows)
-    loadings = _zeros(WIDTH, len(inputs))
+    scores, loadings = _zeros(WIDTH, rows), _zeros(WIDTH, len(inputs))
     for row in range(rows):
         scores[0, row] = math.sin(row * row + 1.0)
     length = 0.0
@@ -146,28 +138,19 @@ def _descend(
     inputs: Array, transposed: Array, dual: bool, targets: Array, eigenvalue: float, training: Training
 ) -> tuple[Array, Array, Array]:
     """The input weights, or in the dual each row's share in them; the biases; the output weights."""
-    rows = len(transposed)
-    rate = training.learning_rate
-    momentum = training.momentum
-    outputs = len(training.output_weights)
-    units = training.hidden_biases.shape[1]
-    weights = _zeros(units, len(inputs))
-    speeds = _zeros(units, len(inputs))
-    biases = training.hidden_biases.copy()
-    bias_speeds = _zeros(WIDTH, units)
-    output_weights = _zeros(outputs, units + 1)
-    output_speeds = _zeros(outputs, units + 1)
+    rows, rate, momentum = len(transposed), training.learning_rate, training.momentum
+    outputs, units = len(training.output_weights), training.hidden_biases.shape[1]
+    weights, speeds = _zeros(units, len(inputs)), _zeros(units, len(inputs))
+    biases, bias_speeds = training.hidden_biases.copy(), _zeros(WIDTH, units)
+    output_weights, output_speeds = _zeros(outputs, units + 1), _zeros(outputs, units + 1)
     for output in range(outputs):
         for unit in range(units + 1):
             output_weights[output, unit] = training.output_weights[output, unit]
-    errors = _zeros(outputs, rows)
-    deltas = _zeros(units, rows)
-    hidden = _zeros(units + 1, rows)[: units + 1]
+    errors, deltas, hidden = _zeros(outputs, rows), _zeros(units, rows), _zeros(units + 1, rows)[: units + 1]
     gradient = deltas if dual else _zeros(units, len(inputs))
     for row in range(rows):  # the last row feeds the output biases, and marks what is not padding
         hidden[units, row] = 1.0
-    decay = training.alpha / rows
-    steepness = 0.5 if training.softmax else 1.0
+    decay, steepness = training.alpha / rows, 0.5 if training.softmax else 1.0
 
     for _ in range(training.epochs):
         _multiply(weights, inputs, deltas)
@@ -183,10 +166,8 @@ def _descend(
         if not dual:
             _multiply(deltas, transposed, gradient)
 
-        hidden_curvature = steepness * gain + 0.1
-        output_curvature = steepness * (1 + activity / rows)
-        step = splat(rate / (eigenvalue * hidden_curvature + decay))
-        bias_step = rate / hidden_curvature
+        hidden_curvature, output_curvature = steepness * gain + 0.1, steepness * (1 + activity / rows)
+        step, bias_step = splat(rate / (eigenvalue * hidden_curvature + decay)), rate / hidden_curvature
         for unit in range(units):
             for at in range(0, len(inputs), WIDTH):
                 move = multiply_add(load(weights, unit, at), splat(decay), load(gradient, unit, at)) * step
@@ -207,8 +188,7 @@ def _descend(
 @inner
 def _activate(sums: Array, biases: Array, hidden: Array) -> float:
     """Fill the units' rows of `hidden`, and return their sum of squares."""
-    units = len(hidden) - 1
-    squares = splat(0.0)
+    units, squares = len(hidden) - 1, splat(0.0)
     for unit in range(units):
         for at in range(0, hidden.shape[1], WIDTH):
             value = doubles.tanh(load(sums, unit, at) + splat(biases[0, unit])) * load(hidden, units, at)
@@ -220,8 +200,7 @@ def _activate(sums: Array, biases: Array, hidden: Array) -> float:
 @inner
 def _softmax(scores: Array) -> None:
     for at in range(0, scores.shape[1], WIDTH):
-        top = load(scores, 0, at)
-        mass = splat(0.0)
+        top, mass = load(scores, 0, at), splat(0.0)
         for output in range(len(scores)):
             top = doubles.maximum(top, load(scores, output, at))
         for output in range(len(scores)):
@@ -239,8 +218,7 @@ def _propagate(errors: Array, output_weights: Array, hidden: Array, deltas: Arra
         for output in range(len(errors)):
             gain += output_weights[output, unit] ** 2
         for at in range(0, hidden.shape[1], WIDTH):
-            error = splat(0.0)
-            value = load(hidden, unit, at)
+            error, value = splat(0.0), load(hidden, unit, at)
             for output in range(len(errors)):
                 error = multiply_add(load(errors, output, at), splat(output_weights[output, unit]), error)
             store(deltas, unit, at, error * (splat(1.0) - value * value))

@@ -57,22 +57,16 @@ def layer(
         a0 = a1 = a2 = a3 = _weight(weights, biases + unit)
         b0 = b1 = b2 = b3 = _weight(weights, biases + unit + 1)
         for column in range(inputs):
-            row = first + column * units + unit
-            here = at + column * BLOCK
-            a = _weight(weights, row)
-            b = _weight(weights, row + 1)
+            row, here = first + column * units + unit, at + column * BLOCK
+            a, b = _weight(weights, row), _weight(weights, row + 1)
             x = load(source, here)
-            a0 = multiply_add(a, x, a0)
-            b0 = multiply_add(b, x, b0)
+            a0, b0 = multiply_add(a, x, a0), multiply_add(b, x, b0)
             x = load(source, here + LANES)
-            a1 = multiply_add(a, x, a1)
-            b1 = multiply_add(b, x, b1)
+            a1, b1 = multiply_add(a, x, a1), multiply_add(b, x, b1)
             x = load(source, here + 2 * LANES)
-            a2 = multiply_add(a, x, a2)
-            b2 = multiply_add(b, x, b2)
+            a2, b2 = multiply_add(a, x, a2), multiply_add(b, x, b2)
             x = load(source, here + 3 * LANES)
-            a3 = multiply_add(a, x, a3)
-            b3 = multiply_add(b, x, b3)
+            a3, b3 = multiply_add(a, x, a3), multiply_add(b, x, b3)
         _keep(result, to + unit * BLOCK, a0, a1, a2, a3)
         _keep(result, to + (unit + 1) * BLOCK, b0, b1, b2, b3)
     if units % 2:
@@ -92,8 +86,7 @@ def _lone_unit(
     """The sums of one unit, from inputs that still need the activation `pending`."""
     a = b = c = d = _weight(weights, first + inputs * stride)
     for column in range(inputs):
-        weight = _weight(weights, first + column * stride)
-        here = at + column * BLOCK
+        weight, here = _weight(weights, first + column * stride), at + column * BLOCK
         a = multiply_add(weight, activate(load(source, here), pending), a)
         b = multiply_add(weight, activate(load(source, here + LANES), pending), b)
         c = multiply_add(weight, activate(load(source, here + 2 * LANES), pending), c)
@@ -120,20 +113,15 @@ def forward(
     work: Array, result: Array, to: int,
 ) -> None:  # fmt: skip
     """One block through layers of `sizes`. `work` has room for two blocks of the widest hidden layer."""
-    last = len(sizes) - 2
-    half = len(work) // 2
-    source = inputs
-    at = block * sizes[0] * BLOCK
-    first = 0
+    last, half = len(sizes) - 2, len(work) // 2
+    source, at, first = inputs, block * sizes[0] * BLOCK, 0
     for depth in range(last):
         spot = depth % 2 * half
         # A single output activates its inputs as it reads them, which saves a pass.
         defers = depth == last - 1 and sizes[-1] == 1 and last_activation == IDENTITY
         own = IDENTITY if defers else activation
         layer(source, at, sizes[depth], weights, first, sizes[depth + 1], own, work, spot)
-        source = work
-        at = spot
-        first = first + (sizes[depth] + 1) * sizes[depth + 1]
+        source, at, first = work, spot, first + (sizes[depth] + 1) * sizes[depth + 1]
         if defers:
             _lone_unit(work, at, sizes[last], activation, weights, first, 1, result, to)
             return
@@ -154,9 +142,7 @@ def take_genome(genomes: Array, member: int, sizes: Array, weights: Array) -> fl
     genome = genomes[member]
     for gene in range(len(genome)):
         weights[gene] = genome[gene]
-    lanes = splat(0.0)
-    squares = 0.0
-    first = 0
+    lanes, squares, first = splat(0.0), 0.0, 0
     for depth in range(len(sizes) - 1):
         biases = first + sizes[depth] * sizes[depth + 1]
         rest = biases - (biases - first) % LANES
@@ -173,9 +159,7 @@ def judge(
     outputs: Array, width: int, targets: Array, at: int, shares: Array, row: int, measure: int
 ) -> float:
     """The sum over a block of each row's share times its `measure`."""
-    total = splat(0.0)
-    zero = splat(0.0)
-    one = splat(1.0)
+    total, zero, one = splat(0.0), splat(0.0), splat(1.0)
     for part in range(0, BLOCK, LANES):
         loss = zero
         if measure == SQUARED_ERROR:
@@ -183,16 +167,12 @@ def judge(
                 error = load(outputs, here) - load(targets, at + here)
                 loss = multiply_add(error, error, loss)
         else:
-            own = load(outputs, part) * load(targets, at + part)
-            rival = zero
+            own, rival = load(outputs, part) * load(targets, at + part), zero
             if width > 1:
-                own = zero
-                rival = splat(-np.inf)
+                own, rival = zero, splat(-np.inf)
                 for here in range(part, width * BLOCK, BLOCK):
-                    logit = load(outputs, here)
-                    is_own = lanes_below(zero, load(targets, at + here))
-                    own = choose(is_own, logit, own)
-                    rival = choose(is_own, rival, maximum(rival, logit))
+                    logit, is_own = load(outputs, here), lanes_below(zero, load(targets, at + here))
+                    own, rival = choose(is_own, logit, own), choose(is_own, rival, maximum(rival, logit))
             if measure == MISSES:
                 loss = choose(lanes_below(rival, own), zero, one)
             else:
@@ -217,11 +197,8 @@ def losses(
 
     The block arrays are flat. Unless `outputs` is empty, it gets every network's output blocks.
     """
-    results = np.empty(len(genomes))
-    weights = scratch(genomes.shape[1])
-    work = room(sizes)
-    width = sizes[-1]
-    blocks = len(shares) // BLOCK
+    results, weights, work = np.empty(len(genomes)), scratch(genomes.shape[1]), room(sizes)
+    width, blocks = sizes[-1], len(shares) // BLOCK
     output = scratch(width * BLOCK)
     for member in range(len(genomes)):
         total = penalty * take_genome(genomes, member, sizes, weights)
