@@ -24,13 +24,13 @@ PUBLIC = REFERENCE.public_names()
 FREE_TEXT = {"name", "label", "title", "xlabel", "ylabel", "metric", "scoring", "measure", "rescue_dir"}
 #: Unfinished names. See what is missing with `pytest tests/test_public_face.py --runxfail -k NAME`.
 TO_DO = """
-assess Assessment BitIndividual Bits compare compare_models Comparison Context CorrelationFilter Crossover
-EvolutionarySelector EvolvedMLPClassifier EvolvedMLPRegressor FeatureSubset FixedEpochMLPClassifier
-FixedEpochMLPRegressor Front Generation ImportanceFilter ISBPSO load load_study load_tecator Masks
-ModelComparison Move Mutation NetworkWeights ObjectiveFront OrderedFolds PeakFilter Population Problem rank
-Ranking RealIndividual Reals save Selection steps.local_search steps.replace_duplicates
+assess Assessment BitIndividual compare compare_models Comparison Context CorrelationFilter Crossover
+EvolvedMLPClassifier EvolvedMLPRegressor FixedEpochMLPClassifier
+FixedEpochMLPRegressor Front Generation ImportanceFilter ISBPSO load load_study load_tecator
+ModelComparison Move Mutation ObjectiveFront PeakFilter Population rank
+Ranking RealIndividual save Selection steps.local_search steps.replace_duplicates
 steps.restart_if_stalled steps.screen steps.track_best steps.track_recent subset_curve
-SubsetCommitteeClassifier SubsetCommitteeRegressor SubsetCurve sweep Sweep TableCells TargetScaler
+SubsetCurve sweep Sweep TableCells TargetScaler
 TiedNeighborsClassifier TiedNeighborsRegressor TunedPLSRegression
 """.split()  # noqa: SIM905
 
