@@ -60,8 +60,12 @@ def plot_convergence(history: Mapping[str, ArrayLike], ax: Axes, title: str = ""
     style.count_along(ax.xaxis)
     # The legend goes to the side that the curves move away from.
     is_minimised = np.greater(history["fitness_worst"], history["fitness_best_so_far"]).any()
-    corner = "upper right" if is_minimised else "lower right"
-    ax.legend(loc=corner, reverse=True, fontsize=style.SMALL, edgecolor="none")
+    ax.legend(
+        loc="upper right" if is_minimised else "lower right",
+        reverse=True,
+        fontsize=style.SMALL,
+        edgecolor="none",
+    )
     return style.dress(ax, along, "search fitness")
 
 

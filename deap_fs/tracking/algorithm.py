@@ -30,13 +30,18 @@ def own_generator(search: Search) -> str | None:
     slot = getattr(search.toolbox, "generate", None)
     if slot is None or slot is search.installed["generate"]:
         return None
-    owner = getattr(getattr(slot, "func", slot), "__self__", None)
+    # A decorator hides the object that a method belongs to, but `update` is seldom decorated too.
+    owner = _owner_of(slot) or _owner_of(getattr(search.toolbox, "update", None))
     if owner is None:
         return CUSTOM
     kind = type(owner)
     if kind.__module__ == "deap.cma":
         return _CMA_NAMES.get(kind.__name__, kind.__name__)
     return kind.__name__
+
+
+def _owner_of(slot: Any) -> object:
+    return getattr(getattr(slot, "func", slot), "__self__", None)
 
 
 def settings_of_operators(search: Search, ran: Collection[Any]) -> dict[str, Any]:

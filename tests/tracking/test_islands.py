@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from deap import algorithms, base, tools
@@ -175,3 +176,52 @@ def test_searches_of_our_loop_may_take_turns(store, log):
                 curve.append(generation.statistics["fitness_mean"])
                 log(generation)
     assert_curves(store, log, curves)
+
+
+def test_repeated_loops_find_their_island_in_any_order(store, log):
+    toolbox = plain_toolbox()
+    islands = [toolbox.population(n=10) for _ in range(3)]
+    curves = [[], [], []]
+    with log:
+        for order in ((0, 1, 2), (2, 0, 1), (1, 0, 2), (2, 1, 0)):
+            for number in order:
+                start = list(islands[number])
+                islands[number], logbook = algorithms.eaSimple(
+                    start, toolbox, 0.6, 0.3, 2, log, verbose=False
+                )
+                curves[number] += logbook.select("fitness_mean")[bool(curves[number]) :]
+            tools.migRing(islands, 2, lambda island, k: island[:k])
+    assert_curves(store, log, curves)
+
+
+def test_swarms_of_different_toolboxes_may_take_turns(store, log):
+    toolboxes = [small_toolbox("pso", seed) for seed in (0, 1)]
+    curves = [[], []]
+    with log:
+        for _ in range(3):
+            for toolbox, curve in zip(toolboxes, curves, strict=True):
+                swarm = evaluated(toolbox.generate(), toolbox)
+                toolbox.update(swarm)
+                curve.append(log.compile(swarm)["fitness_mean"])
+    assert_curves(store, log, curves)
+
+
+def test_named_islands_in_threads_count_their_own_evaluations(store, log):
+    toolbox = small_toolbox()
+    islands = [toolbox.population(n=10) for _ in range(3)]
+    spent = [0, 0, 0]
+
+    def advance(number):
+        _, logbook = algorithms.eaSimple(
+            islands[number], toolbox, 0.6, 0.3, 3, log.island(number), verbose=False
+        )
+        spent[number] += sum(logbook.select("nevals"))
+
+    with log, ThreadPoolExecutor(2) as pool:
+        for _ in range(3):
+            list(pool.map(advance, range(3)))
+
+    runs = sorted(store.runs(), key=lambda run: run.data.params["island"])
+    assert [(run.data.metrics["generation"], run.data.metrics["evaluations"]) for run in runs] == [
+        (9, count) for count in spent
+    ]

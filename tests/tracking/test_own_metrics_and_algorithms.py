@@ -118,3 +118,20 @@ def test_a_loop_is_logged_with_its_name_and_the_operators_that_ran(store):
         {"select": "selTournament(tournsize=3)", "mate": "cxTwoPoint", "mutate": "bit_flip(strength=1.0)"},
         {"select": "tournament(size=3)", "mutate": "bit_flip(strength=1.0)"},
     ]
+
+
+def test_metrics_land_on_the_generation_that_was_evaluated_last(store):
+    toolbox = small_toolbox()
+    with fs.MLflowLogger("own", store.uri, plot=False) as log:
+        population, _ = algorithms.eaSimple(toolbox.population(n=8), toolbox, 0, 0, 0, log, verbose=False)
+        for generation in (1, 2):
+            population = algorithms.varAnd(population, toolbox, 0.6, 0.3)
+            for individual in population:
+                individual.fitness.values = toolbox.evaluate(individual)
+            log.log_metrics({"before": generation})
+            log.compile(population)
+            log.log_metrics({"after": generation})
+        log.log_metrics({"final": toolbox.evaluate([1] * 40)[0]})
+
+    assert store.series(log.run_id, "before") == store.series(log.run_id, "after") == [(1, 1), (2, 2)]
+    assert store.series(log.run_id, "final") == [(2, 40)]

@@ -1,6 +1,7 @@
 """Makes generations of the populations that DEAP's own loops hand to `stats.compile`."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -31,12 +32,13 @@ def search_of(individual: Any) -> Search | None:
 
 
 class Evaluations:
-    """Keeps what a toolbox's `evaluate` is handed, until a generation takes it."""
+    """Keeps what a toolbox's `evaluate` is handed in this thread, until a generation takes it."""
 
     allowance = math.inf
 
     def __init__(self, search: Search) -> None:
         self._search = search
+        self._thread = threading.current_thread()
         self._waiting: list[tuple[Population, Sequence[Any]]] = []
         Evaluator.of(search).listeners.add(self)
 
@@ -46,8 +48,13 @@ class Evaluations:
         mapping = getattr(self._search.toolbox.map, "func", None)
         return mapping in (map_population, map) and Evaluator.of(self._search).has_succeeded
 
+    @property
+    def are_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None:
-        self._waiting.append((batch, individuals))
+        if threading.current_thread() is self._thread:
+            self._waiting.append((batch, individuals))
 
     def take(self, is_wanted: Callable[[Sequence[Any]], bool]) -> list[Population]:
         """The batches whose individuals are wanted. The others go on waiting."""

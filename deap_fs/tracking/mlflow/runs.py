@@ -57,7 +57,9 @@ class Runs:
         if self.thread.announced:
             return self.record_of(self.thread.announced)
         if not self._delivery.records:
-            raise RuntimeError("This logger has seen no search yet, so it has no run to add to.")
+            raise RuntimeError(
+                "This logger has seen no search yet, so it has no run to add to. Show it a generation first."
+            )
         return self.thread.latest or self._delivery.records[-1]
 
     def present_step(self, record: RunRecord) -> int | None:

@@ -1,9 +1,9 @@
 """One population of a loop other than ours, and the run that it is logged to."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 from deap_fs.evolution.generation import Generation
 from deap_fs.evolution.search import Search
@@ -18,6 +18,9 @@ from deap_fs.tracking.search_log import name_of_search, settings_of
 #: The name of the series of all the islands together, if the user logs that too.
 ALL_ISLANDS = "all"
 
+#: The metrics of one call of `log_metrics`, and the step that it asked for.
+Addition: TypeAlias = tuple[dict[str, float], int | None]
+
 
 @dataclass(frozen=True)
 class Step:
@@ -25,8 +28,8 @@ class Step:
 
     reading: Reading
     user_values: dict[str, Any]
-    #: What `log_metrics` was given while the step waited to be logged, with the step that it asked for.
-    additions: list[tuple[Mapping[str, float], int | None]] = field(default_factory=list)
+    #: What `log_metrics` was given before the step was logged.
+    additions: list[Addition]
 
 
 class Series:

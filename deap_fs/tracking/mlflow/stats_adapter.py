@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.recorder import Evaluations, search_of
 from deap_fs.tracking.descent import Mark, marks_of
 from deap_fs.tracking.mlflow.runs import Runs
-from deap_fs.tracking.mlflow.series import ALL_ISLANDS, Series, Step
+from deap_fs.tracking.mlflow.series import ALL_ISLANDS, Addition, Series, Step
 from deap_fs.tracking.mlflow.user_metrics import UserMetrics
 
 #: The columns that DEAP's loops print. Their logbook gets every statistic.
@@ -37,11 +38,15 @@ class StatsAdapter:
         #: Populations that descend from no other. They are the first of islands, or else the generations of
         #: an algorithm such as CMA-ES. They wait until that shows, since MLflow cannot take a metric back.
         self._undecided: list[tuple[Series, Step]] = []
+        #: Metrics of a generation that has been evaluated, and has not been shown yet.
+        self._early: list[Addition] = []
+        self._evaluations: WeakValueDictionary[Search, Evaluations] = WeakValueDictionary()
         self._has_loop_started = False
         self._is_order_fixed = True
 
     def start_loop(self) -> list[str]:
         """The logbook's columns. DEAP's loops read them once, before their first generation."""
+        self._log_early_metrics()
         self._has_loop_started = True
         return list(dict.fromkeys([*self._user_metrics.fields, *FIELDS]))
 
@@ -62,7 +67,8 @@ class StatsAdapter:
         is_repeat = self._has_loop_started and series.recorder.count > 0 and bool(marks) and not batches
         self._has_loop_started = False
         generation = series.recorder.record(reading, is_repeat)
-        step = Step(reading, self._user_metrics.of(generation, individuals))
+        step = Step(reading, self._user_metrics.of(generation, individuals), self._early)
+        self._early = []
 
         if series not in self._series:
             self._undecided.append((series, step))
@@ -76,10 +82,30 @@ class StatsAdapter:
         return series.statistics_of(generation) | step.user_values
 
     def hold_metrics(self, metrics: Mapping[str, float], step: int | None) -> bool:
-        """Keep metrics with the last population, if that is still waiting. Returns whether it is."""
+        """Keep metrics whose generation has not been logged yet. Returns whether they are such."""
+        addition = ({name: float(value) for name, value in metrics.items()}, step)
+        if step is None and self._is_generation_under_way():
+            self._early.append(addition)
+            return True
         if self._undecided:
-            self._undecided[-1][1].additions.append((dict(metrics), step))
-        return bool(self._undecided)
+            self._undecided[-1][1].additions.append(addition)
+            return True
+        return False
+
+    def _is_generation_under_way(self) -> bool:
+        if not self._series or self._runs.thread.announced:
+            return False
+        latest = self._series[-1]
+        if latest.evaluations is None or not latest.evaluations.are_waiting:
+            return False
+        # Among islands, the evaluations that are waiting may be those of an island that comes later.
+        return latest.island is None and not self._undecided
+
+    def _log_early_metrics(self) -> None:
+        """No generation has followed them, so they belong to the last one."""
+        for metrics, _ in self._early:
+            self._runs.latest().add_metrics(metrics)
+        self._early = []
 
     def turn_to_island(self, name: Hashable) -> None:
         series = self._named.get(name)
@@ -90,7 +116,9 @@ class StatsAdapter:
     def finish(self) -> None:
         """Log what is waiting. No series goes on after this."""
         self._decide_on_generations()
+        self._log_early_metrics()
         self._series = []
+        self._evaluations.clear()
         self._is_order_fixed = True
 
     def _named_series(self, island: Hashable, individuals: Sequence[Any]) -> Series:
@@ -100,6 +128,7 @@ class StatsAdapter:
             series = self._new_series(individuals)
             series.island = island
             self._named[island] = series
+        series.evaluations = self._evaluations_in(series.search)  # it may come from another thread
         return self._shown(series)
 
     def _related_series(self, individuals: Sequence[Any], marks: Counter[str]) -> Series:
@@ -114,6 +143,8 @@ class StatsAdapter:
             return self._joint_series(individuals, sources)
 
         series = self._likeliest(individuals, sources, marks)
+        if len(sources) > 1:  # there has been a migration
+            self._make_islands(self._series[self._series.index(sources[0]) :])
         if series is None or (series is latest and series.island is None):
             if self._has_loop_started or not self._shares_toolbox(latest, individuals):
                 return self._started(individuals)
@@ -135,10 +166,13 @@ class StatsAdapter:
             if follower in self._series:
                 return follower
             return None
+        largest = max(sources, key=lambda series: marks[series.mark.text])
+        if self._has_loop_started and 2 * marks[largest.mark.text] > len(individuals):
+            return largest  # no selection has multiplied the migrants yet
         expected = follower or sources[0]
         if self._is_order_fixed and expected in sources:
             return expected
-        return max(sources, key=lambda series: marks[series.mark.text])
+        return largest
 
     def _note_turn(self, latest: Series, series: Series) -> None:
         if series is latest:
@@ -200,6 +234,7 @@ class StatsAdapter:
 
     def _started(self, individuals: Sequence[Any]) -> Series:
         self._decide_on_generations()
+        self._log_early_metrics()
         series = self._new_series(individuals)
         self._forget_the_extinct()
         return self._shown(series)
@@ -209,7 +244,9 @@ class StatsAdapter:
         for series in self._series:
             series.members = None
         for series in list(self._series):
-            if series.mark.is_alive or series in self._named.values():
+            # One that draws each population anew can come back too, if it takes turns with other toolboxes.
+            may_take_turns = not series.inherits and (series.recorder.count == 1 or series.island is not None)
+            if series.mark.is_alive or may_take_turns or series in self._named.values():
                 continue
             self._series.remove(series)
             if series.record and series.record.status is None:
@@ -222,10 +259,9 @@ class StatsAdapter:
         """The series of one toolbox share these, so that each evaluation is counted once."""
         if search is None:
             return None
-        for series in self._series:
-            if series.search is search:
-                return series.evaluations
-        return Evaluations(search)
+        evaluations = self._evaluations.get(search) or Evaluations(search)
+        self._evaluations[search] = evaluations
+        return evaluations
 
     def _shown(self, series: Series) -> Series:
         self._series = [*(each for each in self._series if each is not series), series]

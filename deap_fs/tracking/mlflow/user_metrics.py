@@ -18,7 +18,7 @@ class UserMetrics:
     def __init__(self, stats: Statistics | MultiStatistics | None, metrics: MetricFunctions | None) -> None:
         if stats is not None and not hasattr(stats, "compile"):
             raise TypeError(f"stats must be DEAP's Statistics or MultiStatistics, not {stats!r}.")
-        functions = [metrics]
+        functions: list[object] = [metrics]
         if isinstance(metrics, Mapping):
             functions = list(metrics.values())
         if metrics is not None and not all(map(callable, functions)):
