@@ -175,6 +175,13 @@ def test_the_example_runs(name):
     assert not faults, "\n".join(faults)
 
 
+@pytest.mark.parametrize("family", ["EvolvedMLP", "FixedEpochMLP", "TiedNeighbors"])
+def test_a_regressor_and_its_classifier_explain_their_parameters_alike(family):
+    assert entries(PUBLIC[f"{family}Regressor"], "Parameters") == entries(
+        PUBLIC[f"{family}Classifier"], "Parameters"
+    )
+
+
 def careless(bare, vague: Any | None, mode: str = "fast", kind: Literal["a"] = "a", late: "Late" = None):  # noqa: F821
     """It has every fault that a function can have.
 
