@@ -19,18 +19,19 @@ NOT_MADE_BY_USERS = (fs.Context, fs.Generation, fs.TrackingWarning)
 #: Methods by which the package's own modules talk to each other, under the class that first has them.
 INTERNAL = {
     "Bar": "advance finish",
+    "CompetitiveSwarm": "generation_size",
     "Crossover": "adapt batch",
     "MLflowLogger": "id_of log_transcript parent_run",
     "Move": "adapt batch",
     "Mutation": "adapt batch",
-    "Population": "of",
+    "Population": "merit of",
     "Presentable": "artifacts findings headline",
-    "Problem": "adopt afresh arrays genome_of is_cheap trade_off trades_size unit_of_volume",
+    "Problem": "adopt afresh arrays fitness_by_row genome_of is_cheap trade_off trades_size unit_of_volume",
     "SearchSlot": "become",
     "Selection": "adapt batch",
     "Slot": "call own",
-    "Space": "draw holds keys matrix parameters population_size required_by",
-    "Study": "appraisal to_json",
+    "Space": "choose draw holds keys matrix parameters population_size required_by to_list",
+    "Study": "appraisal baseline_scores to_json",
     "SubsetSearch": "get_metadata_routing",
 }
 
