@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.collections import QuadMesh
 
 from deap_fs.plots import style
 
@@ -49,7 +49,7 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelsize=style.SMALL, labelcolor=style.INK)
     if columns <= _WRITTEN_COLUMNS:
-        _write_values(values, cells.norm, ax)
+        _write_values(values, cells, ax)
     names = [style.fitted(name, 24) for name in grid.columns]
     is_crowded = max(map(len, names)) * columns > 56
     look = dict(style.LITERAL)
@@ -63,7 +63,7 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score") -> Axes:
     return ax
 
 
-def _write_values(values: np.ma.MaskedArray, norm: Normalize, ax: Axes) -> None:
+def _write_values(values: np.ma.MaskedArray, cells: QuadMesh, ax: Axes) -> None:
     for row, column in np.argwhere(~np.ma.getmaskarray(values)):
         value = values[row, column]
         ax.text(
@@ -72,7 +72,7 @@ def _write_values(values: np.ma.MaskedArray, norm: Normalize, ax: Axes) -> None:
             f"{value:#.3g}",
             ha="center",
             va="center",
-            color="black" if np.greater(norm(value), 0.5) else "white",
+            color="black" if np.greater(cells.norm(value), 0.5) else "white",
             fontsize=style.SMALL,
             fontweight="bold" if value == values.max() else "normal",
         )
