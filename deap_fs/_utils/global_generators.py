@@ -41,7 +41,14 @@ def global_states_kept() -> Iterator[None]:
 @contextmanager
 def seeded_globally(seed: int) -> Iterator[None]:
     """Seed both generators for the block, and restore them after it."""
-    with _turn, global_states_kept():
+    with _turn, seeded_without_waiting(seed):
+        yield
+
+
+@contextmanager
+def seeded_without_waiting(seed: int) -> Iterator[None]:
+    """The same for a block that waits for other threads, which may need their own turn."""
+    with global_states_kept():
         random.seed(seed)
         np.random.seed(seed % 2**32)
         yield

@@ -1,19 +1,41 @@
 """Studies back from MLflow."""
 
-import os
 from typing import Any
 
-from deap_fs.studies.assessment import Assessment
-from deap_fs.studies.comparison import Comparison
+from deap_fs._utils.typing import PathLike
+from deap_fs.studies.assessment.result import Assessment
+from deap_fs.studies.comparison.result import Comparison
 from deap_fs.studies.core.study import STORED, from_json
-from deap_fs.studies.model_comparison import ModelComparison
+from deap_fs.studies.model_comparison.result import ModelComparison
 from deap_fs.studies.subset_curve.result import SubsetCurve
-from deap_fs.studies.sweep.run import Sweep
+from deap_fs.studies.sweep.result import Sweep
 from deap_fs.tracking.mlflow.reading import read_artifact
 
 
-def load_study(run_id: str, tracking_uri: str | os.PathLike[str] | None = None) -> Any:
-    """The study, of whatever kind, that was logged as this parent run."""
+def load_study(run_id: str, tracking_uri: PathLike | None = None) -> Any:
+    """The study, of whatever kind, that was logged as this parent run.
+
+    Parameters
+    ----------
+    run_id : str
+        The `run_id` of the study.
+    tracking_uri : str or path, optional
+        The MLflow store. By default it is the one to which studies log.
+
+    Returns
+    -------
+    Assessment, Comparison, ModelComparison, SubsetCurve or Sweep
+        The study with its tables and facts, and so with its summary, pictures and report.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X = np.random.default_rng(0).normal(size=(60, 4))
+    >>> y = X[:, 2] > 0
+    >>> study = fs.compare_models({"bayes": GaussianNB()}, X, y, cv=2)
+    >>> fs.load_study(study.run_id).table.equals(study.table)
+    True
+    """
     kinds = [Assessment, Comparison, ModelComparison, SubsetCurve, Sweep]
     study = from_json(read_artifact(run_id, STORED, tracking_uri), kinds)
     study.run_id = run_id

@@ -14,8 +14,8 @@ from deap_fs.cli.studying import appraised, checked_report, records, study_argum
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
-    from deap_fs.studies.comparison import Comparison
-    from deap_fs.studies.ranking import Ranking
+    from deap_fs.studies.comparison.result import Comparison
+    from deap_fs.studies.ranking.result import Ranking
 
 
 @click.command(cls=Configurable)

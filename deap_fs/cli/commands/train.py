@@ -12,7 +12,7 @@ from deap_fs.cli.searcher import folds_of
 from deap_fs.cli.writing import Outputs, save_model
 
 if TYPE_CHECKING:
-    from deap_fs.studies.assessment import Assessment
+    from deap_fs.studies.assessment.result import Assessment
     from deap_fs.tables.dataset import Dataset
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,19 +26,26 @@ def chosen_by(model: Any, names: Sequence[str]) -> tuple[list[str], list[list[in
     supports = step.supports_ if hasattr(step, "supports_") else [step.get_support()]
     shown = getattr(step, "feature_names_in_", None)
     if shown is None:
-        shown = [f"x{column}" for column in range(len(supports[0]))]
-        with suppress(AttributeError):  # a step that cannot name its output
-            for earlier in steps[:last]:
-                names = earlier.get_feature_names_out(getattr(earlier, "feature_names_in_", names))
-            shown = names
+        shown = _names_after(steps[:last], names, len(supports[0]))
     return list(map(str, shown)), [np.flatnonzero(support).tolist() for support in supports]
+
+
+def _names_after(steps: list[Any], names: Sequence[str], count: int) -> Sequence[str]:
+    """The names of the `count` columns that come out of these steps."""
+    try:
+        for step in steps:
+            names = step.get_feature_names_out(getattr(step, "feature_names_in_", names))
+    except AttributeError:  # a step cannot name its output
+        return [f"x{column}" for column in range(count)]
+    return names
 
 
 def fixed_in(model: Any) -> list[int]:
     """The positions, among the features of `chosen_by`, of those that were required or excluded."""
     selecting = [step for step in _steps(model) if _selects(step)]
-    is_free = getattr(selecting[-1], "_is_free", None) if selecting else None
-    return [] if is_free is None else np.flatnonzero(~is_free).tolist()
+    if not selecting or getattr(selecting[-1], "_is_free", None) is None:
+        return []
+    return list(np.flatnonzero(~selecting[-1]._is_free).tolist())
 
 
 def free_among(results: Sequence[Any], features: list[str]) -> Array:
@@ -81,7 +87,7 @@ def supports_of(results: Sequence[Any], names: list[str]) -> tuple[list[str], Ar
 
 def spectrum_of(columns: Columns) -> dict[str, Any] | None:
     """The mean row along its `axis`, if the header is one: numbers that only rise or only fall."""
-    matches = [match for name in columns.names if (match := _POSITION.fullmatch(name))]
+    matches = list(filter(None, map(_POSITION.fullmatch, columns.names)))
     if len(matches) < max(columns.count, 3) or columns.is_text.any() or hasattr(columns.numbers, "nnz"):
         return None
     axis = np.array([float(match[1]) for match in matches])

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import is_classifier
 
-from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.arrays import Array
 from deap_fs.studies.core.design import search_in
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds, group_numbers
@@ -17,15 +17,15 @@ from deap_fs.validation.target import Target
 class StudyData:
     """The data of a study, and how its fits are scored. Each worker gets it once."""
 
-    def __init__(self, model: Any, X: Data, y: Any, groups: Any, scoring: Any) -> None:
-        self.columns = columns = Columns(X)
-        self.model, self.X = model, columns.data
-        self.target = Target.of(model, y, columns.rows)
-        self.groups = group_numbers(groups, columns.rows)
-        self.fingerprint = columns.fingerprint(self.target.y, self.groups)
+    def __init__(self, model: Any, X: Any, y: Any, groups: Any, scoring: Any) -> None:
+        self.model = model
+        self.columns = Columns(X)
+        self.X = self.columns.data
+        self.target = Target.of(model, y, self.columns.rows)
+        self.groups = group_numbers(groups, self.columns.rows)
+        self.fingerprint = self.columns.fingerprint(self.target.y, self.groups)
         self.pools_few_groups = True
-        own = getattr(search_in(model)[1], "scoring", None)
-        self.scoring = scoring or own or ("accuracy" if is_classifier(model) else "r2")
+        self.scoring = scoring or getattr(search_in(model)[1], "scoring", None) or usual_scoring(model)
 
     def folds(self, cv: Any, seed: int, order: Array | None = None) -> Folds:
         if cv is None:
@@ -39,9 +39,14 @@ class StudyData:
         return Scoring(self.model, self.scoring, self.shuffled(order), folds)
 
     def shuffled(self, order: Array | None) -> Target:
-        target = self.target
+        """The target, with its rows in this `order` if there is one."""
         if order is None:
+            return self.target
+        target = replace(self.target, y=self.target.y[order])
+        if target.values is None:
             return target
-        return replace(
-            target, y=target.y[order], values=None if target.values is None else target.values[order]
-        )
+        return replace(target, values=target.values[order])
+
+
+def usual_scoring(model: Any) -> str:
+    return "accuracy" if is_classifier(model) else "r2"

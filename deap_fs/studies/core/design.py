@@ -1,5 +1,6 @@
 """What the studies share in setting themselves up."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sklearn.base import clone
@@ -8,14 +9,18 @@ from sklearn.pipeline import Pipeline
 from deap_fs._utils.plain import plain_settings
 from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
+from deap_fs.evolution.strategy import Strategy
 from deap_fs.validation.scorers import final_step
 
 
 def search_in(model: Any) -> tuple[str, Any]:
     """The prefix of the parameters of the estimator that searches, and that estimator; or "" and None."""
-    for name, step in model.steps if isinstance(model, Pipeline) else [("", model)]:
-        if isinstance(step, SearchingEstimator):
-            return name and f"{name}__", step
+    if isinstance(model, SearchingEstimator):
+        return "", model
+    if isinstance(model, Pipeline):
+        for name, step in model.steps:
+            if isinstance(step, SearchingEstimator):
+                return f"{name}__", step
     return "", None
 
 
@@ -28,18 +33,36 @@ def searching(model: Any) -> tuple[str, Any]:
     return prefix, search
 
 
-def unseeded(model: Any) -> tuple[Any, Any]:
-    """A copy whose search takes each repeat's seed, and the seed that it had."""
+def unseeded(model: Any, random_state: Any) -> tuple[Any, Any]:
+    """A copy whose search takes each repeat's seed, and `random_state` or else the one that it had."""
     prefix, search = searching(model)
-    return clone(model).set_params(**{f"{prefix}random_state": None}), search.random_state
+    if random_state is None:
+        random_state = search.random_state
+    return clone(model).set_params(**{f"{prefix}random_state": None}), random_state
 
 
 def described(model: Any, name: str = "model") -> dict[str, Any]:
-    """The settings that decide a model's fits."""
-    return {key: value for key, value in plain_settings(name, model).items() if not key.endswith("n_jobs")}
+    """The settings that decide a model's fits, or a strategy's searches."""
+    settings = plain_settings(name, model)
+    if isinstance(model, Strategy):
+        settings[f"{name}.horizon"] = model.horizon
+    for key, value in model.get_params().items():
+        if isinstance(value, Strategy):  # a strategy lists neither its horizon nor the strategy in a `Loop`
+            for inner, setting in described(value, "").items():
+                settings[f"{name}.{key}{inner.replace('.', '__')}"] = setting
+    return {key: value for key, value in settings.items() if not key.endswith("n_jobs")}
 
 
 def name_of_model(model: Any) -> str:
     """The type of the estimator that predicts."""
     last = final_step(model)
-    return name_of_model(last.estimator) if isinstance(last, SubsetSearch) else type(last).__name__
+    if isinstance(last, SubsetSearch):
+        return name_of_model(last.estimator)
+    return type(last).__name__
+
+
+def listed(cv: Any) -> Any:
+    """`cv` in a form that can be read more than once."""
+    if isinstance(cv, Iterator):
+        return list(cv)
+    return cv

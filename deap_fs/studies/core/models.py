@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
-from deap_fs._utils.arrays import Data
-from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.data import StudyData, usual_scoring
 from deap_fs.studies.core.design import described
 from deap_fs.validation.scoring import Scoring
 
@@ -31,7 +30,8 @@ def settings_of(models: Mapping[str, Any], heading: str) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, model in models.items():
         settings |= described(model, f"{heading}.{name}")
-        if frozen := frozen_in(model):  # what it learnt decides the fits, and no parameter tells of that
+        frozen = frozen_in(model)
+        if frozen:  # what it learnt decides the fits, and no parameter tells of that
             settings[f"{heading}.{name}.frozen"] = joblib.hash(frozen)
     return settings
 
@@ -42,15 +42,18 @@ def frozen_in(model: Any) -> list[Any]:
 
 def row_labels(data: StudyData) -> list[int | str]:
     """The index of a DataFrame, or else positions."""
-    index = data.X.index if isinstance(data.X, pd.DataFrame) else pd.RangeIndex(data.X.shape[0])
-    return list(index.tolist() if index.dtype.kind in "iu" else map(str, index))
+    if not isinstance(data.X, pd.DataFrame):
+        return list(range(data.X.shape[0]))
+    if data.X.index.dtype.kind in "iu":
+        return list(data.X.index.tolist())
+    return list(map(str, data.X.index))
 
 
-def predicts_one_value(judge: Scoring) -> bool:
-    return judge.method == "predict" and judge.width == 1
+def predicts_one_value(scoring: Scoring) -> bool:
+    return scoring.method == "predict" and scoring.width == 1
 
 
-def data_of(models: Mapping[str, Any], X: Data, y: Any, groups: Any, scoring: Any) -> StudyData:
+def data_of(models: Mapping[str, Any], X: Any, y: Any, groups: Any, scoring: Any) -> StudyData:
     """Without `scoring` it is accuracy or R², since the models' searches may each go by another."""
     first = next(iter(models.values()))
-    return StudyData(first, X, y, groups, scoring or ("accuracy" if is_classifier(first) else "r2"))
+    return StudyData(first, X, y, groups, scoring or usual_scoring(first))

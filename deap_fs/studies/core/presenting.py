@@ -1,16 +1,15 @@
 """The pictures and the report that every kind of study has."""
 
-import os
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from deap_fs import __version__
 from deap_fs._utils.checks import check_choice
 from deap_fs._utils.files import atomic_write
+from deap_fs._utils.typing import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,12 +18,21 @@ if TYPE_CHECKING:
 
 
 class Presentable(ABC):
-    #: Also the name of its module in `pages`, which loads matplotlib and so waits until it is needed.
+    """A result that has a summary, pictures and a report."""
+
+    #: The name of the kind of study, in logs and in stored files.
     kind: ClassVar[str]
 
     @abstractmethod
     def summary(self) -> str:
         """The findings in plain words."""
+
+    @abstractmethod
+    def _page(self) -> "Page":
+        """What the report shows. A page loads matplotlib, so its module is imported only here."""
+
+    def _shown_page(self) -> "Page":
+        return self._page()
 
     @property
     def pictures(self) -> list[str]:
@@ -32,16 +40,43 @@ class Presentable(ABC):
         return list(self._page().pictures)
 
     def plot(self, name: str | None = None, ax: "Axes | None" = None, **settings: object) -> "Axes":
-        """Draw one of the `pictures`, by default the first, on `ax` or else on a new figure.
+        """Draw one of the `pictures`.
 
-        A sweep's "heat_map" takes the parameters for its `rows` and `columns`, and "frequencies" takes `top`.
+        Parameters
+        ----------
+        name : str, optional
+            One of `pictures`. The default is the first.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default it makes a new figure.
+        **settings : object
+            A sweep's "heat_map" takes the parameters for its `rows` and `columns`, "frequencies" takes `top`,
+            and "predicted" takes `models`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the picture.
         """
         pictures = self._page().pictures
-        name = next(iter(pictures), "") if name is None else name
+        if name is None:
+            name = next(iter(pictures), "")
         return check_choice("The picture", name, pictures).on(ax, **settings)
 
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> Path:
-        """Write the findings, tables, pictures and method as one HTML file, in place of any at `path`."""
+    def report(self, path: PathLike, title: str | None = None) -> Path:
+        """Write the findings, tables, pictures and method as one HTML file.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. One that exists is replaced.
+        title : str, optional
+            The heading of the page. By default it names the kind of study.
+
+        Returns
+        -------
+        Path
+            The file.
+        """
         with atomic_write(Path(path)) as file:
             file.write(self._html(title))
         return Path(path)
@@ -50,15 +85,14 @@ class Presentable(ABC):
         images = {f"pictures/{name}.png": image for name, image in self._images.items()}
         return images | {"report.html": self._html(None)}
 
-    def _page(self) -> "Page":
-        page: Page = import_module(f"deap_fs.studies.pages.{self.kind}").page_of(self)
-        return page
-
     @cached_property
     def _images(self) -> dict[str, bytes]:
         return {name: picture.png() for name, picture in self._page().pictures.items()}
 
     def _html(self, title: str | None) -> bytes:
-        page, run_id = self._page(), getattr(self, "run_id", None)
-        footer = f"Written by deap_fs {__version__}" + (f" for MLflow run {run_id}." if run_id else ".")
+        page = self._shown_page()
+        run_id = getattr(self, "run_id", None)
+        footer = f"Written by deap_fs {__version__}."
+        if run_id:
+            footer = f"Written by deap_fs {__version__} for MLflow run {run_id}."
         return replace(page, title=title or page.title).html(self._images, footer)

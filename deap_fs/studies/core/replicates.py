@@ -19,7 +19,8 @@ from deap_fs.validation.target import Target
 
 def fit_with_groups(model: Any, X: Data, y: Array, groups: Array, seed: int) -> Any:
     """Fit `model`, and route `groups` to each part that takes them. It changes the model's settings."""
-    if not any(map(_splits_rows, parts := _parts(model))):
+    parts = _parts(model)
+    if not any(map(_splits_rows, parts)):
         return model.fit(X, y)  # some models, such as AdaBoost, refuse to run under routing
     with config_context(enable_metadata_routing=True):
         in_searches: set[int] = set()
@@ -29,14 +30,22 @@ def fit_with_groups(model: Any, X: Data, y: Array, groups: Array, seed: int) -> 
                 if hasattr(part.cv, "split") and not _takes_groups(part.cv, "split"):
                     raise ValueError(f"cv={part.cv!r} ignores groups. Use a number of folds, or GroupKFold.")
             elif isinstance(part, StackingClassifier | StackingRegressor) and part.cv != "prefit":
-                # A stack routes nothing to its own splitter, so its weights would be learnt on replicates.
-                folds = Folds(5 if part.cv is None else part.cv, X, Target.of(part, y, len(y)), groups, seed)
-                default = LogisticRegression() if is_classifier(part) else RidgeCV()
-                final = default if part.final_estimator is None else part.final_estimator
-                part.set_params(cv=list(folds), final_estimator=_WithoutGroups(final))
+                _give_own_folds(part, X, y, groups, seed)
             elif hasattr(part, "set_fit_request") and has_fit_parameter(part, "groups"):
                 part.set_fit_request(groups=id(part) not in in_searches)  # a search has its own folds
-        return model.fit(X, y, groups=groups) if _takes_groups(model, "fit") else model.fit(X, y)
+        if _takes_groups(model, "fit"):
+            return model.fit(X, y, groups=groups)
+        return model.fit(X, y)
+
+
+def _give_own_folds(stack: Any, X: Data, y: Array, groups: Array, seed: int) -> None:
+    """A stack routes nothing to its own splitter, so its weights would be learnt on replicates."""
+    cv = 5 if stack.cv is None else stack.cv
+    folds = Folds(cv, X, Target.of(stack, y, len(y)), groups, seed)
+    final = stack.final_estimator
+    if final is None:
+        final = LogisticRegression() if is_classifier(stack) else RidgeCV()
+    stack.set_params(cv=list(folds), final_estimator=_WithoutGroups(final))
 
 
 class _WithoutGroups(BaseEstimator):

@@ -1,28 +1,31 @@
 """Checks a journal's fits against today's objective, and has the missing fits follow the stored ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.plain import plain
 from deap_fs._utils.workers import Workers
-from deap_fs.evolution.adoption import STRATEGY, Change, EarlierDefaults, Preparer, adopt, changes_between
-from deap_fs.evolution.generation import Generation
+from deap_fs.evolution.adoption import STRATEGY, Change, Preparer, adopt, changes_between, same
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.verification import PROBES, fitness_mismatch, mismatch, sample_of
+from deap_fs.evolution.verification import fitness_mismatch, mismatch
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
-from deap_fs.studies.core.fits import FitJob, FitResult, execute
-from deap_fs.studies.core.jobs import Pruned
-from deap_fs.studies.core.journal import Entry, Journal
+from deap_fs.studies.core.fits import FitJob, FitResult
+from deap_fs.studies.core.jobs import Pruned, execute
+from deap_fs.studies.core.journal import Journal
+from deap_fs.studies.core.runner import Resumption
+from deap_fs.studies.core.users_code import holds_users_code
 from deap_fs.tracking.checkpoint import other_objective
+from deap_fs.tracking.defaults import as_argument
 
-#: The packages whose objects are told apart by their settings alone.
-_KNOWN_PACKAGES = {"builtins", "deap_fs", "numpy", "pandas", "pathlib", "scipy", "sklearn"}
 #: Without probes, one genome of each of this many fits stands for a user's objective.
 _FITS_WITHOUT_PROBES = 5
 _SAMPLES_OF_NOISE = 3
@@ -36,89 +39,75 @@ class _Findings:
     changes: list[Change] = field(default_factory=list)
 
 
-class Resumption:
+class FitResumption(Resumption):
     """What a study has learnt from its journal about each of its models."""
 
     def __init__(self, journal: Journal, workers: Workers) -> None:
-        self._journal = journal
-        self._workers = workers
+        super().__init__(journal, workers)
         #: By the model's `id`. The model is kept too, so that no other takes that id.
         self._checked: dict[int, tuple[Any, list[Change]]] = {}
 
-    def check(self, stored: Iterable[tuple[FitJob, Entry]]) -> None:
-        """Refuse the journal if one of the models of these fits no longer gives what is stored."""
-        pairs = list(stored)
+    def check(self, stored: Sequence[tuple[FitJob, FitResult]]) -> None:
+        """Refuse the journal if one of the models of these jobs no longer gives what is stored."""
         # The baselines are made of the model's own parts, so they need no check where it gets one.
-        telling = [(fit, entry) for fit, entry in pairs if not fit.is_baseline] or pairs
-        models = {id(fit.model): fit.model for fit, _ in telling}
-        by_model: dict[int, list[tuple[FitJob, Entry]]] = {}
-        for fit, entry in telling:
-            if id(fit.model) not in self._checked:
-                again = replace(self._journal.with_stored_defaults(fit), observers=(), is_timed=False)
-                by_model.setdefault(id(fit.model), []).append((again, entry))
+        telling = [(job, result) for job, result in stored if not job.is_baseline] or stored
+        models = {id(job.model): job.model for job, _ in telling}
+        by_model: dict[int, list[tuple[FitJob, FitResult]]] = {}
+        for job, result in telling:
+            if id(job.model) not in self._checked:
+                again = replace(self._with_stored_defaults(job), observers=())
+                by_model.setdefault(id(job.model), []).append((again, result))
 
         keys = list(by_model)
-        check = partial(_check_model, tolerance=self._journal.tolerance)
-        for position, findings in self._workers.each(check, list(by_model.values())):
+        check = partial(_check_model, tolerance=self.journal.tolerance)
+        for position, findings in self.workers.each(check, list(by_model.values())):
             if isinstance(findings, Exception):
                 raise findings
             if findings.mismatch:
-                raise other_objective(self._journal.folder, findings.mismatch)
-            self._checked[keys[position]] = models[keys[position]], findings.changes
+                raise other_objective(self.journal.folder, findings.mismatch)
+            key = keys[position]
+            self._checked[key] = (models[key], findings.changes)
 
-    def job_for(self, fit: FitJob) -> "Job":
-        """A model of which no search is stored follows all the others."""
-        if id(fit.model) in self._checked:
-            changes = self._checked[id(fit.model)][1]
+    def adapted(self, job: FitJob) -> FitJob:
+        """The job under the journal's defaults. A model of which no search is stored follows the others."""
+        if id(job.model) in self._checked:
+            changes = self._checked[id(job.model)][1]
         else:
             changes = [change for _, each in self._checked.values() for change in each]
-        return Job(self._journal.with_stored_defaults(fit), changes, keeps_probes=_is_users_search(fit))
+        keeps_probes = _is_users_search(job)
+        job = self._with_stored_defaults(job)
+        return replace(job, changed_defaults=tuple(changes), keeps_probes=keeps_probes)
+
+    def _with_stored_defaults(self, job: FitJob) -> FitJob:
+        """`job`, with its model's parameters at the defaults that they had when the study began."""
+        if not self.journal.changed_defaults:
+            return job
+        model = clone(job.model)
+        for part in (model, *model.get_params().values()):
+            for (kind, parameter), change in self.journal.changed_defaults.items():
+                if type(part).__name__ == kind and same(plain(getattr(part, parameter)), change.present):
+                    part.set_params(**{parameter: as_argument(change.stored)})
+        return replace(job, model=model)
 
 
-@dataclass(frozen=True)
-class Job:
-    """A fit that has to run, with the defaults that the journal's searches had."""
-
-    fit: FitJob
-    changes: Sequence[Change] = ()
-    keeps_probes: bool = False
-
-
-def run_job(data: StudyData, job: Job) -> Entry:
-    observers = list(job.fit.observers)
-    keeper = _ProbeKeeper()
-    if job.changes:
-        observers.append(EarlierDefaults(list(job.changes)))
-    if job.keeps_probes:
-        observers.append(keeper)
-    return Entry(execute(data, replace(job.fit, observers=tuple(observers))), keeper.probes)
-
-
-class _ProbeKeeper:
-    def __init__(self) -> None:
-        self.probes: dict[str, list[Any]] | None = None
-
-    def __call__(self, generation: Generation) -> None:
-        if self.probes is None:
-            sample = sample_of(Population(generation.population, generation.population_fitness), PROBES)
-            self.probes = {"genomes": (sample.genomes * 1).tolist(), "fitness": sample.fitness.tolist()}
-
-
-def _check_model(data: StudyData, stored: list[tuple[FitJob, Entry]], tolerance: float | None) -> _Findings:
+def _check_model(
+    data: StudyData, stored: list[tuple[FitJob, FitResult]], tolerance: float | None
+) -> _Findings:
     """Evaluate genomes of its stored searches again. A user's code that no fitness runs needs a whole fit."""
     findings = _Findings()
-    fit, entry = stored[0]
-    searched = bool(entry.result.transcripts) and search_in(fit.model)[1] is not None
-    if searched:
-        lacks_probes = _is_users_search(fit) and entry.probes is None
+    job, result = stored[0]
+    unchecked = [job.model, *_stored_scorer(data)]
+    if result.search_logs and search_in(job.model)[1] is not None:
+        unchecked = _parts_beyond_search(data, job)
+        lacks_probes = _is_users_search(job) and result.probes is None
         for each in stored[: _FITS_WITHOUT_PROBES if lacks_probes else 1]:
             found = _check_search(data, *each, tolerance)
             if found.mismatch:
                 return found
             findings.changes += found.changes
-    unchecked = _parts_beyond_search(data, fit) if searched else _parts(data, fit)
-    if entry.result.status == "finished" and _holds_users_code(unchecked):
-        findings.mismatch = _check_answers(data, Job(fit, findings.changes), entry, tolerance)
+    if result.status == "finished" and holds_users_code(unchecked):
+        job = replace(job, changed_defaults=tuple(findings.changes))
+        findings.mismatch = _check_answers(data, job, result, tolerance)
     return findings
 
 
@@ -126,58 +115,64 @@ def _check_model(data: StudyData, stored: list[tuple[FitJob, Entry]], tolerance:
 class _SearchCheck(Preparer):
     """Looks at a fit's first search as soon as it is set up, and then ends the fit."""
 
-    entry: Entry
+    stored: FitResult
     tolerance: float | None
     findings: _Findings | None = None
 
     def prepare(self, search: Search) -> None:
-        transcript = self.entry.result.transcripts[0]
+        log = self.stored.search_logs[0]
         problem = search.problem
         # The study's settings are the same, so what differs here was left to a default.
         changes = [
             change
-            for change in changes_between(transcript.parameters, search.parameters)
+            for change in changes_between(log.parameters, search.parameters)
             if change.name.startswith(STRATEGY) or change.name in problem.decisions
         ]
         adopt(search, changes, {})
-        best_fitness = transcript.records[-1]["fitness_best_so_far"]
-        stored = Population(problem.genome_of(transcript.best)[None], np.array([best_fitness]))
-        if probes := self.entry.probes:
-            stored = stored + Population(problem.space.matrix(probes["genomes"]), np.array(probes["fitness"]))
-        self.findings = _Findings(
-            fitness_mismatch(search, stored, transcript.records, self.tolerance), changes
-        )
+        best_fitness = log.records[-1]["fitness_best_so_far"]
+        known = Population(problem.genome_of(log.best)[None], np.array([best_fitness]))
+        probes = self.stored.probes
+        if probes:
+            known = known + Population(problem.space.matrix(probes["genomes"]), np.array(probes["fitness"]))
+        self.findings = _Findings(fitness_mismatch(search, known, log.records, self.tolerance), changes)
         raise Pruned
 
 
-def _check_search(data: StudyData, fit: FitJob, entry: Entry, tolerance: float | None) -> _Findings:
-    check = _SearchCheck(entry, tolerance)
-    result = execute(data, replace(fit, observers=(check,)))
+def _check_search(data: StudyData, job: FitJob, stored: FitResult, tolerance: float | None) -> _Findings:
+    check = _SearchCheck(stored, tolerance)
+    result = execute(data, replace(job, observers=(check,)))
     if check.findings is None and tolerance != np.inf:
-        return _Findings(_now_fails(fit, result))
+        return _Findings(_now_fails(job, result))
     return check.findings or _Findings()
 
 
-def _check_answers(data: StudyData, job: Job, entry: Entry, tolerance: float | None) -> str | None:
-    stored = _answers(entry.result)
+def _check_answers(data: StudyData, job: FitJob, stored: FitResult, tolerance: float | None) -> str | None:
+    expected = _answers(stored)
     failures = []
+    attempts = count()
 
     def answer_again() -> Array:
-        result = run_job(data, job).result
+        result = execute(data, replace(job, attempt=next(attempts)))
         if result.status != "finished":
             failures.append(result)
         answers = _answers(result)
-        return answers if answers.shape == stored.shape else np.full(stored.shape, np.nan)
+        if answers.shape != expected.shape:
+            return np.full(expected.shape, np.nan)
+        return answers
 
-    spread = float(np.ptp(stored[np.abs(stored) < 1e100])) if len(stored) > 1 else 0.0
-    pair = mismatch(stored, answer_again, tolerance, spread=spread, samples=_SAMPLES_OF_NOISE)
-    if pair and failures:
-        return _now_fails(job.fit, failures[0])
-    return pair and f"the fit {job.fit.labels} gave {pair[0]:.8g} and now gives {pair[1]:.8g}"
+    spread = 0.0
+    if len(expected) > 1:
+        spread = float(np.ptp(expected[np.abs(expected) < 1e100]))
+    pair = mismatch(expected, answer_again, tolerance, spread=spread, samples=_SAMPLES_OF_NOISE)
+    if pair is None:
+        return None
+    if failures:
+        return _now_fails(job, failures[0])
+    return f"the fit {job.labels} gave {pair[0]:.8g} and now gives {pair[1]:.8g}"
 
 
-def _now_fails(fit: FitJob, result: FitResult) -> str:
-    return f"the fit {fit.labels} had finished, and now fails ({result.error})"
+def _now_fails(job: FitJob, result: FitResult) -> str:
+    return f"the fit {job.labels} had finished, and now fails ({result.error})"
 
 
 def _answers(result: FitResult) -> Array:
@@ -186,40 +181,23 @@ def _answers(result: FitResult) -> Array:
     return np.array([value for row in rows for value in row], dtype=float)
 
 
-def _is_users_search(fit: FitJob) -> bool:
-    search = search_in(fit.model)[1]
-    return search is not None and _holds_users_code(list(search.get_params().values()))
+def _is_users_search(job: FitJob) -> bool:
+    search = search_in(job.model)[1]
+    return search is not None and holds_users_code(search.get_params(deep=False))
 
 
-def _parts(data: StudyData, fit: FitJob) -> list[Any]:
-    return [fit.model, *fit.model.get_params().values(), *_stored_scorer(data)]
-
-
-def _parts_beyond_search(data: StudyData, fit: FitJob) -> list[Any]:
+def _parts_beyond_search(data: StudyData, job: FitJob) -> list[Any]:
     """The steps behind the search, and a scorer other than its own."""
-    prefix, search = search_in(fit.model)
+    prefix, search = search_in(job.model)
     parts = [each for each in _stored_scorer(data) if each is not getattr(search, "scoring", None)]
     if prefix:
-        names = [name for name, _ in fit.model.steps]
-        for _, step in fit.model.steps[names.index(prefix.removesuffix("__")) + 1 :]:
-            parts += [step, *(step.get_params().values() if hasattr(step, "get_params") else ())]
+        names = [name for name, _ in job.model.steps]
+        parts += job.model.steps[names.index(prefix.removesuffix("__")) + 1 :]
     return parts
 
 
 def _stored_scorer(data: StudyData) -> list[Any]:
     """The study's scorer, if the journal holds its scores. Of most, it holds only the predictions."""
-    needs_model = callable(data.scoring) and not hasattr(data.scoring, "_score_func")
-    return [data.scoring] if needs_model else []
-
-
-def _holds_users_code(value: Any) -> bool:
-    if isinstance(value, Mapping):
-        return _holds_users_code(list(value.values()))
-    if isinstance(value, list | tuple):
-        return any(map(_holds_users_code, value))
-    if isinstance(value, partial):
-        return _holds_users_code([value.func, value.args, value.keywords])
-    if hasattr(value, "_score_func"):  # made by `make_scorer`
-        return _holds_users_code(value._score_func)
-    module = getattr(value, "__module__", None) or type(value).__module__
-    return str(module).partition(".")[0] not in _KNOWN_PACKAGES
+    if callable(data.scoring) and not hasattr(data.scoring, "_score_func"):
+        return [data.scoring]
+    return []

@@ -1,17 +1,13 @@
-"""The one way in which studies run many fits: spread out, journalled, logged and shown."""
+"""The one way in which studies run many jobs: spread out, journalled, logged and shown."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from deap_fs._utils.plain import plain
 from deap_fs._utils.workers import Workers
-from deap_fs.studies.core.data import StudyData
-from deap_fs.studies.core.fits import FitJob, FitResult
-from deap_fs.studies.core.journal import Entry, Journal
-from deap_fs.studies.core.options import Options
-from deap_fs.studies.core.resuming import Job, Resumption, run_job
+from deap_fs.studies.core.jobs import Job, R, execute, result_of_error
+from deap_fs.studies.core.journal import Journal
+from deap_fs.studies.core.options import Options, Tracking
 from deap_fs.studies.core.study import Study
 from deap_fs.tracking.automatic import automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
@@ -21,109 +17,159 @@ from deap_fs.tracking.progress import Bar, SeriesBar
 S = TypeVar("S", bound=Study)
 
 
-@dataclass
+class Resumption:
+    """How jobs go on from a journal. This one trusts any journal whose settings match."""
+
+    def __init__(self, journal: Journal, workers: Workers) -> None:
+        self.journal = journal
+        self.workers = workers
+
+    def check(self, stored: Sequence[tuple[Any, Any]]) -> None:
+        """Raise if these pairs of a job and its stored result are not what the jobs would give today."""
+
+    def adapted(self, job: Any) -> Any:
+        """The job that runs in place of one that the journal lacks."""
+        return job
+
+
 class Runner:
-    data: StudyData
-    workers: Workers
-    bar: Bar
-    journal: Journal | None
-    log: MLflowLogger | None
-    parent: RunRecord | None
-    settings: dict[str, Any]
+    """Runs the jobs of one study. `running` makes it."""
 
-    def __post_init__(self) -> None:
-        self.resumption = Resumption(self.journal, self.workers) if self.journal else None
+    def __init__(self, settings: dict[str, Any], workers: Workers, bar: Bar) -> None:
+        self.settings = settings
+        self.workers = workers
+        self.bar = bar
+        self.resumption: Resumption | None = None
+        self.log: MLflowLogger | None = None
+        self.parent_run: RunRecord | None = None
 
-    def run(self, fits: Sequence[FitJob]) -> list[FitResult]:
-        """The outcome of each fit. One that fails is recorded, and the rest go on."""
-        results: dict[int, FitResult] = {}
-        for position, result in self._results(fits):
+    @property
+    def data(self) -> Any:
+        """What every job is given."""
+        return self.workers.shared
+
+    def run(self, jobs: Sequence[Job[R]]) -> list[R]:
+        """The result of each job. One that fails is recorded, and the rest go on."""
+        results: dict[int, R] = {}
+        for position, result in self._results(jobs):
             results[position] = result
-            self._track(fits[position], result)
+            self._track(jobs[position], result)
             self.bar.advance()
-        return [results[position] for position in range(len(fits))]
+        return [results[position] for position in range(len(jobs))]
 
-    def _results(self, fits: Sequence[FitJob]) -> Iterator[tuple[int, FitResult]]:
-        stored, retries = self._stored(fits)
+    def _results(self, jobs: Sequence[Job[R]]) -> Iterator[tuple[int, R]]:
+        """Each job's position and result, as they come."""
+        stored, has_failures = self._stored(jobs)
         spread = []
-        for position, fit in enumerate(fits):
+        for position, job in enumerate(jobs):
             if position in stored:
-                yield position, stored[position].result
-            elif fit.observers:
-                yield position, self._kept(fit, run_job(self.data, self._job(fit)))
+                yield position, stored[position]
+            elif job.runs_in_caller:
+                result = execute(self.data, self._adapted(job))
+                yield position, self._kept(job, result)
             else:
                 spread.append(position)
-        jobs = [self._job(fits[position]) for position in spread]
-        for number, entry in self.workers.each(run_job, jobs, may_kill=retries):
-            if isinstance(entry, Exception):
-                entry = Entry(FitResult("failed", f"{type(entry).__name__}: {entry}"))
-            yield spread[number], self._kept(fits[spread[number]], entry)
 
-    def _stored(self, fits: Sequence[FitJob]) -> tuple[dict[int, Entry], bool]:
-        """The checked entries of the fits that need not run again, and whether others had failed."""
-        if not (self.journal and self.resumption):
+        adapted = [self._adapted(jobs[position]) for position in spread]
+        for number, result in self.workers.each(execute, adapted, may_kill=has_failures):
+            job = jobs[spread[number]]
+            if isinstance(result, Exception):
+                result = result_of_error(job, result)
+            yield spread[number], self._kept(job, result)
+
+    def _stored(self, jobs: Sequence[Job[R]]) -> tuple[dict[int, R], bool]:
+        """The checked results of the jobs that need not run again, and whether others had failed."""
+        if self.resumption is None:
             return {}, False
-        entries = {position: entry for position, fit in enumerate(fits) if (entry := self.journal.read(fit))}
-        done = {position: entry for position, entry in entries.items() if entry.result.status != "failed"}
-        self.resumption.check((fits[position], entry) for position, entry in done.items())
-        return done, len(done) < len(entries)
+        results = enumerate(map(self.resumption.journal.read, jobs))
+        found = {position: result for position, result in results if result is not None}
+        done = {position: result for position, result in found.items() if result.status != "failed"}
+        self.resumption.check([(jobs[position], result) for position, result in done.items()])
+        return done, len(done) < len(found)
 
-    def _job(self, fit: FitJob) -> Job:
-        return self.resumption.job_for(fit) if self.resumption else Job(fit)
+    def _adapted(self, job: Job[R]) -> Job[R]:
+        if self.resumption:
+            job = self.resumption.adapted(job)
+        return job
 
-    def _kept(self, fit: FitJob, entry: Entry) -> FitResult:
-        if self.journal:
-            self.journal.write(fit, entry)
-        return entry.result
+    def _kept(self, job: Job[R], result: R) -> R:
+        if self.resumption:
+            self.resumption.journal.write(job, result)
+        return result
 
-    def _track(self, fit: FitJob, result: FitResult) -> None:
-        for number, transcript in enumerate(result.transcripts if self.log else ()):
-            assert self.log
-            key = f"{self.journal.key}-{self.journal.key_of(fit)}-{number}" if self.journal else None
-            self.log.log_transcript(
-                transcript, fit.labels, key=key, error=result.error if result.status == "failed" else None
-            )
+    def _track(self, job: Job[R], result: R) -> None:
+        if self.log is None:
+            return
+        error = result.error if result.status == "failed" else None
+        for number, search_log in enumerate(result.search_logs):
+            self.log.log_transcript(search_log, job.labels, key=self._run_key(job, number), error=error)
+
+    def _run_key(self, job: Job[R], number: int) -> str | None:
+        """Names a search's run in MLflow, so that a resumed study does not log it twice."""
+        if self.resumption is None:
+            return None
+        journal = self.resumption.journal
+        return f"{journal.key}-{journal.key_of(job)}-{number}"
 
     def conclude(self, study: S) -> S:
         """Log the study's table, figures and report to its parent run."""
         study.facts["settings"] = self.settings
-        if self.log and self.parent:
-            self.parent.add_metrics(study.headline())
+        if self.log and self.parent_run:
+            self.parent_run.add_metrics(study.headline())
             for name, content in study.artifacts().items():
-                self.parent.add_file(name, content)
-            study.run_id = self.log.id_of(self.parent)
+                self.parent_run.add_file(name, content)
+            study.run_id = self.log.id_of(self.parent_run)
         return study
 
 
 @contextmanager
 def running(
-    kind: str, data: StudyData, settings: dict[str, Any], fits: int, options: Options
+    kind: str,
+    data: Any,
+    settings: dict[str, Any],
+    count: int,
+    options: Options,
+    resumption: type[Resumption] = Resumption,
 ) -> Iterator[Runner]:
-    """`settings` and its labels decide the outcome of a fit; a checkpoint must match them."""
-    settings = {
-        "study": kind,
-        "data_fingerprint": data.fingerprint,
-        "scorer": plain(data.scoring),
-    } | settings
-    folder, tracking = options.get("checkpoint"), options.get("tracking")
-    journal = None if folder is None else Journal(folder, settings)
-    if journal:
+    """A runner for about `count` jobs, each of which is given `data`.
+
+    The `settings` and a job's labels together decide its result, so a checkpoint must match them.
+    """
+    settings = {"study": kind} | settings
+    folder = options.get("checkpoint")
+    journal = None
+    if folder is not None:
+        journal = Journal(folder, settings)
         settings = journal.settings
-    log = (
-        tracking if isinstance(tracking, MLflowLogger) else None if tracking is False else automatic_logger()
-    )
-    if log is None and tracking:
-        log = MLflowLogger()
+    log = _logger(options.get("tracking"))
+
     with ExitStack() as stack:
-        parent = (
-            stack.enter_context(log.parent_run(kind, settings, journal.key if journal else None))
-            if log
-            else None
-        )
+        parent_run = None
+        if log:
+            key = journal.key if journal else None
+            parent_run = stack.enter_context(log.parent_run(kind, settings, key))
         workers = Workers(data, options.get("n_jobs"), options.get("client"))
         stack.callback(workers.close)
-        shown = options.get("progress", True)
-        bar = (
-            shown.part(fits) if isinstance(shown, SeriesBar) else stack.enter_context(Bar(kind, fits, shown))
-        )
-        yield Runner(data, workers, bar, journal, log, parent, settings)
+        progress = options.get("progress", True)
+        if isinstance(progress, SeriesBar):
+            bar: Bar = progress.part(count)
+        else:
+            bar = stack.enter_context(Bar(kind, count, progress))
+
+        runner = Runner(settings, workers, bar)
+        runner.log = log
+        runner.parent_run = parent_run
+        if journal:
+            runner.resumption = resumption(journal, workers)
+        yield runner
+
+
+def _logger(tracking: Tracking) -> MLflowLogger | None:
+    if isinstance(tracking, MLflowLogger):
+        return tracking
+    if tracking is False:
+        return None
+    log = automatic_logger()
+    if log is None and tracking:
+        return MLflowLogger()
+    return log

@@ -4,29 +4,31 @@ import json
 import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.presenting import Presentable
 from deap_fs.studies.core.verdicts import baseline_lines, sample_lines, verdict_lines
 from deap_fs.validation.metrics import METRICS
 
+if TYPE_CHECKING:
+    from deap_fs.plots.page import Page
+
 FORMAT = 2
 STORED = "study.json"
-CURVES = ("evaluations", "elapsed_seconds", "fitness_best_so_far", "search_score", "diversity")
 
 
 @dataclass(eq=False)
 class Study(Presentable):
-    """
+    """The base of the results of studies.
+
     Attributes
     ----------
     table : DataFrame
-        A row for each fit.
+        A row for each job.
     curves : DataFrame
         A row for each generation of each search; `fit` is the row of `table`.
     facts : dict
@@ -42,6 +44,7 @@ class Study(Presentable):
 
     @property
     def scoring(self) -> str:
+        """The name of the metric. Higher scores are better."""
         return str(self.facts["scoring"])
 
     @property
@@ -65,7 +68,7 @@ class Study(Presentable):
         return dict(self.appraisal.get("baselines", {}))
 
     def baseline_scores(self) -> dict[str, float]:
-        """Those and chance, under the names that they have in MLflow and in JSON."""
+        """The scores of chance and of the baselines, under the names that they have in MLflow and in JSON."""
         scores = {"chance": self.chance_score} | self.baselines
         return {f"{name}_score": score for name, score in scores.items()}
 
@@ -88,16 +91,33 @@ class Study(Presentable):
             return texts
 
     def to_json(self) -> str:
+        """The tables and facts as JSON text. It is the file "study.json" of its MLflow run."""
         tables = {name: _typed(getattr(self, name)) for name in ("table", "curves")}
         return json.dumps({"format": FORMAT, "kind": self.kind, "facts": self.facts} | tables)
 
     def _trouble(self) -> list[str]:
         failed = self.table[self.table["status"] == "failed"]
-        return (
-            [f"{len(failed)} of {len(self.table)} fits failed. The first: {failed['error'].iloc[0]}"]
-            if len(failed)
-            else []
-        )
+        if failed.empty:
+            return []
+        return [f"{len(failed)} of {len(self.table)} fits failed. The first: {failed['error'].iloc[0]}"]
+
+    def _model_lines(self) -> list[str]:
+        model = self.facts.get("model")
+        if not model:  # a study of format 1 does not say
+            return []
+        return [f"The model is {model}."]
+
+    def _shown_page(self) -> "Page":
+        page = super()._shown_page()
+        caution = self.facts.get("caution")
+        if not caution:
+            return page
+        return replace(page, findings=[f"Caution: {caution}", *page.findings])
+
+
+def as_text(table: pd.DataFrame, index: bool = True) -> str:
+    """A table as a summary shows it."""
+    return str(table.to_string(index=index, float_format="{:.4g}".format, na_rep=""))
 
 
 def _typed(table: pd.DataFrame) -> dict[str, Any]:
@@ -111,51 +131,27 @@ def from_json(text: str | bytes, kinds: Sequence[type[Study]]) -> Study:
         raise ValueError(f"The study has format {stored['format']}, and needs a later deap_fs.")
     if stored["format"] == 1 and stored["kind"] == "assess":
         stored["facts"]["appraisal"] = _appraisal_of_format_1(stored["facts"])
-    table, curves = (
-        pd.DataFrame(
-            {name: pd.Series(column["values"], dtype=column["type"]) for name, column in stored[part].items()}
-        )
-        for part in ("table", "curves")
-    )
-    return {kind.kind: kind for kind in kinds}[stored["kind"]](table, curves, stored["facts"])
+    by_name = {kind.kind: kind for kind in kinds}
+    return by_name[stored["kind"]](_table(stored["table"]), _table(stored["curves"]), stored["facts"])
+
+
+def _table(typed: dict[str, Any]) -> pd.DataFrame:
+    columns = {name: pd.Series(column["values"], dtype=column["type"]) for name, column in typed.items()}
+    return pd.DataFrame(columns)
 
 
 def _appraisal_of_format_1(facts: dict[str, Any]) -> dict[str, Any]:
     """It had a margin for an interval, and neither chance nor verdicts."""
     score = facts["held_out_score"]
     name = facts["scoring"]
-    ceiling = 0.0 if name.startswith("neg_") else 1.0 if name in METRICS else np.inf
+    ceiling = np.inf
+    if name.startswith("neg_"):
+        ceiling = 0.0
+    elif name in METRICS:
+        ceiling = 1.0
     interval = [score - facts["margin"], float(np.minimum(score + facts["margin"], ceiling))]
     return {
         "interval": interval,
         "baselines": facts["baselines"],
         "baseline_errors": facts["baseline_errors"],
     }
-
-
-def tabulate(
-    fits: Sequence[FitJob], results: Sequence[FitResult], scores: dict[str, Any]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table and the curves. If no fit finished, raise with the first one's cause."""
-    if not any(result.status == "finished" for result in results):
-        raise ValueError(f"All {len(results)} fits failed. The first: {results[0].error}")
-    table = pd.DataFrame([fit.labels for fit in fits]).assign(**scores)
-    lasts = [[transcript.records[-1] for transcript in result.transcripts] for result in results]
-    table["search_score"] = [result.search_score for result in results]
-    table["search_fitness"] = [_mean([last["fitness_best_so_far"] for last in each]) for each in lasts]
-    table["size"] = [_mean(list(map(len, result.subsets))) for result in results]
-    table["evaluations"] = [sum(int(last["evaluations"]) for last in each) for each in lasts]
-    table["seed"] = [fit.seed for fit in fits]
-    for name in ("seconds", "status", "error"):
-        table[name] = [getattr(result, name) for result in results]
-    curves = [
-        (fit, search, *(record.get(name, np.nan) for name in CURVES))
-        for fit, result in enumerate(results)
-        for search, transcript in enumerate(result.transcripts)
-        for record in transcript.records
-    ]
-    return table, pd.DataFrame(curves, columns=["fit", "search", *CURVES])
-
-
-def _mean(values: list[float]) -> float:
-    return float(np.mean(values)) if values else np.nan

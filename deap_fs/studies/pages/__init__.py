@@ -1,1 +1,1 @@
-"""What each kind of study shows: its `page_of` makes the plain tables and the words for `report`."""
+"""The tables and pictures that the pages of several studies share."""

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from deap_fs.plots.courses import plot_bands
 from deap_fs.plots.picture import Picture
 
-_POINTS, _TIME = 101, "elapsed_seconds"
+_POINTS = 101
+_TIME = "elapsed_seconds"
 _FITNESS = "fitness_best_so_far", "best search fitness (optimistic)"
 #: The title, the column along x, the column along y, and its label.
 COURSES = {
@@ -51,9 +52,11 @@ def bands(curves: pd.DataFrame, names: pd.Series, along: str, measure: str) -> p
 
 def _band(courses: list[np.ndarray], in_time: bool) -> pd.DataFrame:
     starts, ends = np.array([steps[[0, -1]] for steps, _ in courses]).T
-    # In time, not to the slowest search, which is the one that had to compile.
-    end = np.quantile(ends, 0.75) if in_time else ends.max()
-    grid = np.unique((np.geomspace if in_time else np.linspace)(np.median(starts), end, _POINTS))
+    if in_time:
+        # The axis does not reach to the slowest search, which the machine's load may have held up.
+        grid = np.unique(np.geomspace(np.median(starts), np.quantile(ends, 0.75), _POINTS))
+    else:
+        grid = np.unique(np.linspace(np.median(starts), ends.max(), _POINTS))
     # A search that has not begun ranks last, and a quartile that falls among those is not drawn.
     held = [np.r_[-np.inf, values][np.searchsorted(steps, grid, "right")] for steps, values in courses]
     with np.errstate(invalid="ignore"):

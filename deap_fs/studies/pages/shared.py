@@ -38,9 +38,11 @@ def appendix(study: Study) -> list[Table]:
     fits = study.table.dropna(axis=1, how="all")
     if not fits["error"].str.len().any():
         fits = fits.drop(columns="error")
-    cut = f"The first {_MOST_FITS:,} of {len(fits):,}." if len(fits) > _MOST_FITS else ""
+    note = ""
+    if len(fits) > _MOST_FITS:
+        note = f"The first {_MOST_FITS:,} of {len(fits):,}."
     settings = [(name, str(value)) for name, value in study.facts.get("settings", {}).items()]
     return [
         Table("Settings", pd.DataFrame(settings, columns=["setting", "value"]), folded=True),
-        Table("Every fit", worded(fits.head(_MOST_FITS)), cut, folded=True),
+        Table("Every fit", worded(fits.head(_MOST_FITS)), note, folded=True),
     ]

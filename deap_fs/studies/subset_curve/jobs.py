@@ -2,7 +2,6 @@
 
 import pickle
 from dataclasses import dataclass
-from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.fitting import take_rows
 from deap_fs.problems.genes import genes_of
 from deap_fs.studies.core.choices import chosen_by
+from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.validation.columns import take_columns
@@ -34,16 +34,19 @@ class GivenOrder(BaseEstimator):
 
 @dataclass(frozen=True)
 class RankingJob(FitJob):
-    """Its outcome has a subset for each of the `steps`; or, if the measure "single" is set, only its own."""
+    """Its result has a subset for each of the `steps`; or, if the measure "single" is set, only its own."""
 
     steps: tuple[float, ...] = ()
     by_threshold: bool = False
 
     def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
-        last, count = final_step(model), data.columns.count
-        if (order := order_of(model, count)) is not None:
+        last = final_step(model)
+        count = data.columns.count
+        order = order_of(model, count)
+        front = getattr(last, "front_", None)
+        if order is not None:
             subsets = [order[:size] for size in self._sizes(model, count)]
-        elif (front := getattr(last, "front_", None)) is not None:
+        elif front is not None:
             one_each(last.support_, model, count)
             masks = front.masks[:, genes_of(data.columns, last.feature_groups, last.band_width)]
             # The best that is no larger; a front need not have every size.
@@ -63,7 +66,7 @@ class RankingJob(FitJob):
         importances = importances_of(model, count)
         if importances is None or not importances.max() >= 0:
             raise ValueError(f"thresholds need importances, which {type(final_step(model)).__name__} lacks.")
-        return [count_near_top(importances, share) for share in self.steps]
+        return [count_near_top(importances, step) for step in self.steps]
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,16 @@ class SubsetJob(FitJob):
     def inputs(self, data: StudyData, rows: Array) -> Data:
         mask = np.zeros(data.columns.count, dtype=bool)
         mask[list(self.columns)] = True
-        return take_rows(take_columns(data.columns.numbers if self.as_numbers else data.X, mask), rows)
+        X = data.columns.numbers if self.as_numbers else data.X
+        return take_rows(take_columns(X, mask), rows)
 
     def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
-        respondent, X, started = self.respondent(data), self.inputs(data, self.test), perf_counter()
-        response = respondent.respond(model, X, self.test)
-        result.measures = {"test_seconds": perf_counter() - started, "model_bytes": _bytes_of(model)}
+        scoring = self.own_scoring(data)
+        X = self.inputs(data, self.test)
+        started = working_time()
+        response = scoring.respond(model, X, self.test)
+        result.measures["test_seconds"] = working_time() - started
+        result.measures["model_bytes"] = _bytes_of(model)
         result.response = response.astype(float).tolist()
 
 

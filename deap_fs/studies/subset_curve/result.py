@@ -3,29 +3,54 @@
 import numpy as np
 import pandas as pd
 
+from deap_fs.plots.page import Page
 from deap_fs.studies.core.models import FROZEN
 from deap_fs.studies.core.statistics import corrected_error, margin
-from deap_fs.studies.core.study import Study
+from deap_fs.studies.core.study import Study, as_text
 
 KEYS = ["ranking", "model", "step"]
 COSTS = ["seconds", "test_seconds", "model_bytes"]
 
 
 class SubsetCurve(Study):
-    """What `subset_curve` found. Its table has a row for each ranking, model, step, repeat and fold.
+    """The scores of models against the number of features, as `subset_curve` returns them.
 
     `step` is the size or threshold that was asked for, and NaN for a selector's own subset. `size` is the
     number of features that the fit had. `repeat_score` is that of the whole cross-validation it is part of.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each ranking, model, step, repeat and fold.
+    curves : DataFrame
+        It has no rows. The searches of the rankings are logged to MLflow.
+    facts : dict
+        The settings, and the findings that do not fit a table.
+    run_id : str or None
+        The study's parent run in MLflow, if it was logged.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X = np.random.default_rng(0).normal(size=(60, 4))
+    >>> y = X[:, 2] > 0
+    >>> models = {"bayes": GaussianNB()}
+    >>> curve = fs.subset_curve([2, 0, 1], models, X, y, sizes=[1, 3], cv=2, random_state=0, tracking=False)
+    >>> curve.frequencies["x2"].tolist()
+    [1.0, 1.0]
     """
 
     kind = "curve"
 
     @property
     def means(self) -> pd.DataFrame:
-        """For each ranking, model and step: the mean size and held-out score, the `margin` of its 95%
-        interval, and the median training time, testing time and pickled size. A failed fit makes a score NaN.
+        """The mean size and held-out score for each ranking, model and step.
+
+        It also has the `margin` of the score's 95% interval, and the median training time, testing time and
+        pickled size. A failed fit makes a score NaN.
         """
-        points, overlap = self.table.groupby(KEYS, sort=False, dropna=False), self.facts["overlap"]
+        points = self.table.groupby(KEYS, sort=False, dropna=False)
+        overlap = self.facts["overlap"]
 
         def half_width(scores: pd.Series) -> float:
             known = scores.dropna().to_numpy()
@@ -37,8 +62,8 @@ class SubsetCurve(Study):
             margin=("held_out_score", half_width),
             repeats=("repeat", "nunique"),
         )
-        if intervals := self.facts.get("intervals"):  # format 1 had only the folds' scores
-            low, high = np.transpose(intervals)
+        if self.facts.get("intervals"):  # format 1 had only the folds' scores
+            low, high = np.transpose(self.facts["intervals"])
             means["margin"] = np.maximum(means["held_out_score"] - low, high - means["held_out_score"])
         costs = self.table[COSTS].where(self.table["status"] == "finished", axis=0)
         medians = self.table[KEYS].join(costs).groupby(KEYS, sort=False, dropna=False).median()
@@ -56,7 +81,7 @@ class SubsetCurve(Study):
 
     @property
     def frequencies(self) -> pd.DataFrame:
-        """For each ranking and step, the share of the folds in which each feature was used."""
+        """For each ranking and step, the fraction of the folds in which each feature was used."""
         index = pd.MultiIndex.from_tuples(
             [(each["ranking"], each["step"]) for each in self.facts["used"]], names=["ranking", "step"]
         )
@@ -66,14 +91,15 @@ class SubsetCurve(Study):
     def hardest_rows(self) -> pd.DataFrame:
         """Each held-out row's target and `error` over all the fits, the largest first.
 
-        The error is the share of misses, or the mean absolute error. The models count equally.
+        The error is the fraction of misses, or the mean absolute error. The models count equally.
         """
-        if not (rows := self.facts["rows"]):
+        if not self.facts["rows"]:
             raise ValueError("Errors are kept for one target only, under a score that reads `predict`.")
-        table = pd.DataFrame(rows).set_index("row").dropna(subset="error")
+        table = pd.DataFrame(self.facts["rows"]).set_index("row").dropna(subset="error")
         return table.sort_values("error", ascending=False, kind="stable")
 
     def headline(self) -> dict[str, float]:
+        """The figures that its MLflow run shows."""
         return {
             f"{measure}.{row['ranking']}.{row['model']}": row[column]
             for _, row in self.best.iterrows()
@@ -81,12 +107,15 @@ class SubsetCurve(Study):
         } | self.baseline_scores()
 
     def summary(self) -> str:
+        """The findings in plain words."""
         first, *rest = self.findings()
-        best = self.best if self.facts["along"] == "threshold" else self.best.drop(columns="step")
-        best = best.rename(columns={"step": "threshold"})
-        return "\n".join([first, best.to_string(index=False, float_format="{:.4g}".format, na_rep=""), *rest])
+        best = self.best.rename(columns={"step": "threshold"})
+        if self.facts["along"] != "threshold":
+            best = best.drop(columns="threshold")
+        return "\n".join([first, as_text(best, index=False), *rest])
 
     def findings(self) -> list[str]:
+        """The lines of the summary, without its table."""
         lines = [
             f"Each model's best length by held-out {self.scoring}, with the ranking fitted inside each fold.",
             "These scores chose the lengths, so they are a little optimistic. Those on the curve are not.",
@@ -95,3 +124,9 @@ class SubsetCurve(Study):
             lines[0] = f"Each model's best length by held-out {self.scoring}."
             lines.append(FROZEN.format("; ".join(self.facts["frozen"])))
         return lines + self._beside("The highest score") + self._trouble()
+
+    def _page(self) -> Page:
+        from deap_fs.studies.subset_curve.page import page_of
+
+        hardest_rows = self.hardest_rows if self.facts["rows"] else None
+        return page_of(self, self.findings(), self.means, self.best, hardest_rows)

@@ -1,5 +1,6 @@
 """The page of a sweep."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,12 @@ from deap_fs.plots.comparisons import plot_paired
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.parameters import plot_effects, plot_heat_map
 from deap_fs.plots.picture import Picture
+from deap_fs.studies.core.study import Study
 from deap_fs.studies.pages.courses import course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
-from deap_fs.studies.sweep.run import Sweep
 
-_LEADERS, _MOST_CANDIDATES = 5, 200
+_LEADERS = 5
+_MOST_CANDIDATES = 200
 #: Fitness is not comparable across penalties.
 _COURSES = {
     "convergence": ("Convergence of the leaders", "evaluations", "search_score", "search score (optimistic)"),
@@ -23,15 +25,18 @@ _COURSES = {
 }
 
 
-def page_of(study: Sweep) -> Page:
-    ranking, short = study.ranking, _short_names(study.parameters)
-    effects = study.effects.assign(parameter=lambda rows: rows["parameter"].map(short))
-    cut = f" The first {_MOST_CANDIDATES} of {len(ranking):,}." if len(ranking) > _MOST_CANDIDATES else ""
+def page_of(study: Study, ranking: pd.DataFrame, levels: pd.DataFrame, effects: pd.DataFrame) -> Page:
+    short = _short_names(list(levels))
+    heat_map = partial(_heat_map, ranking, levels, effects, f"validation {study.scoring}")
+    effects = effects.assign(parameter=effects["parameter"].map(short))
+    note = "Those whose every repeat finished, best first. The deviation is over the repeats."
+    if len(ranking) > _MOST_CANDIDATES:
+        note += f" The first {_MOST_CANDIDATES} of {len(ranking):,}."
     tables = [
         Table(
             "Candidates",
             worded(ranking.head(_MOST_CANDIDATES).reset_index()).rename(columns=short),
-            f"Those whose every repeat finished, best first. The deviation is over the repeats.{cut}",
+            note,
         ),
         Table("Effects", worded(effects), folded=True),
     ]
@@ -49,23 +54,29 @@ def page_of(study: Sweep) -> Page:
     findings = study.summary().splitlines()
     for name in sorted(short, key=len, reverse=True):
         findings = [finding.replace(name, short[name]) for finding in findings]
-    return Page("Sweep of settings", findings, tables + appendix(study), _pictures(study, effects), method)
+    pictures = _pictures(study, ranking, effects, heat_map)
+    return Page("Sweep of settings", findings, tables + appendix(study), pictures, method)
 
 
 def _short_names(parameters: list[str]) -> dict[str, str]:
     """Without the path to each, where that leaves them distinct."""
     lasts = [name.rpartition("__")[2] for name in parameters]
-    return {
-        name: last if lasts.count(last) == 1 else name for name, last in zip(parameters, lasts, strict=True)
+    names = {name: name for name in parameters}
+    return names | {
+        name: last for name, last in zip(parameters, lasts, strict=True) if lasts.count(last) == 1
     }
 
 
-def _pictures(study: Sweep, effects: pd.DataFrame) -> dict[str, Picture]:
-    pictures, score = {}, f"validation {study.scoring}"
-    if len(study.parameters) > 1:
+def _pictures(
+    study: Study, ranking: pd.DataFrame, effects: pd.DataFrame, heat_map: Callable[..., Axes]
+) -> dict[str, Picture]:
+    pictures = {}
+    score = f"validation {study.scoring}"
+    parameters = study.facts["parameters"]
+    if len(parameters) > 1:
         pictures["heat_map"] = Picture(
             "Validation scores",
-            partial(_heat_map, study),
+            heat_map,
             "The two parameters with the largest effects, averaged over any others. Grey has no candidate.",
             rows=max(12, effects["parameter"].value_counts().max() + 4),
         )
@@ -73,9 +84,9 @@ def _pictures(study: Sweep, effects: pd.DataFrame) -> dict[str, Picture]:
         "The effect of each parameter",
         partial(plot_effects, effects, xlabel=f"{score}, less the mean of all"),
         "How far the candidates with each value lie from the mean of all candidates.",
-        rows=len(effects) + len(study.parameters),
+        rows=len(effects) + len(parameters),
     )
-    leaders = study.ranking.head(_LEADERS)
+    leaders = ranking.head(_LEADERS)
     names = pd.Series({number: f"candidate {number}" for number in leaders.index})
     fits = pd.concat([study.table[study.table["candidate"] == number] for number in leaders.index])
     scores = fits.pivot(index="repeat", columns="candidate", values="validation_score")[leaders.index]
@@ -93,10 +104,18 @@ def _pictures(study: Sweep, effects: pd.DataFrame) -> dict[str, Picture]:
     return pictures | course_pictures(study.curves, fits["candidate"].map(names), _COURSES)
 
 
-def _heat_map(study: Sweep, ax: Axes, rows: str | None = None, columns: str | None = None) -> Axes:
-    short, levels = _short_names(study.parameters), study.levels
+def _heat_map(
+    ranking: pd.DataFrame,
+    levels: pd.DataFrame,
+    effects: pd.DataFrame,
+    label: str,
+    ax: Axes,
+    rows: str | None = None,
+    columns: str | None = None,
+) -> Axes:
+    short = _short_names(list(levels))
     known = {name: name for name in short} | {last: name for name, last in short.items()}
-    spans = study.effects.groupby("parameter", sort=False)["effect"].agg(np.ptp)
+    spans = effects.groupby("parameter", sort=False)["effect"].agg(np.ptp)
     given = [name and check_choice("A parameter of the heat map", name, known) for name in (rows, columns)]
     if given[0] and given[0] == given[1]:
         raise ValueError("A heat map needs two different parameters.")
@@ -104,6 +123,6 @@ def _heat_map(study: Sweep, ax: Axes, rows: str | None = None, columns: str | No
         name for name in spans.sort_values(ascending=False, kind="stable").index if name not in given
     )
     keys = [levels[name or next(strongest)] for name in given]
-    grid = study.ranking["validation_score"].groupby(keys, observed=True).mean().unstack()
+    grid = ranking["validation_score"].groupby(keys, observed=True).mean().unstack()
     grid = grid.sort_index().sort_index(axis=1).rename_axis(index=short, columns=short)
-    return plot_heat_map(grid, ax, f"validation {study.scoring}")
+    return plot_heat_map(grid, ax, label)

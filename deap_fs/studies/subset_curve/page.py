@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import pandas as pd
+
 from deap_fs.plots.curves import plot_subset_curve
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.picture import Picture
+from deap_fs.studies.core.study import Study
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
-from deap_fs.studies.subset_curve.result import SubsetCurve
 
 _HARDEST = 20
 #: The title, the column of `means`, and its label.
@@ -17,19 +19,26 @@ _COSTS = {
 }
 
 
-def page_of(study: SubsetCurve) -> Page:
-    means, along, score = study.means, study.facts["along"], f"held-out {study.scoring}"
+def page_of(
+    study: Study,
+    findings: list[str],
+    means: pd.DataFrame,
+    best: pd.DataFrame,
+    hardest_rows: pd.DataFrame | None,
+) -> Page:
+    along = study.facts["along"]
+    score = f"held-out {study.scoring}"
     step = {"step": "threshold" if along == "threshold" else "features asked for"}
     tables = [
         Table(
             "Best lengths",
-            worded(study.best).rename(columns=step),
+            worded(best).rename(columns=step),
             "The 95% interval reaches at most the margin from the score.",
         )
     ]
-    if study.facts["rows"]:
+    if hardest_rows is not None:
         note = "The share of misses, or the mean absolute error, over all the models and subsets."
-        tables.append(Table("The hardest rows", study.hardest_rows.head(_HARDEST).reset_index(), note))
+        tables.append(Table("The hardest rows", hardest_rows.head(_HARDEST).reset_index(), note))
     tables.append(Table("Every point", worded(means).rename(columns=step), folded=True))
 
     def picture(
@@ -54,4 +63,4 @@ def page_of(study: SubsetCurve) -> Page:
         "a slow one may have had fewer repeats of them.",
         *appraisal_method(study),
     ]
-    return Page("Subset curve", study.findings(), tables + appendix(study), pictures, method)
+    return Page("Subset curve", findings, tables + appendix(study), pictures, method)

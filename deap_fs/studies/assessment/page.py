@@ -8,7 +8,7 @@ from deap_fs.plots.comparisons import plot_paired
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.picture import Picture
 from deap_fs.plots.subsets import NAMED, plot_frequencies, plot_frequency_profile
-from deap_fs.studies.assessment import Assessment
+from deap_fs.studies.core.study import Study
 from deap_fs.studies.core.verdicts import BASELINES
 from deap_fs.studies.pages.courses import course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method
@@ -18,17 +18,18 @@ _MOST_FEATURES = 500
 _MOST_NAMED = 30
 
 
-def page_of(study: Assessment) -> Page:
-    frequencies = study.frequencies
+def page_of(study: Study, frequencies: pd.Series) -> Page:
     chosen = frequencies[frequencies > 0].sort_values(ascending=False, kind="stable")
-    cut = f" The first {_MOST_FEATURES} are listed." if len(chosen) > _MOST_FEATURES else ""
+    note = f"{len(chosen):,} of {len(frequencies):,} features were chosen at least once."
+    if len(chosen) > _MOST_FEATURES:
+        note += f" The first {_MOST_FEATURES} are listed."
     features = Table(
         "Features chosen in the outer folds",
         chosen.head(_MOST_FEATURES).rename_axis("feature").reset_index(),
-        f"{len(chosen):,} of {len(frequencies):,} features were chosen at least once.{cut}",
+        note,
         folded=True,
     )
-    scored = "pooled and scored together" if study.pooled else "scored fold by fold"
+    scored = "pooled and scored together" if study.facts["pooled"] else "scored fold by fold"
     method = [
         f"Nested cross-validation: the whole search was repeated on the training rows of each of "
         f"{len(study.table)} outer folds. The predictions for the rows left out were {scored} by "
@@ -43,15 +44,18 @@ def page_of(study: Assessment) -> Page:
         )
     findings = study.summary().splitlines()
     tables = [features, *appendix(study)]
-    if selected := study.facts.get("selected"):
+    selected = study.facts.get("selected")
+    if selected:
         findings.insert(0, _answer(selected, len(frequencies)))
         tables.insert(0, _chosen(selected, frequencies))
-    return Page("Held-out assessment", findings, tables, _pictures(study), method)
+    return Page("Held-out assessment", findings, tables, _pictures(study, frequencies), method)
 
 
 def _answer(selected: list[str], total: int) -> str:
-    rest = f", and {len(selected) - _MOST_NAMED:,} more" if len(selected) > _MOST_NAMED else ""
-    return f"Selected {len(selected):,} of {total:,} features: {', '.join(selected[:_MOST_NAMED])}{rest}"
+    names = ", ".join(selected[:_MOST_NAMED])
+    if len(selected) > _MOST_NAMED:
+        names += f", and {len(selected) - _MOST_NAMED:,} more"
+    return f"Selected {len(selected):,} of {total:,} features: {names}"
 
 
 def _chosen(selected: list[str], frequencies: pd.Series) -> Table:
@@ -60,12 +64,12 @@ def _chosen(selected: list[str], frequencies: pd.Series) -> Table:
     return Table("The chosen features", frame.rename_axis("feature").reset_index(), note)
 
 
-def _pictures(study: Assessment) -> dict[str, Picture]:
-    pictures, frequencies = {}, study.frequencies
+def _pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
+    pictures = {}
     names = {"held_out": "With the search"} | {name: BASELINES[name][0] for name in study.baselines}
     scores = pd.DataFrame({label: study.table[f"{name}_score"] for name, label in names.items()})
     if scores.notna().any(axis=None):  # a fold of one row may have no score of its own
-        overall = pd.Series([study.held_out_score, *study.baselines.values()], scores.columns)
+        overall = pd.Series([study.facts["held_out_score"], *study.baselines.values()], scores.columns)
         pictures["paired"] = Picture(
             "Held-out scores",
             partial(plot_paired, scores, means=overall, xlabel=f"held-out {study.scoring}"),

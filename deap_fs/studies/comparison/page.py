@@ -2,22 +2,25 @@
 
 from functools import partial
 
+import pandas as pd
+
 from deap_fs.plots.comparisons import plot_differences, plot_paired
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.picture import Picture
 from deap_fs.plots.subsets import plot_score_size
-from deap_fs.studies.comparison import Comparison
 from deap_fs.studies.core.statistics import ALPHA
-from deap_fs.studies.pages.courses import course_pictures
+from deap_fs.studies.core.study import Study
+from deap_fs.studies.pages.courses import COURSES, course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
 
 
-def page_of(study: Comparison) -> Page:
-    tests = study.tests
+def page_of(
+    study: Study, findings: list[str], means: pd.DataFrame, tests: pd.DataFrame, paired: pd.DataFrame
+) -> Page:
     is_main = tests["measure"] == "held_out_score"
     others = tests[~is_main].assign(measure=lambda rows: rows["measure"].str.replace("_", " "))
     tables = [
-        Table("Means", worded(study.means.reset_index()), f"The score is {study.scoring}; higher is better."),
+        Table("Means", worded(means.reset_index()), f"The score is {study.scoring}; higher is better."),
         Table(
             "Paired tests of the held-out score",
             worded(tests[is_main].drop(columns="measure")),
@@ -38,12 +41,13 @@ def page_of(study: Comparison) -> Page:
         "optimises better, and not which predicts better.",
         *appraisal_method(study),
     ]
-    return Page(
-        "Comparison of strategies", study.findings(), tables + appendix(study), _pictures(study), method
-    )
+    pictures = _pictures(study, means, tests[is_main], paired)
+    return Page("Comparison of strategies", findings, tables + appendix(study), pictures, method)
 
 
-def _pictures(study: Comparison) -> dict[str, Picture]:
+def _pictures(
+    study: Study, means: pd.DataFrame, tests: pd.DataFrame, paired: pd.DataFrame
+) -> dict[str, Picture]:
     score = f"held-out {study.scoring}"
     finished = study.table[study.table["status"] == "finished"]
     # One order gives a strategy one colour everywhere. Those without a search, and so a curve, come last.
@@ -56,22 +60,25 @@ def _pictures(study: Comparison) -> dict[str, Picture]:
             "Held-out scores",
             partial(
                 plot_paired,
-                study.paired().reindex(columns=order),
-                means=study.means["held_out_score"],
+                paired.reindex(columns=order),
+                means=means["held_out_score"],
                 xlabel=score,
             ),
             "A dot for each split, joined across the strategies. The bar is the mean.",
             rows=3 * len(order),
         )
     }
-    if len(tests := study.tests[study.tests["measure"] == "held_out_score"]):
+    if len(tests):
         pictures["differences"] = Picture(
             "Paired differences",
             partial(plot_differences, tests, xlabel=f"difference in {score}", alpha=ALPHA),
             "The mean difference and its 95% interval. A filled dot is significant after Holm's correction.",
             rows=len(tests) + 2,
         )
-    pictures |= course_pictures(study.curves, fits["strategy"])
+    courses = COURSES
+    if len(study.facts.get("fitness_groups", [])) > 1:  # their fitness does not belong on one axis
+        courses = {"diversity": COURSES["diversity"]}
+    pictures |= course_pictures(study.curves, fits["strategy"], courses)
     if fits["size"].notna().any():
         points = fits.rename(columns={"strategy": "name", "held_out_score": "score"})
         pictures["score_size"] = Picture(

@@ -1,0 +1,1 @@
+"""The held-out score of a model that searches."""

@@ -1,0 +1,223 @@
+"""Nested cross-validation of a model that searches, with baselines to hold it against."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import PredefinedSplit
+
+from deap_fs._utils.arrays import Array
+from deap_fs._utils.checks import check_int
+from deap_fs._utils.plain import plain
+from deap_fs._utils.typing import (
+    ClientLike,
+    CVLike,
+    Estimator,
+    PathLike,
+    RandomStateLike,
+    ScoringLike,
+    TableLike,
+    TargetLike,
+)
+from deap_fs.estimators.subset_search import stability
+from deap_fs.evolution.generation import Observer
+from deap_fs.studies.assessment.result import Assessment
+from deap_fs.studies.core.appraisal import Tested, appraise, baseline_fits, tested_baselines
+from deap_fs.studies.core.baselines import relatives_of, standard_baselines
+from deap_fs.studies.core.chance import chance_score
+from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
+from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.design import described, listed, name_of_model, searching
+from deap_fs.studies.core.fit_runner import running_fits
+from deap_fs.studies.core.fits import FitJob, FitResult, own_scores, scores_of
+from deap_fs.studies.core.options import Options, Progress, Tracking
+from deap_fs.studies.core.permutations import permutation
+from deap_fs.studies.core.seeds import fit_seed, seeded_study
+from deap_fs.studies.core.splits import Splitting
+from deap_fs.studies.core.tabulating import curves_of, table_of
+from deap_fs.validation.folds import Folds
+from deap_fs.validation.scoring import Scoring
+
+
+def assess(
+    model: Estimator,
+    X: TableLike,
+    y: TargetLike,
+    cv: CVLike = 5,
+    groups: TargetLike | None = None,
+    random_state: RandomStateLike = None,
+    *,
+    scoring: ScoringLike | None = None,
+    permutations: int = 0,
+    observers: Iterable[Observer] = (),
+    n_jobs: int | None = None,
+    client: ClientLike | None = None,
+    checkpoint: PathLike | None = None,
+    tracking: Tracking = None,
+    progress: Progress = True,
+) -> Assessment:
+    """Nested cross-validation: repeat the whole search on each training fold, and score the rows left out.
+
+    The model is fitted exactly as it is given, so the score holds for the model that its own `fit` makes.
+
+    Parameters
+    ----------
+    model : estimator
+        A selector, a committee or an evolved network, alone or as a step of a pipeline.
+    X : array-like or DataFrame of shape (rows, features)
+        The features.
+    y : array-like of shape (rows,) or (rows, targets)
+        The target.
+    cv : int, splitter or iterable of splits, default=5
+        The outer folds, made as for `FeatureSubset`. Pass a repeated splitter to repeat them. If the model's
+        own folds follow the order of time, so does a number of outer folds, and a `cv` that shuffles raises
+        `ValueError`.
+    groups : array-like of shape (rows,), optional
+        Rows with the same label stay together, in the outer folds and in those of the searches.
+    random_state : int or Generator, optional
+        The seed of the folds, and of each part of the model that has no seed. By default it is a new one.
+    scoring : str or callable, optional
+        The metric of the held-out rows. By default it is that of the search.
+    permutations : int, default=0
+        How often to do it all again with shuffled targets, for `p_value`.
+    observers : iterable of callable, default=()
+        They are shown each generation of the model's searches, which then run in this process.
+    n_jobs : int, optional
+        The number of fits that run at once, in processes; -1 uses all cores. By default there is one.
+    client : distributed.Client or str, optional
+        A Dask client, or the address of a scheduler, to run the fits on in place of `n_jobs`.
+    checkpoint : str or path, optional
+        A folder for the finished fits. If the study is started again, it runs only the missing fits and the
+        failed ones. Other data, settings or objectives raise `ValueError`.
+    tracking : bool or MLflowLogger, optional
+        Whether to log the study to MLflow, as a parent run with a child run for each search. By default it
+        logs only if `autolog` is on.
+    progress : bool, default=True
+        Whether to show a progress bar, if standard error is a terminal.
+
+    Returns
+    -------
+    Assessment
+        The held-out score with its interval, the baselines, and how often each feature was chosen.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X = np.random.default_rng(0).normal(size=(60, 4))
+    >>> y = X[:, 2] > 0
+    >>> model = fs.EvolutionarySelector(GaussianNB(), budget=15, cv=2)
+    >>> study = fs.assess(model, X, y, cv=2, random_state=0)
+    >>> study.held_out_score > study.chance_score
+    True
+    """
+    searching(model)
+    options = Options(
+        n_jobs=n_jobs, client=client, checkpoint=checkpoint, tracking=tracking, progress=progress
+    )
+    with seeded_study(random_state, options, model, cv, scoring) as seed:
+        data = StudyData(model, X, y, groups, scoring)
+        cv = listed(cv)
+        splitting = Splitting.of(data, [model], options)
+        folds = splitting.folds(cv, seed)
+        scoring_name = plain(data.scoring_on(folds).name)
+        baselines = relatives_of(model) | standard_baselines(data, folds.ordered, model)
+        shuffles = _shuffles(splitting, cv, folds, check_int("permutations", permutations, 0), seed)
+
+        own_jobs = _jobs(model, folds, seed, {}, observers=tuple(observers))
+        baseline_jobs = baseline_fits(baselines, folds, seed)
+        jobs = own_jobs + baseline_jobs
+        for number, (order, each) in enumerate(shuffles):
+            jobs += _jobs(model, each, seed, {"shuffle": number}, order=order, is_baseline=True)
+        settings = described(model) | splitting.settings()
+        settings |= {"scoring": scoring_name, "folds_fingerprint": folds.fingerprint, "random_state": seed}
+
+        with running_fits("assess", data, settings, len(jobs), options) as runner:
+            results = iter(runner.run(jobs))
+            own = Tested.of(data, model, folds, list(islice(results, len(own_jobs))))
+            rivals = tested_baselines(data, baselines, folds, list(islice(results, len(baseline_jobs))))
+            study = _assessment(data, own_jobs, own, rivals)
+            study.facts["permutation_scores"] = [
+                _shuffled_score(data, order, each, list(islice(results, len(each))))
+                for order, each in shuffles
+            ]
+            return runner.conclude(study)
+
+
+def _assessment(data: StudyData, jobs: list[FitJob], own: Tested, rivals: dict[str, Tested]) -> Assessment:
+    tested = {"held_out": own} | rivals
+    by_fold = {f"{name}_score": each.estimate.by_fold for name, each in tested.items()}
+    table = table_of(jobs, own.results, by_fold)
+    if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
+        table["held_out_score"] = own_scores(data, jobs, own.results)
+    scoring = data.scoring_on(own.folds)
+    facts = {
+        "model": name_of_model(data.model),
+        "scoring": plain(scoring.name),
+        "pooled": scoring.pooled,
+        "search_scoring": _search_scoring(own.results) or plain(scoring.name),
+        "held_out_score": own.estimate.score,
+        "appraisal": appraise(data, own, rivals),
+        "errors": _errors(data, own.folds, tested) if scoring.method == "predict" else {},
+    }
+    return Assessment(table, curves_of(own.results), facts | _agreement(own.results, data))
+
+
+def _jobs(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[FitJob]:
+    return [
+        FitJob(labels | {"fold": fold}, model, *split, fit_seed(seed, fold), **rest)
+        for fold, split in enumerate(folds)
+    ]
+
+
+def _shuffles(
+    splitting: Splitting, cv: Any, folds: Folds, count: int, seed: int
+) -> list[tuple[Array, Folds]]:
+    """Each permutation with folds of its own, since those of the true target are stratified by it."""
+    is_fixed = isinstance(cv, PredefinedSplit) or not (isinstance(cv, Integral) or hasattr(cv, "split"))
+    target = splitting.data.target
+    orders = [permutation(target, folds, is_fixed, fit_seed(seed, number, 2)) for number in range(count)]
+    return [(order, splitting.folds(cv, seed, order)) for order in orders]
+
+
+def _shuffled_score(data: StudyData, order: Array, folds: Folds, results: list[FitResult]) -> float:
+    with suppress(ValueError):  # no fold of this shuffle can carry the metric
+        return scores_of(data.scoring_on(folds, order), results)[0]
+    return np.nan
+
+
+def _search_scoring(results: Sequence[FitResult]) -> str | None:
+    """The metric that the searches report. A network's goes by its task."""
+    logs = [log for result in results for log in result.search_logs]
+    if not logs:
+        return None
+    settings = logs[0].parameters
+    usual = "accuracy" if settings.get("task") == "classification" else "r2"
+    return str(settings.get("scoring") or usual)
+
+
+def _errors(data: StudyData, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
+    if data.target.classes is None:
+        metric = "neg_root_mean_squared_error"
+        perfect = 0
+    else:
+        metric = "accuracy"
+        perfect = 1
+    scoring = Scoring(data.model, metric, data.target, folds)
+    scores = {name: scores_of(scoring, each.results)[0] for name, each in tested.items()}
+    scores["chance"] = chance_score(data, scoring, None)
+    return {name: perfect - score for name, score in scores.items()}
+
+
+def _agreement(results: Sequence[FitResult], data: StudyData) -> dict[str, Any]:
+    names, supports = supports_of(results, data.columns.names)
+    if not len(supports):
+        return {"features": [], "frequencies": [], "stability": np.nan}
+    return {
+        "features": names,
+        "frequencies": supports.mean(axis=0).tolist(),
+        "stability": stability(supports[:, free_among(results, names)]),
+        "spectrum": spectrum_of(data.columns) if names == data.columns.names else None,
+    }

@@ -1,0 +1,1 @@
+"""Any models side by side on the same folds."""
