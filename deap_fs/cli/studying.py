@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
     from deap_fs.studies.core.study import Study
     from deap_fs.tables.dataset import Dataset
+    from deap_fs.tracking.mlflow.logger import MLflowLogger
 
 
 def study_options(repeats: int, test_size: float) -> options.Decorator:
@@ -66,6 +67,15 @@ def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]
 def appraised(study: "Study", reading: "Reading") -> dict[str, Any]:
     """The keys of `--json` that go with any held-out score."""
     return {"validation": study.validation, "caution": reading.caution()} | study.baseline_scores()
+
+
+def keep_caution(study: "Study", reading: "Reading", log: "MLflowLogger | None") -> None:
+    """Put the reading's caution, if it has one, in the study's report and in its stored copy."""
+    from deap_fs.studies.core.study import STORED
+
+    study.facts["caution"] = reading.caution()
+    if log and study.facts["caution"]:
+        log.log_artifact(STORED, study.to_json())
 
 
 def records(table: Any) -> Any:

@@ -10,7 +10,14 @@ from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import make_searcher
-from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
+from deap_fs.cli.studying import (
+    appraised,
+    checked_report,
+    keep_caution,
+    records,
+    study_arguments,
+    study_options,
+)
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
@@ -58,6 +65,7 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
                     progress=bar,
                     **arguments,
                 )
+                keep_caution(study, reading, log)
             lines += [name] if len(files) > 1 else []
             lines += study.summary().splitlines()
             lines += cautions(reading.caution())

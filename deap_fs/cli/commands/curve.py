@@ -11,7 +11,7 @@ from deap_fs.cli.commands.filter import FILTERS, make_filters, ordering
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import folds_of, model_of
-from deap_fs.cli.studying import appraised, records
+from deap_fs.cli.studying import appraised, keep_caution, records
 
 _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
 
@@ -90,6 +90,7 @@ def curve(file: Path, **given: Any) -> None:
             tracking=log or False,
             **{name: given[name] for name in ("thresholds", "repeats", "scoring", "checkpoint")},
         )
+        keep_caution(study, reading, log)
     if given["as_json"]:
         tables = {"best": records(study.best), "means": records(study.means)}
         print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study, reading) | tables)

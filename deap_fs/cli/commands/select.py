@@ -93,6 +93,7 @@ def run_selection(
                 checkpoint=reading.assessment_in(folder, selector.budget),
             )
         assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
+        assessment.facts["caution"] = caution
         assessment.facts["selected"] = selected = used_features(selector)
         scores = {"held_out_score": assessment.held_out_score} | assessment.baseline_scores()
         if log:

@@ -10,7 +10,14 @@ from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import flag_of, make_searcher, was_given
-from deap_fs.cli.studying import appraised, checked_report, records, study_arguments, study_options
+from deap_fs.cli.studying import (
+    appraised,
+    checked_report,
+    keep_caution,
+    records,
+    study_arguments,
+    study_options,
+)
 
 
 @click.command(cls=Configurable)
@@ -44,6 +51,7 @@ def sweep(file: Path, **given: Any) -> None:
             tracking=log or False,
             **study_arguments(dataset, given),
         )
+        keep_caution(study, reading, log)
 
     if given["as_json"]:
         facts = {name: study.facts[name] for name in ("scoring", "best_params", "held_out_rows")}
