@@ -9,10 +9,10 @@ import pytest
 from own_strategies import PBIL, simple_loop
 from samples import classes
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from test_study_running import client  # noqa: F401
 
 import deap_fs as fs
@@ -128,7 +128,7 @@ def test_search_fitness_is_tested_only_within_one_fitness_function():
         "same": {"strategy": "pso", "penalty": 0.01},
         "dear": {"penalty": 0.9},
         "f1": {"scoring": "f1_macro"},
-        "knn": {"estimator": KNeighborsClassifier()},
+        "dummy": {"estimator": DummyClassifier()},
         "smooth": {"estimator__var_smoothing": 0.5},
         "first": {"penalty": lambda masks: 0.0 * masks.sum(axis=1)},
         "second": {"penalty": lambda masks: 0.1 * masks.sum(axis=1)},
@@ -138,7 +138,7 @@ def test_search_fitness_is_tested_only_within_one_fitness_function():
     (pair,) = tests.loc[["search_fitness"], ["first", "second"]].to_numpy()
     assert set(pair) == {"ga", "same"}
     assert len(tests.loc["held_out_score"]) == 28
-    assert "The model is GaussianNB or KNeighborsClassifier." in study.summary()
+    assert "The model is GaussianNB or DummyClassifier." in study.summary()
 
 
 class Jittery(GaussianNB):
