@@ -30,7 +30,7 @@ def selector(strategy="ga", estimator=None, budget=40, **settings):
 
 
 def timeless(study):
-    return study.table.drop(columns=["seconds", "test_seconds"], errors="ignore")
+    return study.table.drop(columns=["seconds", "test_seconds", "model_bytes"], errors="ignore")
 
 
 def logged_horizons(folder):
