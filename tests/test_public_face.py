@@ -22,22 +22,8 @@ REFERENCE = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "docs" 
 PUBLIC = REFERENCE.public_names()
 #: Parameters whose default is a string, and which take any string.
 FREE_TEXT = {"name", "label", "title", "xlabel", "ylabel", "metric", "scoring", "measure", "rescue_dir"}
-#: Unfinished names. See what is missing with `pytest tests/test_public_face.py --runxfail -k NAME`.
-TO_DO = """
-assess Assessment BitIndividual compare compare_models Comparison Context CorrelationFilter Crossover
-EvolvedMLPClassifier EvolvedMLPRegressor FixedEpochMLPClassifier
-FixedEpochMLPRegressor Front Generation ImportanceFilter ISBPSO load load_study load_tecator
-ModelComparison Move Mutation ObjectiveFront PeakFilter Population rank
-Ranking RealIndividual save Selection steps.local_search steps.replace_duplicates
-steps.restart_if_stalled steps.screen steps.track_best steps.track_recent subset_curve
-SubsetCurve sweep Sweep TableCells TargetScaler
-TiedNeighborsClassifier TiedNeighborsRegressor TunedPLSRegression
-""".split()  # noqa: SIM905
 
-every_public_name = pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[pytest.mark.xfail] * (name in TO_DO)) for name in PUBLIC],
-)
+every_public_name = pytest.mark.parametrize("name", PUBLIC)
 
 
 def own_docstring(thing):
