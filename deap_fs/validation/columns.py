@@ -17,6 +17,8 @@ from deap_fs._utils.fingerprint import fingerprint
 from deap_fs.validation.target import Target
 
 _BLOCK_CELLS = 2_000_000
+#: Two to a smaller power than this, and its inverse, are ordinary floats.
+_FINITE_EXPONENT = 1000
 
 
 class Columns:
@@ -178,12 +180,19 @@ def in_unit_range(table: Data) -> Data:
         scaled = table.copy()
         scaled.data = np.ldexp(table.data, -exponents.repeat(np.diff(table.indptr)))
         return scaled
-    return np.ldexp(table, -np.frexp(np.fmax.reduce(np.abs(table), axis=0))[1])
+    exponents = np.frexp(np.fmax.reduce(np.abs(table), axis=0))[1]
+    if np.abs(exponents).max() < _FINITE_EXPONENT:
+        return table * np.ldexp(1.0, -exponents)  # the same result in a fraction of the time
+    return np.ldexp(table, -exponents)
 
 
 def _centred(table: Array) -> Array:
     """In the unit range, less each column's mean, and 0 where a cell is missing."""
     table = in_unit_range(table)
+    means = table.mean(axis=0)
+    if not np.isnan(means).any():
+        table -= means
+        return table
     known = ~np.isnan(table)
     means = table.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
     return np.where(known, table - means, 0.0)
