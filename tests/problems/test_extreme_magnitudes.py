@@ -192,12 +192,12 @@ def test_the_steps_of_real_vectors_agree_with_numpy_at_any_magnitude():
         with np.errstate(all="ignore"):
             gaps = first - second
             expected = first + (0.5 * np.roll(gaps, 1, axis=0) - 0.25 * gaps)
-        real_steps.cross(first, second, 0.5, 0.25)
+        real_steps.cross(first, second, gaps[-1].copy(), 0.5, 0.25)
         np.testing.assert_array_equal(first, expected)
 
         speeds = np.zeros((4, 5))
         draws = rng.choice([0.0, np.nextafter(1, 0)], (4, real_steps.DRAWS))
-        real_steps.steer(second, speeds, bests, bests, draws, limits, 0.7, 1.5, 1.5, 0.5)
+        real_steps.steer(second, speeds, bests, bests, bests, draws, limits, 0.7, 1.5, 1.5, 0.5)
         assert not (np.abs(speeds) > limits).any()
 
         nudged = np.zeros((4, 5))
