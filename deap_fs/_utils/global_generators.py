@@ -1,9 +1,12 @@
 """Python's `random` and `numpy.random`, from which DEAP's code and the user's may draw."""
 
 import random
+import runpy
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,8 @@ import numpy as np
 
 #: Threads share the generators, so runs that seed them take turns.
 _turn = RLock()
+#: These draw from `random` in Dask's background threads, for example at each heartbeat of a worker.
+_DASK_MODULES = ("dask.sizeof", "distributed.utils_comm", "distributed.comm.core", "distributed.scheduler")
 
 
 def global_states() -> list[Any]:
@@ -48,7 +53,15 @@ def seeded_globally(seed: int) -> Iterator[None]:
 @contextmanager
 def seeded_without_waiting(seed: int) -> Iterator[None]:
     """The same for a block that waits for other threads, which may need their own turn."""
+    _give_dask_its_own_generator()
     with global_states_kept():
         random.seed(seed)
         np.random.seed(seed % 2**32)
         yield
+
+
+def _give_dask_its_own_generator() -> None:
+    """Otherwise Dask takes numbers out of a seeded run at any moment, and the run does not repeat."""
+    for module in filter(None, map(sys.modules.get, _DASK_MODULES)):
+        if vars(module).get("random") is random:
+            vars(module)["random"] = SimpleNamespace(**runpy.run_module("random"))

@@ -13,6 +13,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.naive_bayes import GaussianNB
+from stored import cases, unpacked
 from test_study_running import client  # noqa: F401
 
 import deap_fs as fs
@@ -72,6 +73,18 @@ def test_own_algorithms_run_on_a_cluster_and_are_logged_by_name(client, store):
     assert {run.data.params.get("strategy") for run in store.runs()} >= {"PBIL", "Loop"}
 
 
+def test_dasks_own_draws_do_not_disturb_a_seeded_loop():
+    from dask.sizeof import sizeof
+
+    def disturbed(toolbox):
+        assert sizeof(list(range(100)))  # as a worker's heartbeat does, from another thread
+        simple_loop(toolbox)
+
+    loops = {"quiet": fs.Loop(simple_loop), "disturbed": fs.Loop(disturbed)}
+    table = timeless(fs.compare(selector(), loops, X, y, 2, baselines=False, **QUIET)).set_index("strategy")
+    assert table.loc["quiet"].to_numpy().tolist() == table.loc["disturbed"].to_numpy().tolist()
+
+
 def test_loops_of_one_name_are_told_apart():
     loops = [fs.Loop(lambda toolbox: simple_loop(toolbox)), fs.Loop(lambda toolbox: simple_loop(toolbox))]
     assert fs.sweep(selector(), {"strategy": loops}, X, y, 1, **QUIET).table["strategy"].nunique() == 2
@@ -115,6 +128,12 @@ def test_a_sweep_sets_horizons_and_assesses_the_model_that_the_user_gets():
         (8, 2),
         (winner.population_size, winner.horizon or 60),
     }
+
+
+def test_a_journal_of_the_release_keeps_its_horizon_for_new_fits():
+    folder = unpacked("studies", "sweep")
+    cases.studies()["sweep"](folder, repeats=3)
+    assert logged_horizons(folder) == {(4, 60), (6, 60)}
 
 
 def test_assess_leaves_the_horizon_as_the_user_gets_it():
