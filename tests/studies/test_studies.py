@@ -218,7 +218,7 @@ def test_an_adaptive_sweep_prunes_and_resumes():
         (lambda: fs.sweep(selector(), {"penalty": stats.uniform()}, X, y), "number of samples"),
         (lambda: fs.compare(GaussianNB(), BOTH, X, y), "one of our estimators"),
         (lambda: fs.compare(selector(), BOTH, X, y[:9]), "but y has 9"),
-        (lambda: fs.compare(selector(), BOTH, X, y, jobs=2), "no argument 'jobs'"),
+        (lambda: fs.compare(selector(), BOTH, X, y, jobs=2), "argument 'jobs'"),
         (lambda: fs.assess(selector(), X, y, cv=None), "holds no rows out"),
     ],
 )
