@@ -14,7 +14,9 @@ class Configurable(click.Command):
     """Takes a TOML file in first place as it does after `--config`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, ["--config", *args] if args and args[0].endswith(".toml") else args)
+        if args and args[0].endswith(".toml"):
+            args = ["--config", *args]
+        return super().parse_args(ctx, args)
 
 
 def _load(context: click.Context, own: click.Parameter, path: Path | None) -> Path | None:
@@ -42,14 +44,21 @@ def _as_typed(option: click.Parameter, value: Any, folder: Path) -> Any:
     def text(item: Any) -> str:
         if isinstance(option.type, click.Path):
             return str(folder / Path(str(item)).expanduser())
-        return ",".join(map(str, item)) if isinstance(item, list) else str(item)
+        if isinstance(item, list):
+            return ",".join(map(str, item))
+        return str(item)
 
     if not (option.multiple or option.nargs < 0):
         return text(value)
-    items = list(value.items()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    if isinstance(value, dict):
+        if option.nargs > 1:
+            return list(value.items())
+        return [f"{name}={text(item)}" for name, item in value.items()]
+    if not isinstance(value, list):
+        value = [value]
     if option.nargs > 1:
-        return items
-    return [f"{item[0]}={text(item[1])}" if isinstance(value, dict) else text(item) for item in items]
+        return value
+    return [text(item) for item in value]
 
 
 config = click.option(

@@ -22,7 +22,8 @@ MODELS = {
 #: These compare the features or the target with a fixed number: a smoothing, a margin or a least gap.
 _WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
 #: A column has many ties if this fraction of its cells repeat a value for at least the fourth time.
-_TIED_FRACTION, _REPEATS = 0.1, 4
+_TIED_FRACTION = 0.1
+_REPEATS = 4
 
 
 def make_model(name: str, dataset: "Dataset", is_stored: Callable[[Any], bool] | None = None) -> Any:
@@ -42,8 +43,10 @@ def make_model(name: str, dataset: "Dataset", is_stored: Callable[[Any], bool] |
     model = resolve_name(kind)()
     if name == "pls" and dataset.ordered:
         model.set_params(cv=fs.OrderedFolds())  # outside a search, its own folds choose the components
-    if is_stored and is_stored(plain := prepared(model, dataset, scaled)):
-        return plain
+    if is_stored:
+        plain = prepared(model, dataset, scaled)
+        if is_stored(plain):
+            return plain
     if name == "knn" and _has_many_ties(dataset.X):
         model = fs.TiedNeighborsClassifier() if classify else fs.TiedNeighborsRegressor()
     if name in _WITH_THRESHOLDS and not classify:

@@ -17,8 +17,11 @@ def named(texts: Iterable[str], flag: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in texts:
         match = re.fullmatch(r"(.+?)=(.*)", text, re.DOTALL)
-        is_named = match and match[1].count("(") <= match[1].count(")")
-        name, value = (match[1].strip(), match[2]) if match and is_named else (text, text)
+        name = text
+        value = text
+        if match and match[1].count("(") <= match[1].count(")"):
+            name = match[1].strip()
+            value = match[2]
         if name in found:
             raise ValueError(f"{flag} has {name!r} twice.")
         found[name] = value

@@ -23,7 +23,9 @@ def printable(*lines: str) -> str:
 
 def cautions(caution: str | None) -> list[str]:
     """The line that stands beside scores which a checkpoint's folds may flatter."""
-    return [f"Caution: {caution}"] if caution else []
+    if caution:
+        return [f"Caution: {caution}"]
+    return []
 
 
 def print_json(facts: dict[str, Any]) -> None:
@@ -43,7 +45,9 @@ class Report:
     """The HTML file that a command was asked for, if any. It is checked before the work, and again after."""
 
     def __init__(self, path: Path | None, force: bool, *inputs: Path) -> None:
-        self.path, self._force, self._inputs = path, force, inputs
+        self.path = path
+        self._force = force
+        self._inputs = inputs
         if path:
             check_output(path, force, *inputs)
 

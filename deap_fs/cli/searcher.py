@@ -20,17 +20,27 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     """A selector, a committee, or a pipeline that ends in an evolved network, with `settings` as they are."""
     import deap_fs as fs
 
-    is_network, is_classifier = given["model"] == NETWORK, dataset.task == "classification"
-    for name in options.names(options.subsets if is_network else options.network):
+    is_network = given["model"] == NETWORK
+    is_classifier = dataset.task == "classification"
+    if is_network:
+        own_options = options.network
+        other_options = options.subsets
+        cv_name = "readout_cv"
+    else:
+        own_options = options.subsets
+        other_options = options.network
+        cv_name = "cv"
+    for name in options.names(other_options):
         if was_given(name):
             raise ValueError(f"{flag_of(name)} has no effect with --model {given['model']}.")
     # What the user leaves out is left to the estimator, whose defaults differ for subsets and networks.
-    names = ["budget", "penalty", *options.names(options.network if is_network else options.subsets)]
+    names = ["budget", "penalty", *options.names(own_options)]
     settings |= {name: given[name] for name in names if was_given(name)}
     if was_given("folds"):
-        settings["readout_cv" if is_network else "cv"] = given["folds"]
+        settings[cv_name] = given["folds"]
     if dataset.ordered and not is_network:
-        settings["cv"] = folds_of(dataset, settings.get("cv", 3 if given.get("committee") else 5))
+        default_folds = 3 if given.get("committee") else 5
+        settings["cv"] = folds_of(dataset, settings.get("cv", default_folds))
     if is_network:
         kind = fs.EvolvedMLPClassifier if is_classifier else fs.EvolvedMLPRegressor
         return prepared(kind(shuffle=not dataset.ordered, **settings), dataset, scaled=False)
@@ -52,7 +62,9 @@ def folds_of(dataset: "Dataset", count: int) -> Any:
     """The `cv` for so many folds of this table."""
     import deap_fs as fs
 
-    return fs.OrderedFolds(count) if dataset.ordered else count
+    if dataset.ordered:
+        return fs.OrderedFolds(count)
+    return count
 
 
 def used_features(model: Any) -> list[str]:
@@ -63,7 +75,9 @@ def used_features(model: Any) -> list[str]:
     names = model.feature_names_in_
     if isinstance(model, SubsetCommittee):
         return list(names[model.supports_.any(axis=0)])
-    return list(names[model.support_] if isinstance(model, EvolutionarySelector) else names)
+    if isinstance(model, EvolutionarySelector):
+        return list(names[model.support_])
+    return list(names)
 
 
 def was_given(name: str) -> bool:
@@ -77,10 +91,10 @@ def flag_of(name: str) -> str:
 def _constraints(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
     """The selector's constraints, from columns typed as for `--target`."""
     column = dataset.feature
+    feature_groups = [[column(text) for text in group] for group in csv.reader(given["feature_groups"])]
     return {
         "required": [column(text) for text in given["required"]],
         "excluded": [column(text) for text in given["excluded"]],
-        "feature_groups": [[column(text) for text in group] for group in csv.reader(given["feature_groups"])]
-        or None,
+        "feature_groups": feature_groups or None,
         "costs": {column(text): cost for text, cost in given["costs"]} or None,
     }

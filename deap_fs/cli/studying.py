@@ -64,7 +64,7 @@ def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]
     }
 
 
-def appraised(study: "Study", reading: "Reading") -> dict[str, Any]:
+def held_out_facts(study: "Study", reading: "Reading") -> dict[str, Any]:
     """The keys of `--json` that go with any held-out score."""
     return {"validation": study.validation, "caution": reading.caution()} | study.baseline_scores()
 

@@ -19,8 +19,10 @@ def _spelled(name: str, help: str, **meanings: str) -> Any:
 
 
 def _header(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
-    if text is None or text.lower() == "none":
-        return None if text is None else NO_HEADER
+    if text is None:
+        return None
+    if text.lower() == "none":
+        return NO_HEADER
     if not text.isdecimal() or not int(text):
         raise click.BadParameter(f"it is a row's number, from 1, or none; got {text!r}.")
     return int(text)
@@ -40,11 +42,13 @@ def _columns(name: str, help: str) -> Any:
 
 def _only_value(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
     if len(set(values)) > 1:
-        advice = " Run the command once for each, and give the others to --drop." * (
-            parameter.name == "target"
-        )
+        advice = ""
+        if parameter.name == "target":
+            advice = " Run the command once for each, and give the others to --drop."
         raise click.UsageError(f"{parameter.opts[0]} takes one value, but got {listed(values)}.{advice}")
-    return values[0] if values else None
+    if values:
+        return values[0]
+    return None
 
 
 def _once(name: str, callback: Any = None, **settings: Any) -> Any:
@@ -52,7 +56,9 @@ def _once(name: str, callback: Any = None, **settings: Any) -> Any:
 
     def checked(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> Any:
         value = _only_value(context, parameter, values)
-        return callback(context, parameter, value) if callback else value
+        if callback:
+            return callback(context, parameter, value)
+        return value
 
     return click.option(name, multiple=True, callback=checked, **settings)
 

@@ -31,12 +31,15 @@ class Outputs:
     def __init__(
         self, source: Path, named: dict[str, Path | None], force: bool, *others: Path | None
     ) -> None:
-        self._source, self._named, self._force = source, named, force
-        self._stem = Path(source.stem if source.suffix.lower() == ".gz" else source.name).stem
+        self._source = source
+        self._named = named
+        self._force = force
+        self._stem = source.stem
+        if source.suffix.lower() == ".gz":
+            self._stem = Path(source.stem).stem
         paths = self._free()
-        if len({path.resolve() for path in [*paths, *filter(None, others)]}) < len(paths) + sum(
-            map(bool, others)
-        ):
+        written = [*paths, *filter(None, others)]
+        if len({path.resolve() for path in written}) < len(written):
             raise ValueError("Two of the files to write have the same name.")
         for path in paths:
             folder = next(each for each in path.resolve().parents if each.exists())
@@ -54,9 +57,8 @@ class Outputs:
         return [path or defaults[ending] for ending, path in self._named.items()]
 
     def _is_taken(self, path: Path) -> bool:
-        return os.path.lexists(path) and not (
-            self._force and path.is_file() and not path.samefile(self._source)
-        )
+        may_overwrite = self._force and path.is_file() and not path.samefile(self._source)
+        return os.path.lexists(path) and not may_overwrite
 
     def claim(self) -> list[Path]:
         """The names to write now. Each is held by an empty file, against a command that runs beside this.
@@ -96,19 +98,21 @@ def as_csv(columns: Columns, shown: Callable[[str], str] = str) -> str:
     """`columns` are pairs of a heading and values. NaN is an empty cell."""
     from deap_fs.tracking.mlflow.formats import as_cell
 
-    def cells(heading: str, values: Iterable[Any]) -> Sequence[str]:
-        return [
-            _number(each) if isinstance(each, float) else shown(as_cell(str(each)))
-            for each in (heading, *values)
-        ]
+    def cell(value: Any) -> str:
+        if isinstance(value, float):
+            return _number(value)
+        return shown(as_cell(str(value)))
 
+    cells = [[cell(value) for value in (heading, *values)] for heading, values in columns]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*(cells(*each) for each in columns), strict=True))
+    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
     return text.getvalue()
 
 
 def _number(value: float) -> str:
-    return "" if value != value else str(value).removesuffix(".0")
+    if value != value:
+        return ""
+    return str(value).removesuffix(".0")
 
 
 def reduced(dataset: "Dataset", features: Sequence[str]) -> Columns:
@@ -144,8 +148,10 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
     model = deepcopy(model)
     if isinstance(model, Pipeline):
         pipelines = [model]
+    elif hasattr(model, "estimators_"):
+        pipelines = model.estimators_
     else:
-        pipelines = model.estimators_ if hasattr(model, "estimators_") else [model.estimator_]
+        pipelines = [model.estimator_]
     for pipeline in pipelines:
         columns = getattr(pipeline, "feature_names_in_", range(pipeline.n_features_in_))
         step = TableCells(missing, table["categories"]).fit(pd.DataFrame(columns=columns))
@@ -155,5 +161,6 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
 
 def write_csv(path: Path, columns: Columns) -> None:
     text = as_csv(columns)
+    encoding = "ascii" if text.isascii() else "utf-8-sig"  # Excel needs the byte order mark
     with atomic_write(path) as file:
-        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))  # Excel needs the mark
+        file.write(text.encode(encoding))

@@ -26,17 +26,20 @@ _INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 def classify(texts: pa.Array, missing: Sequence[str] = ()) -> tuple[Array, Array]:
     """The kind and the value of each trimmed text. The value is NaN unless it is a number."""
     is_plain = _mask(pc.match_substring_regex(texts, _PLAIN))
-    kinds, values = np.empty(len(texts), np.uint8), np.empty(len(texts))
+    kinds = np.empty(len(texts), np.uint8)
+    values = np.empty(len(texts))
     kinds[is_plain], values[is_plain] = _plain(texts.filter(is_plain))
     rest = texts.filter(~is_plain).dictionary_encode()
     if len(rest):
         own_kinds, own_values = zip(*map(_other, rest.dictionary.to_pylist()), strict=True)
         places = rest.indices.to_numpy()
-        kinds[~is_plain], values[~is_plain] = np.take(own_kinds, places), np.take(own_values, places)
+        kinds[~is_plain] = np.take(own_kinds, places)
+        values[~is_plain] = np.take(own_values, places)
     if missing:
         codes = pa.array(missing, texts.type)
         is_missing = _mask(pc.is_in(texts, codes)) | np.isin(values, classify(codes)[1])
-        kinds[is_missing], values[is_missing] = MISSING, np.nan
+        kinds[is_missing] = MISSING
+        values[is_missing] = np.nan
     return kinds, values
 
 
@@ -56,8 +59,10 @@ def _plain(texts: pa.Array) -> tuple[Array, Array]:
 
 
 def _other(text: str) -> tuple[int, float]:
-    if not text or text in _MISSING:
-        return (MISSING if text else EMPTY), np.nan
+    if not text:
+        return EMPTY, np.nan
+    if text in _MISSING:
+        return MISSING, np.nan
     if not text.isascii():  # wide digits, narrow spaces and the true minus; but not 10², which would be 102
         text = re.sub(r"[\s\uff01-\uff5e]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = text.replace("−", "-")

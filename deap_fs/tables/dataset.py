@@ -53,7 +53,8 @@ class Dataset:
 def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = None) -> Dataset:
     roles = roles or Roles()
     table = Table(path, form or Form(), [roles.target] if roles.target else [])
-    names, notes = table.names, table.notes
+    names = table.names
+    notes = table.notes
     group = None if roles.group is None else table.find(roles.group)
     file_uses = uses_of(table)
     uses = _uses(table, roles, file_uses, group)
@@ -74,8 +75,10 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
 
     for use in (Use.IDENTIFIER, Use.DATE, Use.EMPTY):
         if unused := [names[column] for column in uses if uses[column] is use]:
-            advice = " --numeric or --categorical makes a feature of one." * (use is Use.IDENTIFIER)
-            notes.append(f"Left out as {use.value}: {listed(unused)}.{advice}")
+            note = f"Left out as {use.value}: {listed(unused)}."
+            if use is Use.IDENTIFIER:
+                note += " --numeric or --categorical makes a feature of one."
+            notes.append(note)
     X = _features(table, uses, rows)
 
     outcome = Outcome(y, task == CLASSIFICATION)
@@ -95,7 +98,9 @@ def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = Non
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
     missing = tuple(table.form.missing)
     dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing)
-    return dataset if found.order is None else in_order(dataset, found.order)
+    if found.order is None:
+        return dataset
+    return in_order(dataset, found.order)
 
 
 def in_order(dataset: Dataset, order: Array) -> Dataset:
@@ -110,7 +115,8 @@ def _uses(table: Table, roles: Roles, file_uses: dict[int, Use], group: int | No
     seen = {} if group is None else {group: "group"}
     for option, columns in given.items():
         for column in columns:
-            if (other := seen.setdefault(column, option)) != option and (other, option) != ("group", "drop"):
+            other = seen.setdefault(column, option)
+            if other != option and (other, option) != ("group", "drop"):
                 raise ValueError(f"{quoted(table.names[column])} is given to both --{other} and --{option}.")
     uses = file_uses | dict.fromkeys(given["numeric"], Use.NUMBERS)
     uses |= dict.fromkeys(given["categorical"], Use.CATEGORIES)
@@ -120,7 +126,9 @@ def _uses(table: Table, roles: Roles, file_uses: dict[int, Use], group: int | No
 def _target(table: Table, roles: Roles, uses: dict[int, Use]) -> int:
     if len(table.names) < 2:
         raise ValueError(f"{table.path} has only one column. If it should have more, give --delimiter.")
-    column = max(uses, default=max(table.names)) if roles.target is None else table.find(roles.target)
+    column = max(uses, default=max(table.names))
+    if roles.target is not None:
+        column = table.find(roles.target)
     name = quoted(table.names[column])
     if column not in uses:
         raise ValueError(f"The target {name} is also given to --drop or --group.")
@@ -141,9 +149,9 @@ def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:
     numeric = [column for column in used if uses[column] is Use.NUMBERS]
     values = table.numbers(numeric, _advice(table, numeric))
     _point_out_code(values, table.notes)
-    X = pd.DataFrame(
-        values if rows.all() else values[rows], columns=[names[column] for column in numeric], copy=False
-    )
+    if not rows.all():
+        values = values[rows]
+    X = pd.DataFrame(values, columns=[names[column] for column in numeric], copy=False)
     if texts := {names[column]: table.text(column) for column in used if uses[column] is Use.CATEGORIES}:
         X = pd.concat([X, _frame(texts, rows)], axis=1)[[names[column] for column in used]]
     return X
@@ -171,7 +179,8 @@ def _point_out_code(values: Array, notes: list[str]) -> None:
         others = np.fmin.reduce(np.where(is_code, np.nan, columns))
         if ((is_code.sum(axis=0) > 1) & (others > code / 4)).any():
             note = f"{code:g} stands out in several rows. If it means no value, give --missing {code:g}."
-            notes += [note] * (note not in notes)
+            if note not in notes:
+                notes.append(note)
             return
 
 
@@ -182,7 +191,9 @@ def _advice(table: Table, numeric: list[int]) -> str:
     if column is not None and run_together(table, column):
         return f"{advice}. If the cells are wrongly divided, give --delimiter"
     is_axis = column == min(table.names) and len(table) > len(table.names)
-    return f"{advice}. If each sample is a column, give --transpose" if is_axis else advice
+    if is_axis:
+        return f"{advice}. If each sample is a column, give --transpose"
+    return advice
 
 
 def _frame(texts: dict[str, pd.Series], rows: Array) -> pd.DataFrame:

@@ -19,12 +19,16 @@ from deap_fs.tables.settings import Form
 
 #: A table of numbers has too few letters to tell one old code page from another.
 _CHARSETS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
-_HEAD_BYTES, _BATCH_CELLS = 2**21, 200_000
-_SAMPLE_LINES, _SAMPLE_WIDTH = 60, 1000
+_HEAD_BYTES = 2**21
+_BATCH_CELLS = 200_000
+_SAMPLE_LINES = 60
+_SAMPLE_WIDTH = 1000
 
 
 def open_bytes(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path)
+    return path.open("rb")
 
 
 def charset_of(data: bytes, form: Form) -> str:
@@ -38,7 +42,9 @@ def charset_of(data: bytes, form: Form) -> str:
 
 def charset_notes(charset: str, form: Form) -> tuple[str, ...]:
     is_guess = "1252" in charset and not form.charset
-    return ("Read the text as Windows-1252. If names look wrong, give --charset.",) * is_guess
+    if is_guess:
+        return ("Read the text as Windows-1252. If names look wrong, give --charset.",)
+    return ()
 
 
 def read_delimited(path: Path, form: Form) -> Grid:
@@ -49,7 +55,8 @@ def read_delimited(path: Path, form: Form) -> Grid:
         if len(head) == _HEAD_BYTES and path.is_file():
             _check_size(start, delimiter, path.stat().st_size / getattr(file, "fileobj", file).tell())
         data = head + file.read()
-    charset, lines = charset_of(data, form), list[int]()
+    charset = charset_of(data, form)
+    lines = list[int]()
     grid = Grid.of(_batches(io.TextIOWrapper(io.BytesIO(data), charset), delimiter, lines), form.missing)
     return replace(grid, lines=np.array(lines), delimiter=delimiter, notes=charset_notes(charset, form))
 
@@ -76,15 +83,19 @@ def _batches(text: io.TextIOWrapper, delimiter: str, lines: list[int]) -> Iterat
     if delimiter == " ":  # NumPy writes "# " before a header
         source = (line.replace("\t", " ").removeprefix("# ").strip() for line in source)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows, cells, line = [], 0, 1
+    rows = []
+    cells = 0
+    line = 1
     try:
         for row in reader:
             rows.append(row)
             lines.append(line)
-            cells, line = cells + len(row), reader.line_num + 1
+            cells = cells + len(row)
+            line = reader.line_num + 1
             if cells >= _BATCH_CELLS:
                 yield as_batch(rows)
-                rows, cells = [], 0
+                rows = []
+                cells = 0
     except csv.Error as error:
         raise ValueError(f"row {line} has a stray quotation mark, or an endless cell ({error})") from error
     yield as_batch(rows)

@@ -41,7 +41,9 @@ def as_decided(path: Path, roles: Roles, form: Form, decisions: dict[str, Any]) 
         return
     groups = decisions["groups"] and pd.Series(decisions["groups"], name="group")
     dataset = replace(dataset, X=dataset.X[features], groups=groups)
-    yield in_order(dataset, np.array(decisions["order"])) if decisions["order"] else dataset
+    if decisions["order"]:
+        dataset = in_order(dataset, np.array(decisions["order"]))
+    yield dataset
 
 
 def as_first_released(path: Path, roles: Roles, form: Form) -> Iterator[Dataset]:
@@ -72,9 +74,12 @@ def _without_named_subjects(dataset: Dataset) -> Dataset:
 def _labels(dataset: Dataset, roles: Roles) -> list[str]:
     """Those that could be features instead."""
     names = Names(dataset.positions)
-    column = None if roles.group is None else names.located(roles.group)
-    group = None if column is None else names[column]
-    return [] if dataset.labels is None else [name for name in dataset.labels if name != group]
+    group = None
+    if roles.group is not None and (column := names.located(roles.group)) is not None:
+        group = names[column]
+    if dataset.labels is None:
+        return []
+    return [name for name in dataset.labels if name != group]
 
 
 def _with_features(roles: Roles, dataset: Dataset, names: list[str]) -> Roles:

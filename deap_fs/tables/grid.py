@@ -36,7 +36,8 @@ class Grid:
     @classmethod
     def of(cls, batches: Iterable[pa.Array], missing: Sequence[str]) -> Self:
         """From arrays that hold a list of texts for each row."""
-        parts, counts = [], [np.empty(0, np.int64)]
+        parts = []
+        counts = [np.empty(0, np.int64)]
         for batch in batches:
             texts = pc.utf8_trim_whitespace(batch.flatten().cast(pa.large_string()).fill_null(""))
             parts.append((texts, *classify(texts, missing)))
@@ -64,7 +65,9 @@ class Grid:
 
     def without_empty_rows(self) -> Self:
         is_used = (self.kinds != EMPTY).any(axis=1)
-        return self if is_used.all() else self.take(is_used)
+        if is_used.all():
+            return self
+        return self.take(is_used)
 
     def transposed(self) -> Self:
         rows, columns = self.kinds.shape

@@ -15,11 +15,12 @@ _SAMPLE_ROWS = 200
 _LONG_AXIS = 8
 
 
-class Top:
+class TopRows:
     """The first rows of a grid, held against a sample of its lower half, which is surely data."""
 
     def __init__(self, grid: Grid) -> None:
-        self.grid, count = grid, len(grid.lines)
+        self.grid = grid
+        count = len(grid.lines)
         self.sample = np.unique(np.linspace(count // 2, count - 1, _SAMPLE_ROWS).astype(int))
         kinds = grid.kinds[self.sample]
         self.is_numeric = (kinds >= NUMBER).sum(axis=0) > (kinds == WORD).sum(axis=0)
@@ -55,9 +56,10 @@ class Top:
         """How many of the row's cells in columns of text are found again below."""
         columns = np.flatnonzero(self.is_text & (self.grid.kinds[row] == WORD))
         below = slice(row + 1, row + _SAMPLE_ROWS)
-        return sum(
+        found = sum(
             self.grid.text(row, column)[0] in self.grid.text(below, column) for column in columns[:50]
-        ) * max(len(columns) // 50, 1)
+        )
+        return found * max(len(columns) // 50, 1)
 
     def header(self, given: int | None, wanted: Sequence[str]) -> int | None:
         """`given` is as in `Form`, and `wanted` are names that the table should have."""
@@ -67,8 +69,11 @@ class Top:
         if given is not None:
             if given != NO_HEADER and given not in grid.lines:
                 raise ValueError(f"--header {given} is an empty {grid.row_word}, or past the last.")
-            return None if given == NO_HEADER else int(np.flatnonzero(grid.lines == given)[0])
-        wordy, row = list[int](), 0
+            if given == NO_HEADER:
+                return None
+            return int(np.flatnonzero(grid.lines == given)[0])
+        wordy = list[int]()
+        row = 0
         for row in filter(self.is_full, range(len(grid.lines))):
             if self._names(row, wanted):
                 return row
@@ -80,20 +85,19 @@ class Top:
         if len(grid.lines) == 1 and not self.is_numeric.any():
             return 0
         if wordy:
-            return (
-                row
-                if self._is_axis(row) and row != wordy[-1] and self._outnames(row, wordy)
-                else self._best(wordy)
-            )
-        return row if self._is_header_of_numbers(row) else None
+            if self._is_axis(row) and row != wordy[-1] and self._outnames(row, wordy):
+                return row
+            return self._best(wordy)
+        if self._is_header_of_numbers(row):
+            return row
+        return None
 
     def _names(self, row: int, wanted: Sequence[str]) -> bool:
         """Whether the row has the wanted names. One among many may be a position, a title or a category."""
         if len(wanted) < min(2, self.length):
             return False
-        return {name.casefold() for name in wanted} <= set(
-            map(str.casefold, self.grid.text(row, slice(None)))
-        )
+        cells = {text.casefold() for text in self.grid.text(row, slice(None))}
+        return all(name.casefold() in cells for name in wanted)
 
     def _distinct(self, row: int) -> int:
         return len(set(self.grid.text(row, slice(self.length))) - {""})
@@ -103,7 +107,8 @@ class Top:
 
     def _best(self, rows: list[int]) -> int:
         """Names differ more than the groups above them or the units below; a title stands further off."""
-        lines, lengths = self.grid.lines, self.grid.lengths
+        lines = self.grid.lines
+        lengths = self.grid.lengths
 
         def merit(row: int) -> tuple[bool, int, bool]:
             is_adjacent = lines[rows[-1]] - lines[row] == rows[-1] - row
@@ -114,9 +119,8 @@ class Top:
     def _numbers(self, row: int) -> tuple[Array, Array]:
         """The row's numbers in the numeric columns, and the data's."""
         columns = np.flatnonzero(self.is_numeric & np.isfinite(self.grid.values[row]))
-        return self.grid.values[row, columns], self.grid.values[
-            np.ix_(self.sample[self.sample > row], columns)
-        ]
+        below = self.sample[self.sample > row]
+        return self.grid.values[row, columns], self.grid.values[np.ix_(below, columns)]
 
     def _is_axis(self, row: int) -> bool:
         """Whether the row rises or falls throughout, as wavelengths do, and the data do not."""
@@ -132,12 +136,10 @@ class Top:
         """Whether the row is 0, 1, 2, ..., as pandas names columns, above text or fractions."""
         is_number = self.grid.kinds[row] >= NUMBER
         numbers = self.grid.values[row, is_number]
-        others = (is_number & self.is_text).sum() + (data != np.round(data)).any(
-            axis=0, where=data == data
-        ).sum()
-        return bool(
-            len(numbers) > 2 and (numbers == np.arange(len(numbers))).all() and others > len(numbers) / 2
-        )
+        has_fractions = (data != np.round(data)).any(axis=0, where=~np.isnan(data))
+        others = (is_number & self.is_text).sum() + has_fractions.sum()
+        counts_from_zero = len(numbers) > 2 and (numbers == np.arange(len(numbers))).all()
+        return bool(counts_from_zero and others > len(numbers) / 2)
 
     def _is_foreign(self, row: int) -> bool:
         """Whether most of the row's numbers are far from all the others in their columns."""
@@ -157,11 +159,10 @@ class Top:
         if self._is_axis(row) or (len(words) and is_foreign):
             return True
         if len(words) or is_foreign:
-            doubt = (
-                f"has numbers, but also {quoted(self.grid.text(row, words[0])[0])} in a column of numbers"
-                if len(words)
-                else "has numbers, but quite unlike those below"
-            )
+            doubt = "has numbers, but quite unlike those below"
+            if len(words):
+                word = quoted(self.grid.text(row, words[0])[0])
+                doubt = f"has numbers, but also {word} in a column of numbers"
             raise ValueError(
                 f"{self.grid.where(row).capitalize()} {doubt}. "
                 f"Give --header {self.grid.lines[row]} if it holds the names, or --header none if it is data."

@@ -12,7 +12,7 @@ import numpy as np
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import COMMA, EMPTY, NUMBER, UNSURE_COMMA, WORD
 from deap_fs.tables.grid import Grid
-from deap_fs.tables.header import Top
+from deap_fs.tables.header import TopRows
 from deap_fs.tables.settings import Form
 from deap_fs.tables.wording import counted, listed, quoted
 
@@ -44,12 +44,12 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
     """`grid` has no empty rows, and `wanted` are names that the table should have."""
     notes = list(grid.notes)
     if form.transpose:
-        top = Top(grid)
+        top = TopRows(grid)
         start = 0 if grid.is_named else top.first_full()
         grid = grid.take(slice(start, _end(top, start, notes, summaries=False)))
         _check_lengths(grid, top.length)
         grid = grid.transposed().without_empty_rows()
-    top = Top(grid)
+    top = TopRows(grid)
     header = top.header(form.header, wanted)
     if header is None:
         start = _first_data(top)
@@ -63,11 +63,16 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
     while header is not None and not grid.is_named and start < len(grid.lines) and top.is_units(start):
         notes.append(f"Left out {grid.where(start)}, which has units or further names.")
         start += 1
-    body = grid.take(slice(start, None if grid.is_named else _end(top, start, notes, summaries=True)))
+    end = len(grid.lines)
+    if not grid.is_named:
+        end = _end(top, start, notes, summaries=True)
+    body = grid.take(slice(start, end))
     _check_lengths(body, top.length)
 
     is_used = (body.kinds != EMPTY).any(axis=0)
-    given = [""] * len(is_used) if header is None or not len(body.lines) else _names(top, header, is_used)
+    given = [""] * len(is_used)
+    if header is not None and len(body.lines):
+        given = _names(top, header, is_used)
     unnamed = frozenset(np.flatnonzero(is_used & np.array([not name for name in given], bool)).tolist())
     names = {
         place: name or f"column {place + 1}" for place, name in enumerate(given) if name or is_used[place]
@@ -75,18 +80,21 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
     return TableLayout(body, _distinct(names, notes), unnamed, header is not None, tuple(notes))
 
 
-def _first_data(top: Top) -> int:
+def _first_data(top: TopRows) -> int:
     """Without a header, a first row with many gaps is still data if it starts with a number."""
     full = top.first_full()
     kinds = top.grid.kinds[:full]
-    is_data = ((kinds >= NUMBER) & top.is_numeric).any(axis=1) & ~((kinds == WORD) & top.is_numeric).any(
-        axis=1
-    )
-    return int(is_data.argmax()) if is_data.any() else full
+    has_numbers = ((kinds >= NUMBER) & top.is_numeric).any(axis=1)
+    has_words = ((kinds == WORD) & top.is_numeric).any(axis=1)
+    is_data = has_numbers & ~has_words
+    if is_data.any():
+        return int(is_data.argmax())
+    return full
 
 
-def _end(top: Top, start: int, notes: list[str], summaries: bool) -> int:
-    grid, end = top.grid, len(top.grid.lines)
+def _end(top: TopRows, start: int, notes: list[str], summaries: bool) -> int:
+    grid = top.grid
+    end = len(top.grid.lines)
     while end > max(start + 1, len(grid.lines) - _MOST_FOOTNOTES):
         kinds = grid.kinds[end - 1]
         first = int((kinds != EMPTY).argmax())
@@ -115,23 +123,25 @@ def _is_summary(values: Array, labels: Sequence[str]) -> bool:
         return False
     if measure := statistic(labels[-1]):
         is_data = [not (_SUMMARY.fullmatch(label) or statistic(label)) for label in labels]
-        data, last = values[is_data], values[-1]
+        data = values[is_data]
+        last = values[-1]
         known = np.isfinite(last) & (np.isfinite(data).sum(axis=0) > 1)
-        return bool(
-            known.any() and np.isclose(measure(data[:, known], axis=0), last[known], 0.1, 0.006).mean() > 0.7
-        )
+        if not known.any():
+            return False
+        agrees = np.isclose(measure(data[:, known], axis=0), last[known], rtol=0.1, atol=0.006)
+        return bool(agrees.mean() > 0.7)
     return bool(_SUMMARY.fullmatch(labels[-1]))
 
 
 def _is_sum(values: Array) -> bool:
     """Whether the last row is the sum of the rest."""
     columns = np.flatnonzero(np.isfinite(values[-1]))[:20]
-    rest, last = values[:-1, columns], values[-1, columns]
+    rest = values[:-1, columns]
+    last = values[-1, columns]
     if len(rest) < 5 or len(columns) < 2 or np.isinf(rest).any():
         return False
-    return bool(
-        np.allclose(np.nansum(rest, axis=0), last, 1e-3, 0.006) and (last > 2 * np.fmax.reduce(rest)).any()
-    )
+    agrees = np.allclose(np.nansum(rest, axis=0), last, rtol=1e-3, atol=0.006)
+    return bool(agrees and (last > 2 * np.fmax.reduce(rest)).any())
 
 
 def _check_lengths(body: Grid, usual: int) -> None:
@@ -145,7 +155,7 @@ def _check_lengths(body: Grid, usual: int) -> None:
         )
 
 
-def _names(top: Top, header: int, is_used: Array) -> list[str]:
+def _names(top: TopRows, header: int, is_used: Array) -> list[str]:
     grid = top.grid
     names = [
         text.replace(",", ".") if kind in (COMMA, UNSURE_COMMA) else " ".join(text.split())
@@ -154,7 +164,8 @@ def _names(top: Top, header: int, is_used: Array) -> list[str]:
     names[0] = names[0].removeprefix("# ")
     if top.length == 1 and grid.delimiter == " ":  # the only spaces are those in the only name
         return [" ".join(names).strip(), *[""] * (len(names) - 1)]
-    length, needed = grid.lengths[header], np.flatnonzero(is_used)[-1] + 1
+    length = grid.lengths[header]
+    needed = np.flatnonzero(is_used)[-1] + 1
     if length == needed - 1 > 1:  # R gives its row names no heading
         first = grid.text(slice(header + 1, None), 0)
         if len(set(first)) == len(first) and not (grid.values[header + 1 :, 0] % 1 > 0).any():
@@ -173,7 +184,9 @@ def _distinct(names: dict[int, str], notes: list[str]) -> dict[int, str]:
         notes.append(
             f"Numbered the columns that share a name, as {quoted(repeated[0] + ' #2')}: {listed(repeated)}."
         )
-    taken, numbers, distinct = set(counts), Counter[str](), {}
+    taken = set(counts)
+    numbers = Counter[str]()
+    distinct = {}
     for place, name in names.items():
         distinct[place] = name
         while counts[name] > 1 and distinct[place] in taken:

@@ -24,7 +24,9 @@ class Names(dict[int, str]):
         found = [column for column in found if self[column] == name] or found
         if len(found) > 1:
             raise ValueError(f"{quoted(name)} may be {listed(self[each] for each in found)}. Say which.")
-        return found[0] if found else None
+        if found:
+            return found[0]
+        return None
 
     def located(self, text: str) -> int | None:
         """By name; else by position, from 1 for the first or from -1 for the last."""
@@ -32,7 +34,9 @@ class Names(dict[int, str]):
             return column
         if -len(self) <= int(text) < 0:
             return list(self)[int(text)]
-        return int(text) - 1 if int(text) - 1 in self else None
+        if int(text) - 1 in self:
+            return int(text) - 1
+        return None
 
     def hint(self, text: str) -> str:
         """For a user who typed `text`, which is no column."""

@@ -79,7 +79,8 @@ def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> di
     if not table.has_header and (own := known.get("unnamed_columns")):
         # The names are positions, which shift if the target is gone.
         width = len(own)
-        own = own if len(table.names) == width else [name for name in own if name != known["target"]]
+        if len(table.names) != width:
+            own = [name for name in own if name != known["target"]]
         if len(own) != len(table.names):
             raise ValueError(
                 f"{table.path} has no header, so it must have the {width} columns of the model's table, "

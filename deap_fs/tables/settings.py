@@ -6,7 +6,8 @@ from dataclasses import dataclass
 #: As `Form.header`.
 NO_HEADER = 0
 #: As `Roles.order`.
-ROW_ORDER, NO_ORDER = "rows", "none"
+ROW_ORDER = "rows"
+NO_ORDER = "none"
 
 
 @dataclass(frozen=True)

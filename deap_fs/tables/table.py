@@ -29,8 +29,12 @@ class Table:
         if not len(grid.lines):
             raise ValueError(f"{path} is empty.")
         layout = find_layout(grid, form, wanted)
-        self.path, self.form, self.body = path, form, layout.body
-        self.names, self.unnamed, self.has_header = Names(layout.names), layout.unnamed, layout.has_header
+        self.path = path
+        self.form = form
+        self.body = layout.body
+        self.names = Names(layout.names)
+        self.unnamed = layout.unnamed
+        self.has_header = layout.has_header
         #: What was decided about the file, for the user to check.
         self.notes = list(layout.notes)
         if not len(self):
@@ -57,11 +61,17 @@ class Table:
         """Each text is a column, a range FIRST:LAST, or several of them with commas between."""
         found = []
         for text in texts:
-            for part in [text] if self.names.located(text) is not None else text.split(","):
-                ends = [part] if self.names.located(part) is not None else part.split(":", 1)
+            for part in self._split(text, ","):
+                ends = self._split(part, ":", 1)
                 low, high = sorted(self.find(end.strip()) for end in (ends[0], ends[-1]))
                 found += [column for column in range(low, high + 1) if column in self.names]
         return list(dict.fromkeys(found))
+
+    def _split(self, text: str, separator: str, most: int = -1) -> list[str]:
+        """The parts of the text, unless it is the whole name of a column."""
+        if self.names.located(text) is not None:
+            return [text]
+        return text.split(separator, most)
 
     def text(self, column: int) -> pd.Series:
         """With NaN for a missing cell. Equal whole numbers are equal texts, whether 2 or 2.0."""
@@ -78,7 +88,9 @@ class Table:
             return None
         found = self.text(column).str.lower().map(_TRUTHS).to_numpy(float)
         values = np.where(is_word, found, self.body.values[:, column])
-        return values if np.isin(values[self.body.kinds[:, column] >= WORD], (0, 1)).all() else None
+        if np.isin(values[self.body.kinds[:, column] >= WORD], (0, 1)).all():
+            return values
+        return None
 
     def cell(self, row: int, column: int) -> str:
         """For a message."""
@@ -86,12 +98,17 @@ class Table:
 
     def numbers(self, columns: Sequence[int], advice: str = "") -> Array:
         """A matrix with NaN for the missing cells. A word is refused, with `advice`."""
-        values, kinds = self.body.values[:, columns], self.body.kinds[:, columns]
+        values = self.body.values[:, columns]
+        kinds = self.body.kinds[:, columns]
         is_bad = (kinds == WORD) | np.isinf(values)
         for place in np.flatnonzero(is_bad.any(axis=0)).tolist():
-            if (truths := self.truths(column := columns[place])) is None:
+            column = columns[place]
+            truths = self.truths(column)
+            if truths is None:
                 rows = np.flatnonzero(is_bad[:, place])
-                more = f", and {len(rows) - 1:,} more have no number" * (len(rows) > 1)
+                more = ""
+                if len(rows) > 1:
+                    more = f", and {len(rows) - 1:,} more have no number"
                 raise ValueError(
                     f"{quoted(self.names[column])} must hold numbers, but {self.cell(rows[0], column)}"
                     f"{more}. Mend it, or give it to --missing if it means no value{advice}."
@@ -113,18 +130,24 @@ class Table:
             (kinds == kind).any(axis=0) for kind in (POINT, COMMA, UNSURE_POINT, UNSURE_COMMA)
         )
         if decimal := self.form.decimal:
-            point, comma = point | (decimal == "."), comma | (decimal == ",")
+            point = point | (decimal == ".")
+            comma = comma | (decimal == ",")
         for place in np.flatnonzero(point & comma)[:1]:
             rows = [np.flatnonzero(kinds[:, place] == kind) for kind in (POINT, COMMA)]
-            odd = rows[decimal == "."] if decimal else min(rows, key=len)
+            odd = min(rows, key=len)
+            reference = "the others"
+            if decimal:
+                odd = rows[decimal == "."]
+                reference = "--decimal"
             raise ValueError(
                 f"{quoted(self.names[columns[place]])} must hold numbers, but "
                 f"{self.cell(odd[0], columns[place])}, "
-                f"whose decimal mark is not that of {'--decimal' if decimal else 'the others'}."
+                f"whose decimal mark is not that of {reference}."
             )
         is_open = ~point & ~comma
         if self._marks in ((True, False), (False, True)):
-            point, comma = point | (is_open & self._marks[0]), comma | (is_open & self._marks[1])
+            point = point | (is_open & self._marks[0])
+            comma = comma | (is_open & self._marks[1])
         elif self.body.delimiter in (",", " "):  # no spreadsheet with decimal commas writes these
             point |= is_open & ~unsure_comma
         for place in np.flatnonzero(~point & ~comma & (unsure_point | unsure_comma))[:1]:

@@ -8,13 +8,17 @@ from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, share_a_unit
 from deap_fs.tables.wording import counted, listed, quoted, words_of
 
-CLASSIFICATION, REGRESSION = "classification", "regression"
+CLASSIFICATION = "classification"
+REGRESSION = "regression"
 
 _CLASS_WORDS = {"class", "label", "category", "type", "species", "cluster", "digit", "diagnosis", "variety"}
 _QUANTITY_WORDS = {"count", "age", "price", "cost", "amount", "years", "days", "hours", "total", "number"}
-#: Of different whole numbers: so few may be classes whatever they are; more must be numbered like classes;
-#: yet more must also be about equally common; and past the last they are a quantity.
-_FEW, _SEVERAL, _MOST = 10, 20, 100
+#: Up to so many different whole numbers may be classes, whatever they are.
+_FEW = 10
+#: Up to so many are classes if they are numbered like classes. More must also be about equally common.
+_SEVERAL = 20
+#: More than so many are always a quantity.
+_MOST = 100
 
 
 def read_target(table: Table, column: int, use: Use, task: str | None) -> tuple[pd.Series, str]:
@@ -22,7 +26,8 @@ def read_target(table: Table, column: int, use: Use, task: str | None) -> tuple[
     name = table.names[column]
     if use is Use.EMPTY:
         raise ValueError(f"The target {quoted(name)} has no values. Name another with --target.")
-    has_words, truths = table.word_counts[column] > 0, table.truths(column)
+    has_words = table.word_counts[column] > 0
+    truths = table.truths(column)
     is_text = has_words and (use is not Use.NUMBERS or truths is not None)
     if task != REGRESSION and is_text:
         if use in (Use.DATE, Use.IDENTIFIER) and task is None:
@@ -38,12 +43,10 @@ def read_target(table: Table, column: int, use: Use, task: str | None) -> tuple[
         return _labels(table, column, truths), CLASSIFICATION
 
     values = table.numbers([column], "; if the values are classes, give the column to --categorical")[:, 0]
-    if task is None:
-        task = (
-            CLASSIFICATION
-            if use is Use.CATEGORIES
-            else _task_of(values[~np.isnan(values)], name, table.notes)
-        )
+    if task is None and use is Use.CATEGORIES:
+        task = CLASSIFICATION
+    elif task is None:
+        task = _task_of(values[~np.isnan(values)], name, table.notes)
     if task == CLASSIFICATION and (values % 1 > 0).any():  # scikit-learn takes no fractions for classes
         return pd.Series(values, name=name).map(str, na_action="ignore"), task
     return pd.Series(values, name=name), task
@@ -80,6 +83,8 @@ def _task_of(values: Array, name: str, notes: list[str]) -> str:
             f"The target {quoted(name)} has {found}, which may be classes or a quantity. "
             "Give --task classification or --task regression."
         )
-    taken, other = ("classes", REGRESSION) if are_classes else ("a quantity", CLASSIFICATION)
-    notes.append(f"Took the target's {found} for {taken}; if that is wrong, give --task {other}.")
-    return CLASSIFICATION if are_classes else REGRESSION
+    if are_classes:
+        notes.append(f"Took the target's {found} for classes; if that is wrong, give --task {REGRESSION}.")
+        return CLASSIFICATION
+    notes.append(f"Took the target's {found} for a quantity; if that is wrong, give --task {CLASSIFICATION}.")
+    return REGRESSION

@@ -20,8 +20,9 @@ from deap_fs.tables.grid import Grid, as_batch
 from deap_fs.tables.settings import Form
 from deap_fs.tables.wording import listed, quoted
 
-#: A sheet is a table, and not notes on one, if this share of its cells are numbers, or are repeated words.
-_NUMBERS_OF_TABLE, _REPEATS_OF_TABLE = 0.25, 0.7
+#: A sheet is a table, and not notes on one, if this fraction of its cells are numbers, or are repeated words.
+_NUMBERS_OF_TABLE = 0.25
+_REPEATS_OF_TABLE = 0.7
 _BATCH_CELLS = 1_000_000
 
 
@@ -33,7 +34,11 @@ def _settled(grid: Grid, is_stored_number: Array) -> Grid:
 
 def _of_values(rows: Sequence[Sequence[Any]], form: Form) -> Grid:
     def text(value: Any) -> str:
-        return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")
+        if value is None:
+            return ""
+        if isinstance(value, float):
+            return str(value).removesuffix(".0")
+        return str(value)
 
     grid = Grid.of([as_batch([[text(value) for value in row] for row in rows])], form.missing)
     is_number = np.array([[isinstance(value, float) for value in row] for row in rows], dtype=bool)
@@ -76,7 +81,8 @@ def _is_table(grid: Grid) -> bool:
     if is_used.any(axis=1).sum() < 3 or is_used.any(axis=0).sum() < 2:
         return False
     words = grid.texts.take(grid.places[grid.kinds == WORD])
-    numbers, repeats = (grid.kinds >= NUMBER).sum(), len(words) - len(words.unique())
+    numbers = (grid.kinds >= NUMBER).sum()
+    repeats = len(words) - len(words.unique())
     return bool(max(numbers / _NUMBERS_OF_TABLE, repeats / _REPEATS_OF_TABLE) >= is_used.sum())
 
 
@@ -122,7 +128,8 @@ def _as_rows(table: pa.Table) -> pa.Array:
 def read_arff(path: Path, form: Form) -> Grid:
     with open_bytes(path) as file:
         data = file.read()
-    text = data.decode(charset := charset_of(data, form))
+    charset = charset_of(data, form)
+    text = data.decode(charset)
     limits.check_table(text.count("\n"), len(re.findall(r"(?im)^@attribute", text)))
     content = arff.load(text.splitlines())
     names, types = zip(*content["attributes"], strict=True)

@@ -126,9 +126,8 @@ def names_a_quantity(name: str) -> bool:
 
 
 def names_a_count(name: str) -> bool:
-    return bool(_COUNT_WORDS.intersection(words_of(name))) and _LABELS.union(
-        _COUNT_WORDS, _SUBJECTS
-    ).issuperset(words_of(name))
+    words = set(words_of(name))
+    return bool(words & _COUNT_WORDS) and words <= _LABELS | _COUNT_WORDS | _SUBJECTS
 
 
 def names_a_time(name: str) -> bool:
@@ -194,7 +193,9 @@ def _row_numbers(values: Array) -> Array:
     with np.errstate(invalid="ignore", over="ignore"):
         found = (np.ptp(values, axis=0) == rows - 1) & (values[0] % 1 == 0) & (rows >= 5)
     counts = values[:, found]
-    steps = np.diff(np.sort(counts, axis=0) if rows > _FEW else counts, axis=0)
+    if rows > _FEW:
+        counts = np.sort(counts, axis=0)
+    steps = np.diff(counts, axis=0)
     found[found] = (steps == 1).all(axis=0)
     return np.asarray(found)
 
@@ -205,9 +206,8 @@ def _is_serial(table: Table, column: int) -> bool:
     if len(values) <= _FEW or not np.isfinite(values).all() or (values % 1).any() or values.min() < 0:
         return False
     distinct = len(np.unique(values))
-    is_dense = (
-        distinct == len(values) and np.ptp(values) < (3 if (np.diff(values) > 0).all() else 1.5) * distinct
-    )
+    widest = 3 if (np.diff(values) > 0).all() else 1.5
+    is_dense = distinct == len(values) and np.ptp(values) < widest * distinct
     is_long = column in table.unnamed and distinct > _MOSTLY * len(values) and np.median(values) >= 100_000
     return bool(is_dense or is_long)
 
@@ -229,7 +229,9 @@ def _use_of_text(table: Table, column: int) -> Use:
             return Use.NUMBERS
     distinct = texts.nunique()
     differ = distinct == known > 2 or (distinct > 2 * _FEW and distinct > known / 2)
-    return Use.IDENTIFIER if differ else Use.CATEGORIES
+    if differ:
+        return Use.IDENTIFIER
+    return Use.CATEGORIES
 
 
 def run_together(table: Table, column: int) -> bool:

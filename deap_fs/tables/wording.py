@@ -3,21 +3,28 @@
 import re
 from collections.abc import Iterable
 
-_MOST_LISTED, _LONGEST = 8, 60
+_MOST_LISTED = 8
+_LONGEST = 60
 
 
 def quoted(text: str) -> str:
-    return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+    if len(text) > _LONGEST:
+        text = text[:_LONGEST] + "…"
+    return repr(text)
 
 
 def listed(names: Iterable[str]) -> str:
     names = list(names)
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(map(quoted, names[:_MOST_LISTED])) + more
+    text = ", ".join(map(quoted, names[:_MOST_LISTED]))
+    if len(names) > _MOST_LISTED:
+        text += f" and {len(names) - _MOST_LISTED:,} more"
+    return text
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}s"
 
 
 def words_of(name: str) -> list[str]:

@@ -11,7 +11,7 @@ from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import make_searcher
 from deap_fs.cli.studying import (
-    appraised,
+    held_out_facts,
     checked_report,
     keep_caution,
     records,
@@ -40,7 +40,8 @@ if TYPE_CHECKING:
 @study_options(repeats=30, test_size=0.3)
 def compare(file: tuple[Path, ...], **given: Any) -> None:
     """Compare strategies at equal budgets on paired splits. Several files are also ranked."""
-    report, files = checked_report(given, *file), _named(file)
+    report = checked_report(given, *file)
+    files = _named(file)
     import deap_fs as fs
     from deap_fs.cli.resuming import read_for_checkpoint
     from deap_fs.tracking.progress import SeriesBar
@@ -57,7 +58,7 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
         for name, reading in readings.items():
             arguments = study_arguments(reading.dataset, given_for[name])
             with tracked(given["tracking"], f"compare {name}") as log:
-                studies[name] = study = fs.compare(
+                study = fs.compare(
                     models[name],
                     strategies,
                     baselines=given["baselines"],
@@ -66,20 +67,27 @@ def compare(file: tuple[Path, ...], **given: Any) -> None:
                     **arguments,
                 )
                 keep_caution(study, reading, log)
-            lines += [name] if len(files) > 1 else []
-            lines += study.summary().splitlines()
-            lines += cautions(reading.caution())
-            lines += how_to_open(log).splitlines() if log and study.run_id else []
-            lines += [""] if len(files) > 1 else []
+            studies[name] = study
+            summary = [*study.summary().splitlines(), *cautions(reading.caution())]
+            if log and study.run_id:
+                summary += how_to_open(log).splitlines()
+            if len(files) > 1:
+                summary = [name, *summary, ""]
+            lines += summary
 
     if not given["as_json"]:
         click.echo(printable(*lines))
-    ranking = fs.rank(studies) if len(studies) > 1 else None
-    if given["as_json"]:
-        print_json(_ranked(ranking, studies, readings) if ranking else _facts(study, reading))
-    elif ranking:
-        click.echo(printable(*ranking.summary().splitlines()))
-    report.write(ranking or study, None if ranking else f"Comparison of strategies on {name}")
+    if len(studies) > 1:
+        ranking = fs.rank(studies)
+        if given["as_json"]:
+            print_json(_ranked(ranking, studies, readings))
+        else:
+            click.echo(printable(*ranking.summary().splitlines()))
+        report.write(ranking)
+    else:
+        if given["as_json"]:
+            print_json(_facts(study, reading))
+        report.write(study, f"Comparison of strategies on {name}")
 
 
 def _named(files: tuple[Path, ...]) -> dict[str, Path]:
@@ -87,12 +95,14 @@ def _named(files: tuple[Path, ...]) -> dict[str, Path]:
     if len({file.resolve() for file in files}) < len(files):
         raise ValueError("A file is given twice, and would count twice in the ranking.")
     named = {file.name: file for file in files}
-    return named if len(named) == len(files) else {str(file): file for file in files}
+    if len(named) == len(files):
+        return named
+    return {str(file): file for file in files}
 
 
 def _facts(study: "Comparison", reading: "Reading") -> dict[str, Any]:
     return {name: study.facts[name] for name in ("scoring", "repeats", "budget")} | {
-        **appraised(study, reading),
+        **held_out_facts(study, reading),
         "winner": study.winner,
         "means": study.means.to_dict("index"),
         "tests": records(study.tests),

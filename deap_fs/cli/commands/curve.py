@@ -11,7 +11,7 @@ from deap_fs.cli.commands.filter import FILTERS, make_filters, ordering
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import folds_of, model_of
-from deap_fs.cli.studying import appraised, keep_caution, records
+from deap_fs.cli.studying import held_out_facts, keep_caution, records
 
 _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
 
@@ -19,7 +19,9 @@ _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
 def _numbers(kind: type) -> Callable[[click.Context, click.Parameter, str | None], list[Any] | None]:
     def parse(context: click.Context, parameter: click.Parameter, text: str | None) -> list[Any] | None:
         try:
-            return None if text is None else [kind(part) for part in text.split(",")]
+            if text is None:
+                return None
+            return [kind(part) for part in text.split(",")]
         except ValueError:
             what = "whole numbers" if kind is int else "numbers"
             raise click.BadParameter(f"it is {what} between commas; got {text!r}.") from None
@@ -59,7 +61,8 @@ def _numbers(kind: type) -> Callable[[click.Context, click.Parameter, str | None
 @options.keeping
 def curve(file: Path, **given: Any) -> None:
     """Score models against the number of features, with the ranking fitted inside each fold."""
-    report, names = Report(given["report"], given["force"], file), list(given["ranking"])
+    report = Report(given["report"], given["force"], file)
+    names = list(given["ranking"])
     if sum(given[name] is not None for name in ("sizes", "every", "thresholds")) > 1:
         raise ValueError("Give only one of --sizes, --every and --thresholds.")
     if given["budget"] and not _SEARCHES.keys() & names:
@@ -72,17 +75,21 @@ def curve(file: Path, **given: Any) -> None:
         dataset = reading.dataset
         models = {name: model_of(name, dataset, given) for name in given["model"]}
         rankings = make_filters(names, dataset, given)
-        settings = {"scoring": given["scoring"]} | ({"budget": given["budget"]} if given["budget"] else {})
-        settings["cv"] = folds_of(dataset, 5)
+        settings = {"scoring": given["scoring"], "cv": folds_of(dataset, 5)}
+        if given["budget"]:
+            settings["budget"] = given["budget"]
         for name in filter(_SEARCHES.__contains__, names):
             strategy = getattr(fs, _SEARCHES[name])()
             rankings[name] = fs.EvolutionarySelector(models[given["model"][0]], strategy, **settings)
+        sizes = given["sizes"]
+        if given["every"]:
+            sizes = range(dataset.X.shape[1], 0, -given["every"])
         study = fs.subset_curve(
             rankings,
             models,
             dataset.X,
             dataset.y,
-            sizes=range(dataset.X.shape[1], 0, -given["every"]) if given["every"] else given["sizes"],
+            sizes=sizes,
             cv=folds_of(dataset, given["folds"]),
             groups=dataset.groups,
             random_state=given["seed"],
@@ -93,7 +100,9 @@ def curve(file: Path, **given: Any) -> None:
         keep_caution(study, reading, log)
     if given["as_json"]:
         tables = {"best": records(study.best), "means": records(study.means)}
-        print_json({"scoring": study.scoring, "run_id": study.run_id} | appraised(study, reading) | tables)
+        print_json(
+            {"scoring": study.scoring, "run_id": study.run_id} | held_out_facts(study, reading) | tables
+        )
     else:
         click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
         if log and study.run_id:

@@ -16,7 +16,8 @@ from deap_fs.cli.writing import Outputs
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
 
-_BAND, _SEARCHES = 5, 8
+_BAND = 5
+_SEARCHES = 8
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[cancer]")
@@ -46,16 +47,19 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
 
         if output and output.suffix.lower() != ".png":
             raise ValueError(f"The picture is a PNG, so --output must end in .png; got {output.name!r}.")
-        outputs, (X, y, groups) = Outputs(FILE, {"-bands.png": output}, force), fs.load_tecator()
+        outputs = Outputs(FILE, {"-bands.png": output}, force)
+        X, y, groups = fs.load_tecator()
         click.echo(
             f"Tecator: {len(X)} near-infrared spectra of meat, {X.shape[1]} channels, and the fat in %.\n"
             f"In each of 5 folds, {_SEARCHES} searches pick bands of {_BAND} channels; their PLS models are "
             f"averaged.\n{len(X) - groups.nunique()} rows repeat an earlier spectrum, and stay in its fold."
         )
-        pls, scoring = fs.TunedPLSRegression(scale=False), "neg_root_mean_squared_error"
+        pls = fs.TunedPLSRegression(scale=False)
+        scoring = "neg_root_mean_squared_error"
         model = fs.SubsetCommitteeRegressor(pls, "ga", budget, _SEARCHES, scoring=scoring, band_width=_BAND)
         study = fs.assess(model, X, y, groups=groups, random_state=seed, tracking=log or False)
-        (high, low), errors = study.interval, study.errors
+        high, low = study.interval
+        errors = study.errors
         interval = f"95% interval {-low:.2f} to {-high:.2f}"
         favourites = study.frequencies.to_numpy()[::_BAND].argsort(kind="stable")[::-1][:3] * _BAND
         lines = [
@@ -71,7 +75,8 @@ def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking:
             + ", ".join(f"{X.columns[at]} to {X.columns[at + _BAND - 1]}" for at in favourites),
         ]
         click.echo(printable(*lines))
-        image, (path,) = as_png(study.plot("spectrum").figure), outputs.claim()  # type: ignore[arg-type]
+        image = as_png(study.plot("spectrum").figure)  # type: ignore[arg-type]
+        (path,) = outputs.claim()
         with atomic_write(path) as file:
             file.write(image)
         click.echo(printable(f"Wrote the picture to {path}."))

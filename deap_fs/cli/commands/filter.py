@@ -14,7 +14,7 @@ from deap_fs.cli.writing import check_csv_name, reduced, write_csv
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
-_SHARE = click.FloatRange(0, 1)
+_FRACTION = click.FloatRange(0, 1)
 #: The options that belong to each filter.
 FILTERS = {
     "correlation": ("n_features_to_select",),
@@ -27,7 +27,7 @@ ordering = options.together(
     click.option(
         "--balanced", "class_weight", flag_value="balanced", help="importance: weigh classes equally."
     ),
-    click.option("--prominence", type=_SHARE, help="peaks: ignore those under this share of the range."),
+    click.option("--prominence", type=_FRACTION, help="peaks: ignore those under this share of the range."),
     click.option("--max-peaks", type=click.IntRange(min=1), help="peaks: only the most prominent."),
 )
 
@@ -36,9 +36,8 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
     """Those of the `names` that are filters. An option that none of them takes is refused."""
     import deap_fs as fs
 
-    if FILTERS.keys() & set(names) and len(
-        text := dataset.X.select_dtypes(exclude=["number", "bool"]).columns
-    ):
+    text = dataset.X.select_dtypes(exclude=["number", "bool"]).columns
+    if FILTERS.keys() & set(names) and len(text):
         raise ValueError(
             f"A filter needs numbers, but there is text in {', '.join(map(repr, text[:8]))}. "
             "Give those to --drop; or search instead, with `select` or `curve --ranking ga`."
@@ -65,9 +64,11 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
     type=click.IntRange(min=1),
     help="correlation: columns.  [default: half]",
 )
-@click.option("--threshold", type=_SHARE, help="importance: the least share of the top one.  [default: 0.1]")
 @click.option(
-    "--share", type=_SHARE, help="peaks: this share of the spectrum, with minima and points between."
+    "--threshold", type=_FRACTION, help="importance: the least share of the top one.  [default: 0.1]"
+)
+@click.option(
+    "--share", type=_FRACTION, help="peaks: this share of the spectrum, with minima and points between."
 )
 @click.option(
     "--reference",
@@ -88,17 +89,20 @@ def filter_columns(file: Path, by: str, output: Path | None, force: bool, **give
     if output:
         check_output(output, force, file)
     dataset = read_table(file, given)
-    X, y = dataset.X, dataset.y
+    X = dataset.X
+    y = dataset.y
     if (row := given["reference"]) is not None:
         if row > len(X):
             raise ValueError(f"--reference is row {row}, but the table has {len(X)}.")
         given["reference"] = X.iloc[row - 1]
     fitted = make_filters([by], dataset, given)[by].fit(X, y)
-    order, count = X.columns[fitted.order_].tolist(), fitted.n_features_
+    order = X.columns[fitted.order_].tolist()
+    count = fitted.n_features_
     facts = {"selected": order[:count], "order": order, "n_rows": len(X), "n_features": len(order)}
     lines = [f"Kept {count} of {len(order)} features, the most wanted first: {', '.join(order[:count])}"]
     if by == "importance":
-        means, spreads = fitted.feature_importances_[fitted.order_], fitted.importances_std_[fitted.order_]
+        means = fitted.feature_importances_[fitted.order_]
+        spreads = fitted.importances_std_[fitted.order_]
         facts |= {"importances": means.tolist(), "importances_std": spreads.tolist()}
         lines += [f"{means[place]:.3f} ± {spreads[place]:.3f}  {order[place]}" for place in range(count)]
         lines.append("This choice saw every row's target, so scores on these rows will be optimistic.")

@@ -59,7 +59,9 @@ def predict(
 def _answers(model: Any, X: Any, target: str | None, probabilities: bool) -> list[tuple[str, list[Any]]]:
     heading = "prediction" if target is None else f"predicted_{target}"
     outputs = model.predict(X).reshape(len(X), -1).T.tolist()
-    headings = [heading] if len(outputs) == 1 else [f"{heading}_{place + 1}" for place in range(len(outputs))]
+    headings = [heading]
+    if len(outputs) > 1:
+        headings = [f"{heading}_{place + 1}" for place in range(len(outputs))]
     if probabilities:
         headings += [f"probability_{label}" for label in model.classes_]
         outputs += model.predict_proba(X).T.tolist()

@@ -43,12 +43,15 @@ def select(file: Path, no_output: bool, **given: Any) -> None:
 
     It writes the reduced table and the model here, under names that are free.
     """
-    table, model = given["output"], given["model_output"]
+    table = given["output"]
+    model = given["model_output"]
     if no_output and (table or model):
         raise ValueError("--output and --model-output have no effect with --no-output.")
     check_csv_name(table)
     named = {".selected.csv": table, ".model": model}
-    outputs = None if no_output else Outputs(file, named, given["force"], given["report"])
+    outputs = None
+    if not no_output:
+        outputs = Outputs(file, named, given["force"], given["report"])
 
     def read() -> "Reading":
         from deap_fs.cli.resuming import read_for_checkpoint
@@ -65,22 +68,30 @@ def run_selection(
     *inputs: Path,
     outputs: Outputs | None = None,
 ) -> None:
-    report, folder = Report(given["report"], given["force"], *inputs), given["checkpoint"]
+    report = Report(given["report"], given["force"], *inputs)
+    folder = given["checkpoint"]
     # The store opens while the libraries load and the search runs.
     with tracked(given["tracking"], f"select {name}") as log:
         import deap_fs as fs
         from deap_fs.studies.core.study import STORED
 
-        reading, folds, seed = read(), given["folds"], given["seed"]
+        reading = read()
+        folds = given["folds"]
+        seed = given["seed"]
         dataset = reading.dataset
         assessed = reading.assessed
         caution = reading.caution(is_assessed_anew=True)
-        X, y, groups = dataset.X, dataset.y, dataset.groups
+        X = dataset.X
+        y = dataset.y
+        groups = dataset.groups
         selector = make_searcher(
             dataset, given, strategy=given["strategy"], random_state=seed, n_jobs=given["jobs"]
         )
         with fs.ProgressBar(selector.budget, searches=(1 + folds) * selector.n_searches) as bar:
-            selector.fit(X, y, groups=groups, observers=[bar, log] if log else [bar], checkpoint=folder)
+            observers: list[Any] = [bar]
+            if log:
+                observers.append(log)
+            selector.fit(X, y, groups=groups, observers=observers, checkpoint=folder)
             assessment = fs.assess(
                 selector,
                 assessed.X,
@@ -94,7 +105,8 @@ def run_selection(
             )
         assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
         assessment.facts["caution"] = caution
-        assessment.facts["selected"] = selected = used_features(selector)
+        selected = used_features(selector)
+        assessment.facts["selected"] = selected
         scores = {"held_out_score": assessment.held_out_score} | assessment.baseline_scores()
         if log:
             log.log_metrics(scores)
@@ -139,9 +151,9 @@ def _choice(selector: Any, selected: list[str]) -> str:
     names = selector.feature_names_in_
     if not hasattr(selector, "supports_"):
         return f"Selected {len(selected)} of {len(names)} features: {', '.join(selected)}"
-    shares = selector.frequencies_
-    top = (-shares).argsort(kind="stable")[: min(len(selected), _MOST_SHOWN)]
+    frequencies = selector.frequencies_
+    top = (-frequencies).argsort(kind="stable")[: min(len(selected), _MOST_SHOWN)]
     return (
         f"A committee of {len(selector.supports_)} uses {len(selected)} of {len(names)} features. "
-        f"Chosen most often: {', '.join(f'{names[at]} ({shares[at]:.0%})' for at in top)}"
+        f"Chosen most often: {', '.join(f'{names[at]} ({frequencies[at]:.0%})' for at in top)}"
     )

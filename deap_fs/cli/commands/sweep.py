@@ -11,7 +11,7 @@ from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import flag_of, make_searcher, was_given
 from deap_fs.cli.studying import (
-    appraised,
+    held_out_facts,
     checked_report,
     keep_caution,
     records,
@@ -58,7 +58,9 @@ def sweep(file: Path, **given: Any) -> None:
         facts["tied"] = study.tied
         tables = {"ranking": study.ranking.reset_index(), "effects": study.effects, "table": study.table}
         rows = {name: records(table) for name, table in tables.items()}
-        print_json(facts | appraised(study, reading) | study.headline() | rows | {"run_id": study.run_id})
+        print_json(
+            facts | held_out_facts(study, reading) | study.headline() | rows | {"run_id": study.run_id}
+        )
     else:
         click.echo(printable(*study.summary().splitlines(), *cautions(reading.caution())))
         if log and study.run_id:
@@ -80,9 +82,12 @@ def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any]:
 
     space = {}
     for name, values in typed.items():
-        if (full := _full_name(name, set(known))) in space:
+        full = _full_name(name, set(known))
+        if full in space:
             raise ValueError(f"--vary has {full!r} twice.")
-        option = {"cv": "folds", "readout_cv": "folds"}.get(own := full.removeprefix(prefix), own)
+        option = full.removeprefix(prefix)
+        if option in ("cv", "readout_cv"):
+            option = "folds"
         if was_given(option):
             raise ValueError(f"{flag_of(option)} has no effect, since --vary has {name}.")
         is_distribution = len(values) == 1 and hasattr(values[0], "rvs")

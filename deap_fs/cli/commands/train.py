@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from deap_fs.studies.assessment.result import Assessment
     from deap_fs.tables.dataset import Dataset
 
+#: The names of the score and of the error, for each task.
+_HEADINGS = {"classification": ("accuracy", "error"), "regression": ("R2", "RMSE")}
+
 
 @click.command()
 @options.table
@@ -37,7 +40,9 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         dataset = reading.dataset
         assessed = reading.assessed
         caution = reading.caution(is_assessed_anew=True)
-        X, y, groups = dataset.X, dataset.y, dataset.groups
+        X = dataset.X
+        y = dataset.y
+        groups = dataset.groups
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
         settings = {name: given[name] for name in ("strategy", "budget", *options.names(options.network))}
         penalty = "auto" if given["penalty"] is None else given["penalty"]
@@ -104,7 +109,7 @@ def _summary(
 ) -> list[str]:
     from deap_fs.studies.core.verdicts import interval_text, sample_lines, verdict_lines
 
-    score, error = ("accuracy", "error") if dataset.task == "classification" else ("R2", "RMSE")
+    score, error = _HEADINGS[dataset.task]
     labels = {
         "held_out": "evolved, gradient-polished" if network.polished_ else "evolved network",
         "backpropagation": "backpropagation (L-BFGS)",

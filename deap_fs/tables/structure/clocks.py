@@ -189,7 +189,8 @@ def _counts_time(table: Table, column: int, use: Use) -> bool:
     if names_subjects(table.names[column]) or stems_of(values) is not None:
         return False
     distinct = np.unique(values[np.isfinite(values)])
-    if len(distinct) < (0.9 if use is Use.NUMBERS else 0.1) * len(values) or len(distinct) < 3:
+    least_fraction = 0.9 if use is Use.NUMBERS else 0.1
+    if len(distinct) < max(least_fraction * len(values), 3):
         return False
     return is_regular(distinct) or bool(first > 1e9 and pd.Series(values).is_monotonic_increasing)
 

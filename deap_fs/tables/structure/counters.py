@@ -23,7 +23,7 @@ _FEW_RUNS = 8
 
 
 @dataclass(frozen=True)
-class Hidden:
+class HiddenReplicates:
     """The rows that are equal but for the `counters`, of which the `idle` ones only number the rows."""
 
     patterns: Array
@@ -46,33 +46,33 @@ def possible_counters(inputs: Inputs, X: pd.DataFrame) -> list[int]:
 def _looks_like_a_count(column: pd.Series) -> bool:
     if names_a_count(str(column.name)):
         return True
-    tally = column.value_counts().sort_index()
+    counts = column.value_counts().sort_index()
     if column.dtype != float:
-        tally = _by_position(tally)
-    elif len(tally) > 0.9 * len(column):  # the order of the runs, with some lost
-        is_dense = tally.index[-1] < tally.index[0] + 3 * len(tally)
+        counts = _by_position(counts)
+    elif len(counts) > 0.9 * len(column):  # the order of the runs, with some lost
+        is_dense = counts.index[-1] < counts.index[0] + 3 * len(counts)
         return bool(is_dense or column.is_monotonic_increasing or column.is_monotonic_decreasing)
-    if tally.empty:
+    if counts.empty:
         return False
-    starts_right = tally.index[0] == 1 or (tally.index[0] == 0 and len(tally) > 2)
-    has_no_gaps = tally.index[-1] == tally.index[0] + len(tally) - 1
-    return bool(starts_right and has_no_gaps and tally.iloc[0] >= 0.7 * tally.max())
+    starts_right = counts.index[0] == 1 or (counts.index[0] == 0 and len(counts) > 2)
+    has_no_gaps = counts.index[-1] == counts.index[0] + len(counts) - 1
+    return bool(starts_right and has_no_gaps and counts.iloc[0] >= 0.7 * counts.max())
 
 
-def _by_position(tally: pd.Series) -> pd.Series:
-    """A tally of texts such as a, b, c or R1, R2, R3 by the numbers that they stand for; else nothing."""
-    parts = tally.index.to_series().str.extract(r"^(\D*?)(\d{1,6}|[A-Za-z])$")
+def _by_position(counts: pd.Series) -> pd.Series:
+    """The counts of texts such as a, b, c or R1, R2, R3 by their numbers. Other texts give no counts."""
+    parts = counts.index.to_series().str.extract(r"^(\D*?)(\d{1,6}|[A-Za-z])$")
     if parts[0].nunique(dropna=False) > 1 or parts[1].isna().any():
-        return tally[:0]
+        return counts[:0]
     positions = [int(end) if end.isdecimal() else ord(end.lower()) - ord("a") + 1 for end in parts[1]]
-    return tally.set_axis(positions).sort_index()
+    return counts.set_axis(positions).sort_index()
 
 
-def find_hidden(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
+def find_hidden(inputs: Inputs, candidates: list[int], outcome: Outcome) -> HiddenReplicates | None:
     return _behind_counters(inputs, candidates, outcome) or _behind_any_label(inputs, outcome)
 
 
-def _behind_any_label(inputs: Inputs, outcome: Outcome) -> Hidden | None:
+def _behind_any_label(inputs: Inputs, outcome: Outcome) -> HiddenReplicates | None:
     """Repeats may be labelled in any way, such as left and right, if the other columns cannot coincide."""
     is_label = (inputs.is_whole | inputs.is_text) & (inputs.levels > 1) & (inputs.levels <= _MOST_REPEATS)
     columns = np.flatnonzero(is_label).tolist()
@@ -84,11 +84,11 @@ def _behind_any_label(inputs: Inputs, outcome: Outcome) -> Hidden | None:
         if not _tells_apart(values, inputs.patterns, reduced.patterns):
             continue
         if exceed_chance(reduced) and not _has_effect(values, reduced.patterns, outcome):
-            return Hidden(reduced.patterns, [column], [])
+            return HiddenReplicates(reduced.patterns, [column], [])
     return None
 
 
-def _behind_counters(inputs: Inputs, candidates: list[int], outcome: Outcome) -> Hidden | None:
+def _behind_counters(inputs: Inputs, candidates: list[int], outcome: Outcome) -> HiddenReplicates | None:
     """The replicates that show once some of the `candidates` are set aside."""
     counters: list[int] = []
     idle: list[int] = []
@@ -104,18 +104,21 @@ def _behind_counters(inputs: Inputs, candidates: list[int], outcome: Outcome) ->
         # In a plan of few values, a second column that looks like a counter is one of its factors.
         if exceed_chance(reduced) or (is_idle and not counters and are_replicates(reduced, outcome)):
             counters.append(column)
-            idle += [column] * is_idle
+            if is_idle:
+                idle.append(column)
             rest = reduced
     runs = [column for column in candidates if column not in counters and _numbers_runs(inputs, column)]
     if runs and (counters or are_replicates(inputs, outcome)):
         reduced = inputs.without(counters + runs)
         if are_replicates(reduced, outcome):
-            return Hidden(reduced.patterns, counters + runs, idle + runs)
+            return HiddenReplicates(reduced.patterns, counters + runs, idle + runs)
     if counters:
-        return Hidden(rest.patterns, counters, idle)
+        return HiddenReplicates(rest.patterns, counters, idle)
     rest = inputs.without(candidates)  # each of several counters may hide the repeats alone
     if pair_count(rest.patterns) > max(len(inputs.cells) / 4, 2 * pair_count(inputs.patterns)):
-        return Hidden(rest.patterns, candidates, []) if exceed_chance(rest) else None
+        if exceed_chance(rest):
+            return HiddenReplicates(rest.patterns, candidates, [])
+        return None
     return None
 
 

@@ -100,4 +100,6 @@ def number_seconds(values: Array) -> Array:
     compact = calendar_seconds(values // 10_000, values // 100 % 100, values % 100)
     if (np.isnan(compact) == np.isnan(values)).all():
         return compact
-    return values * DAY_SECONDS if np.nanmax(np.abs(values)) < 100_000 else values
+    if np.nanmax(np.abs(values)) < 100_000:
+        return values * DAY_SECONDS
+    return values

@@ -53,7 +53,8 @@ def find_structure(
     required = _names(table, roles.required or ())
     excluded = _names(table, roles.excluded)
     if roles.refuse_copies:
-        _refuse_copies(inputs, outcome, roles, typed if roles.required is None else required + excluded)
+        settled = typed if roles.required is None else required + excluded
+        _refuse_copies(inputs, outcome, roles, settled)
     times = _times(table, roles, uses, rows, inputs, outcome)
 
     given = _given_groups(table, roles, rows)
@@ -83,8 +84,9 @@ def _names(table: Table, texts: Sequence[str]) -> list[str]:
 
 
 def _order_column(table: Table, roles: Roles) -> list[str]:
-    is_column = roles.order is not None and roles.order.lower() not in (ROW_ORDER, NO_ORDER)
-    return _names(table, [str(roles.order)] * is_column)
+    if roles.order is None or roles.order.lower() in (ROW_ORDER, NO_ORDER):
+        return []
+    return _names(table, [roles.order])
 
 
 def _text(table: Table, column: int, rows: Array) -> pd.Series:

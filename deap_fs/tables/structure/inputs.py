@@ -11,8 +11,9 @@ import pandas as pd
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.structure.partitions import numbered
 
-#: Distances between rows take at most so many columns, evenly spread, and cells.
-_MOST_COLUMNS, _MOST_CELLS = 2000, 10_000_000
+#: Distances between rows use at most so many columns, evenly spread, and at most so many cells.
+_MOST_COLUMNS = 2000
+_MOST_CELLS = 10_000_000
 #: Of a column of text, distances tell so many values apart.
 _MOST_LEVELS = 10
 _MOST_PROBES = 500

@@ -25,7 +25,10 @@ class Outcome:
     @cached_property
     def scores(self) -> Array:
         """Centred columns that stand for the target: its classes, or its ranks, which no outlier sways."""
-        scores = indicators(self.groups) if self.is_classes else self.y.rank(pct=True).to_numpy()[:, None]
+        if self.is_classes:
+            scores = indicators(self.groups)
+        else:
+            scores = self.y.rank(pct=True).to_numpy()[:, np.newaxis]
         return np.asarray(scores - scores.mean(axis=0))
 
     def likeness(self, groups: Array) -> tuple[float, float]:

@@ -65,10 +65,10 @@ def has_planned_sizes(groups: Array) -> bool:
     The sizes of groups that arise by chance are a mixture of Poisson counts, whatever the frequencies of
     the groups. That limits the fraction of the groups that can have any one size.
     """
-    tally = np.bincount(np.bincount(groups), minlength=3)
-    size = 2 + int(tally[2:].argmax())
+    size_counts = np.bincount(np.bincount(groups), minlength=3)
+    size = 2 + int(size_counts[2:].argmax())
     rates = np.linspace(size / 2, size, 20)
     most = np.max(stats.poisson.pmf(size, rates) / -np.expm1(-rates))
-    groups_seen = tally.sum()
-    is_common = tally[size] > groups_seen / 2
-    return bool(is_common and stats.binom.sf(tally[size] - 1, groups_seen, most) < FALSE_ALARM)
+    groups_seen = size_counts.sum()
+    is_common = size_counts[size] > groups_seen / 2
+    return bool(is_common and stats.binom.sf(size_counts[size] - 1, groups_seen, most) < FALSE_ALARM)

@@ -30,7 +30,8 @@ MANY_VALUES = 20
 #: The intraclass correlation of a target that is the subject's own; and of one that is mostly so.
 SAME_TARGET = 0.98
 _SIMILAR_TARGET = 0.7
-_MOST_EXAMINED, _MOST_SCREENED_ROWS = 6, 10_000
+_MOST_EXAMINED = 6
+_MOST_SCREENED_ROWS = 10_000
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -43,7 +44,8 @@ def are_alike(groups: Array, nearby: Neighbourhood, outcome: Outcome, tests: int
         return False
     correlation, p_value = outcome.likeness(groups)
     is_few = count < FEWEST_GROUPS
-    if correlation > (SAME_TARGET if is_few else 0.3) and p_value < FALSE_ALARM / tests:
+    least_correlation = SAME_TARGET if is_few else 0.3
+    if correlation > least_correlation and p_value < FALSE_ALARM / tests:
         return True
     return not is_few and nearby.has_twins_in(groups, 0.25, tests)
 
@@ -81,7 +83,9 @@ def samples_by_target(nearby: Neighbourhood, outcome: Outcome) -> Array | None:
     if not nearby.has_twins_in(groups, 0.1):
         return None
     # Inputs that only follow the target are a good predictor of it.
-    return groups if _jumps_about(nearby.inputs.points, outcome.y.to_numpy(float), groups) else None
+    if _jumps_about(nearby.inputs.points, outcome.y.to_numpy(float), groups):
+        return groups
+    return None
 
 
 def _readings(label: pd.Series) -> Iterator[pd.Series]:
@@ -149,14 +153,17 @@ def _promising(inputs: Inputs, columns: Array, nearby: Neighbourhood, outcome: O
     cells = inputs.cells[:_MOST_SCREENED_ROWS, columns]
     order = np.argsort(cells, axis=0)
     is_equal = np.diff(np.take_along_axis(cells, order, axis=0), axis=0) == 0
+    variance = np.mean(outcome.scores**2, axis=0).sum()
     if outcome.is_classes:
+        by_chance = variance
         differences = np.diff(outcome.groups.astype(np.int32)[order], axis=0) != 0
     else:
+        by_chance = 2 * variance
         differences = np.diff(outcome.scores[:, 0][order], axis=0) ** 2
     usual = np.maximum((differences * is_equal).sum(axis=0), 0) / np.maximum(is_equal.sum(axis=0), 1)
-    variance = np.mean(outcome.scores**2, axis=0).sum()
-    promise = 1 - usual / (variance if outcome.is_classes else 2 * variance)
-    if (may_name := inputs.is_text[columns] | inputs.is_whole[columns]).any():
+    promise = 1 - usual / by_chance
+    may_name = inputs.is_text[columns] | inputs.is_whole[columns]
+    if may_name.any():
         rows, nearest = nearby.pairs
         agree = inputs.cells[np.ix_(rows, columns)] == inputs.cells[np.ix_(nearest, columns)]
         promise = np.maximum(promise, 0) + may_name * agree.sum(axis=0) / max(len(rows), 1)
@@ -184,7 +191,8 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, i
     is_significant = p_value < FALSE_ALARM / tests
     # The target of a quantity changes gradually with it; that of a name jumps about.
     is_arbitrary = is_text or _jumps_about(outcome.scores, values, groups)
-    if is_significant and correlation > (SAME_TARGET if is_regular or is_hinted else 1 - 1e-9):
+    least_correlation = SAME_TARGET if is_regular or is_hinted else 1 - 1e-9
+    if is_significant and correlation > least_correlation:
         is_listed_by_class = outcome.is_classes and is_regular and inputs.is_whole[column]
         return bool(is_arbitrary or is_listed_by_class or is_hinted)
     if is_ordered:  # the rows of a month or a station are alike, and these are fair predictors of later rows

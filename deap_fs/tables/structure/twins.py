@@ -50,7 +50,9 @@ def near_twins(nearby: Neighbourhood, known: Array) -> Array | None:
     inputs = nearby.inputs
     is_label = inputs.is_text | (inputs.levels <= _MOST_LABELS)
     if (~is_label).sum() >= 3:
-        measured = nearby if not is_label.any() else Neighbourhood(inputs.without(np.flatnonzero(is_label)))
+        measured = nearby
+        if is_label.any():
+            measured = Neighbourhood(inputs.without(np.flatnonzero(is_label)))
         points = measured.inputs.points
         rows, nearest = measured.pairs
         noise = np.mean((points[rows] - points[nearest]) ** 2, axis=0) + _LEAST_NOISE
