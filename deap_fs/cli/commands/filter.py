@@ -42,9 +42,10 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
             f"A filter needs numbers, but there is text in {', '.join(map(repr, text[:8]))}. "
             "Give those to --drop; or search instead, with `select` or `curve --ranking ga`."
         )
+    task: Any = dataset.task
     kinds = {
         "correlation": fs.CorrelationFilter(),
-        "importance": fs.ImportanceFilter(task=dataset.task, random_state=given["seed"]),
+        "importance": fs.ImportanceFilter(task=task, random_state=given["seed"]),
         "peaks": fs.PeakFilter(),
     }
     for name, settings in FILTERS.items():

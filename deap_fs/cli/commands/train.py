@@ -45,10 +45,9 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         groups = dataset.groups
         kind = fs.EvolvedMLPClassifier if dataset.task == "classification" else fs.EvolvedMLPRegressor
         settings = {name: given[name] for name in ("strategy", "budget", *options.names(options.network))}
-        penalty = "auto" if given["penalty"] is None else given["penalty"]
-        network = kind(
-            random_state=seed, n_jobs=given["jobs"], penalty=penalty, shuffle=not dataset.ordered, **settings
-        )
+        if given["penalty"] is not None:
+            settings["penalty"] = given["penalty"]
+        network = kind(random_state=seed, n_jobs=given["jobs"], shuffle=not dataset.ordered, **settings)
         model = prepared(network, dataset, scaled=False)
         with fs.ProgressBar(network.budget, 1 + folds) as bar:
             observers = (bar, log) if log else (bar,)

@@ -57,7 +57,7 @@ def clocks_of(table: Table, uses: dict[int, Use]) -> Iterator[Clock]:
 def running_columns(table: Table, uses: dict[int, Use]) -> list[str]:
     """The columns that may count the time in a way that is not understood: labels, and rising numbers."""
     values = table.body.values
-    is_rising = (values[1:50] >= values[:-1][:49]).all(axis=0)
+    is_rising = np.asarray((values[1:50] >= values[:-1][:49]).all(axis=0))
     names = []
     for column, use in uses.items():
         if use is Use.NUMBERS and is_rising[column]:
