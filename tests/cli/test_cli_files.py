@@ -101,7 +101,7 @@ def test_a_fault_takes_one_line_and_only_our_warnings_show(deap_fs, table, monke
         raise KeyError("odd")
 
     monkeypatch.delenv("PYTHONWARNINGS", raising=False)
-    monkeypatch.setattr(import_module("deap_fs.cli.commands.select"), "read_table", faulty)
+    monkeypatch.setattr(import_module("deap_fs.cli.resuming"), "read_table", faulty)
     done = deap_fs(*SELECT)
     assert done.status == 1
     assert done.err.splitlines() == [
