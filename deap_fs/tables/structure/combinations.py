@@ -30,8 +30,7 @@ def subjects_in_combination(
     """The subjects that two or three of the open columns mark, and the names of those columns."""
     rows = len(inputs.cells)
     is_label = (inputs.is_whole | inputs.is_text) & (inputs.levels > 1) & (inputs.levels <= rows / 4)
-    if inputs.levels[~is_label].max(initial=0) < FEWEST_GROUPS:
-        return None  # without measurements, columns that fix the target are the inputs of a rule
+    finest_measurement = inputs.levels[~is_label].max(initial=0)
     columns = np.flatnonzero(is_label & is_open).tolist()
     del columns[_MOST_COLUMNS - 2 : -2]
     candidates = [*combinations(columns, 2), *combinations(columns, 3)]
@@ -39,6 +38,8 @@ def subjects_in_combination(
         screened = _groups_of(inputs.cells[:_MOST_SCREENED_ROWS, candidate])
         if not FEWEST_GROUPS <= group_count(screened) <= len(screened) / 2:
             continue
+        if finest_measurement < group_count(screened):
+            continue  # without finer measurements, the columns are the factors of a plan or of a rule
         if group_count(screened) < MANY_VALUES and not is_planned(screened):
             continue
         if _mark_subjects(inputs, candidate, outcome, len(candidates)):
@@ -59,10 +60,9 @@ def _mark_subjects(inputs: Inputs, columns: list[int], outcome: Outcome, tests: 
     correlation, p_value = outcome.likeness(groups)
     if correlation > SAME_TARGET and p_value < FALSE_ALARM / tests:
         return _is_arbitrary(cells, groups, outcome)
-    if not is_planned(groups):
-        return False
-    nearby = Neighbourhood(inputs.without(columns))
-    return nearby.has_twins_in(groups, 0.5, tests)
+    others = inputs.without(columns)
+    is_measured = others.levels.max() > len(groups) / 4  # the rows of a plan are near by design
+    return bool(is_measured and is_planned(groups) and Neighbourhood(others).has_twins_in(groups, 0.5, tests))
 
 
 def _is_arbitrary(cells: Array, groups: Array, outcome: Outcome) -> bool:
