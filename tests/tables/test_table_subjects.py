@@ -78,5 +78,5 @@ def test_the_hundreds_of_a_row_number_are_no_subjects():
 def test_the_factors_of_a_plan_mark_no_subjects():
     shape, side, window = np.indices((12, 4, 16)).reshape(3, -1)
     table = features(np.random.default_rng(0).normal(size=(12, 4))[shape])
-    table = table.assign(p=shape // 6, q=side + 2, r=window % 4, s=window // 4 / 10)
+    table = table.assign(p=shape // 6, q=side + 2, r=window % 4 / 2, s=window // 4 / 10)
     assert read(table.assign(y=table["x0"] + window % 4 + window / 7 + side)).groups is None

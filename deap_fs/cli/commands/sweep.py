@@ -11,8 +11,8 @@ from deap_fs.cli.config import Configurable
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import flag_of, make_searcher, was_given
 from deap_fs.cli.studying import (
-    held_out_facts,
     checked_report,
+    held_out_facts,
     keep_caution,
     records,
     study_arguments,
