@@ -59,7 +59,8 @@ def check_strategy(strategy: Strategy, spaces: Iterable[Space] | None = None) ->
             trial = _Trial(strategy, space)
             for check in (_check_result, _check_seed, _check_pickling, _check_failures):
                 check(trial)
-            if not isinstance(strategy, Loop):
+            # With the budget as the horizon, another budget or none is another search.
+            if not isinstance(strategy, Loop) and strategy.horizon != "budget":
                 _check_deaps_loop(trial)
                 _check_checkpoint(trial)
 
@@ -110,7 +111,7 @@ def _suitable(strategy: Strategy) -> list[Space]:
     for space in (masks, Bits(24), Reals(6, -2.0, 3.0)):
         try:
             _Trial(deepcopy(strategy), space).run()
-        except Exception as error:
+        except (AttributeError, TypeError, ValueError) as error:
             errors.append(error)
         else:
             suitable.append(space)
@@ -187,7 +188,6 @@ def _check_failures(trial: _Trial) -> None:
 
 def _check_deaps_loop(trial: _Trial) -> None:
     toolbox = trial.toolbox()
-    toolbox.search.plan_for(_BUDGET)
     archive = Archive()
     whole = trial.run(None, _BUDGET, archive).records[:-1][:4]
     if not whole:
@@ -201,8 +201,6 @@ def _check_deaps_loop(trial: _Trial) -> None:
 
 
 def _check_checkpoint(trial: _Trial) -> None:
-    if trial.strategy.horizon == "budget":
-        return  # a larger budget is another search
     with TemporaryDirectory() as folder:
         path = Path(folder, "search.npz")
         try:

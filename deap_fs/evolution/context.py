@@ -21,8 +21,6 @@ class Context:
         What a genome is. Its `size` is the number of genes.
     rng : numpy.random.Generator
         The only source of randomness that a strategy should use.
-    memory : dict
-        Arrays and numbers that the strategy keeps between generations. A checkpoint holds them.
     generation : int
         The number of the generation that is being asked for or told, from 0.
     horizon : int
@@ -48,10 +46,10 @@ class Context:
         horizon: int,
         slots: Callable[..., Any],
         has_own_population: bool,
+        is_shielded: bool,
     ) -> None:
         self.space = space
         self.rng = rng
-        self.memory = state.memory
         self.generation = state.generation
         self.horizon = horizon
         #: Whether the user has replaced `population`, so that generation 0 should stay as that gives it.
@@ -60,6 +58,17 @@ class Context:
         self._state = state
         self._slots = slots
         self._has_started = state.generation > 0
+        #: Whether the strategy might change the population in place, which observers hold too.
+        self._needs_copy = is_shielded
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """Arrays and numbers that the strategy keeps between generations. A checkpoint holds them."""
+        return self._state.memory
+
+    @memory.setter
+    def memory(self, memory: dict[str, Any]) -> None:
+        self._state.memory = memory
 
     @property
     def progress(self) -> float:
@@ -68,12 +77,17 @@ class Context:
 
     @property
     def population(self) -> Population | None:
-        """The population that observers see. Unless `tell` sets another, it is the last evaluated genomes."""
+        """The population that observers see. Until the strategy sets it, the last evaluated genomes."""
+        if self._needs_copy and self._state.population:
+            self._state.population = self._state.population.copy()
+            self._needs_copy = False
         return self._state.population
 
     @population.setter
     def population(self, population: Population | None) -> None:
         self._state.population = population
+        self._state.is_population_set = population is not None
+        self._needs_copy = False
 
     def value(self, schedule: Schedule | None) -> float:
         """The present value of a schedule. Generation 1, the first to be varied, has its first value."""

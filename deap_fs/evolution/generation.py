@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -156,7 +157,8 @@ class Generation:
     @property
     def traits(self) -> dict[str, Array]:
         """The population's other matrices, such as a swarm's "speed"."""
-        return {name: _read_only(values) for name, values in self._population.traits.items()}
+        traits = self._population.traits.items()
+        return {name: _read_only(deepcopy(each) if each.dtype == object else each) for name, each in traits}
 
     @property
     def measures(self) -> dict[str, float]:

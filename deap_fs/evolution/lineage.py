@@ -22,6 +22,12 @@ class Lineage:
 
     def __init__(self, size: int) -> None:
         self.size = max(size, 1)
+        #: The individuals that came from no operator: before the first one ran, and since the last one did.
+        self._founders = 0
+        self._newcomers = 0
+        self._start()
+
+    def _start(self) -> None:
         #: The generations in which operators have run, before the present one.
         self.generations = 0.0
         #: The individuals that were cloned or varied in the present one.
@@ -33,6 +39,17 @@ class Lineage:
         self._old_values: Any = None
         self._recent: dict[str, Array] = {}
         self._counts: dict[str, int] = {}
+
+    def welcome(self, count: int) -> None:
+        """A few newcomers are immigrants. As many as there were founders are the start of a new run."""
+        if not self.slots:
+            self._founders += count
+            return
+        self._newcomers += count
+        if self._newcomers >= (self._founders or self.size):
+            self._founders = self._newcomers
+            self._newcomers = 0
+            self._start()
 
     def catch_up(self) -> None:
         """Count a generation if one has ended."""
@@ -51,6 +68,7 @@ class Lineage:
 
     def note_varied(self, slot: str, individual: Any, count: int) -> None:
         self.slots.add(slot)
+        self._newcomers = 0
         self._handled += count
         self._watched = getattr(individual, "fitness", None)
         if self._watched is not None:

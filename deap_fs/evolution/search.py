@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 from types import NoneType
@@ -75,6 +75,8 @@ class Search:
         self.strategy = copy(self._configured)
         self.state = State()
         self._budget: int | None = None
+        #: While a `Loop` runs, this gives its evaluations so far.
+        self.spent_by_loop: Callable[[], int] | None = None
         self._connect()
 
     def _connect(self) -> None:
@@ -103,20 +105,26 @@ class Search:
 
     def check_toolbox(self, toolbox: Toolbox) -> None:
         if toolbox is not self.toolbox:
-            raise ValueError(
-                "This toolbox shares its search with another. Use copy.deepcopy, or register anew."
-            )
+            raise ValueError("This toolbox shares its search with another. Fill it with deap_fs.register.")
 
     def restart(self) -> None:
         """Go back to the seed. Operators hold the generator, so it is set back and not replaced."""
         self.rng.bit_generator.state = np.random.default_rng(self.seed).bit_generator.state
         self.strategy = copy(self._configured)
         self.state = State()
+        self.foreign_origin = Origin(self, Lineage(self.population_size))
+
+    def origin_of_newcomers(self, count: int) -> Origin:
+        """For individuals that no operator has made. As many as started the last run start another."""
+        lineage = self.foreign_origin.lineage
+        assert lineage is not None
+        lineage.welcome(count)
+        return self.foreign_origin
 
     def reconfigure(self, settings: dict[str, Any]) -> None:
         """Give some of the strategy's settings other values."""
         self._configured = configured(copy(self._configured).set_params(**settings), self.space)
-        vars(self._configured).update(settings)  # a None among them is meant, and takes no default
+        self._configured.set_params(**settings)  # a None among them is meant, and takes no default
         self.strategy = copy(self._configured)
         self.plan_for(self._budget)
 
@@ -127,11 +135,9 @@ class Search:
     def plan_for(self, budget: int | None) -> None:
         """Settle a horizon that goes by the budget."""
         self._budget = budget
-        size = getattr(self.strategy, "generation_size", None) or getattr(
-            self.strategy, "population_size", None
-        )
+        size = self.strategy._generation_size
         if self.strategy.horizon == "budget" and budget and size:
-            self.strategy.horizon = _last_generation(budget, size)
+            self.strategy.set_params(horizon=_last_generation(budget, size))
 
     @property
     def horizon(self) -> int:
@@ -140,13 +146,16 @@ class Search:
             return horizon or DEFAULT_HORIZON
         if self._budget is None:
             raise ValueError('horizon="budget" needs a search with a budget. Give a number of generations.')
-        if not (self.state.generation and self.state.stats.evaluations):
+        spent = self.spent_by_loop() if self.spent_by_loop else self.state.stats.evaluations
+        if not (self.state.generation and spent):
             return DEFAULT_HORIZON
         # The strategy does not say how many genomes it asks for, so its generations until now tell.
-        return _last_generation(self._budget, self.state.stats.evaluations / self.state.generation)
+        return _last_generation(self._budget, spent / self.state.generation)
 
     def progress(self, lineage: Lineage | None = None) -> float:
         """How far the operators' schedules have run, from 0 to 1: in our loop, or for this `lineage`."""
+        if self.spent_by_loop and self._budget and self.strategy.horizon == "budget":
+            return self.spent_by_loop() / self._budget
         generations = max(self.state.generation - 1, 0) if lineage is None else lineage.generations
         return min(generations / self.horizon, 1.0)
 

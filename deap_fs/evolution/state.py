@@ -20,6 +20,8 @@ class State:
     #: The generations that have been completed.
     generation: int = 0
     population: Population | None = None
+    #: Whether the strategy has set it. If not, it is the last evaluated genomes.
+    is_population_set: bool = False
     memory: dict[str, Any] = field(default_factory=dict)
     #: Whether the strategy has nothing more to propose.
     finished: bool = False

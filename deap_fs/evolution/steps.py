@@ -30,7 +30,7 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
     context : Context
         The context that the strategy was given.
     genomes : ndarray of shape (candidates, genes)
-        They are changed in place.
+        They are changed in place, if they have the space's type: booleans for bits and masks.
     resample : callable, optional
         It takes the positions of the repeated rows, and returns other genomes for them. By default each takes
         a small random step.
@@ -38,7 +38,7 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
     Returns
     -------
     ndarray
-        The same matrix. Real vectors are never taken for duplicates.
+        The genomes. Real vectors are never taken for duplicates.
 
     Examples
     --------
@@ -50,6 +50,7 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
     'exhausted'
     """
     space = context.space
+    genomes = space.matrix(genomes)
     space.repair(genomes, context.rng)
     if not space.is_discrete:
         return genomes
@@ -107,7 +108,10 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
     """
     if not context.space.is_discrete:
         raise ValueError("screening is for masks and bit strings, not real vectors.")
+    if len(genomes) % copies:
+        raise ValueError(f"screen needs {copies} candidates for each place, but has {len(genomes)} in all.")
     places = np.arange(len(genomes) // copies)
+    genomes = context.space.matrix(genomes)
     context.space.repair(genomes, context.rng)
     if "latest" not in context.memory:
         return places

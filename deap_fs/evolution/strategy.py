@@ -82,8 +82,21 @@ class Strategy(ABC):
         known = self.get_params() | {"horizon": self.horizon}
         for name in params:
             check_choice(f"A setting of {type(self).__name__}", name, known)
-        vars(self).update(_derived_by_init(self, params) | params)
+        for name, value in (_derived_by_init(self, params) | params).items():
+            object.__setattr__(self, name, value)  # a frozen dataclass may be swept too
         return self
+
+    @property
+    def _is_ours(self) -> bool:
+        """Ours never change in place what observers hold, and so need no copies of it."""
+        return is_ours(type(self))
+
+    @property
+    def _generation_size(self) -> int | None:
+        """The evaluations of a generation, if they are known beforehand."""
+        if is_ours(type(self).ask):
+            return getattr(self, "population_size", None)
+        return None
 
     def __sklearn_clone__(self) -> Self:
         return deepcopy(self)  # a strategy holds only settings, of which `__init__` may not take all
@@ -107,17 +120,24 @@ def _arguments_of(kind: type) -> dict[str, Any]:
     return {each.name: each.default for each in parameters if each.kind not in unnamed}
 
 
+def _owner_of_init(strategy: Strategy) -> type:
+    return next(each for each in type(strategy).__mro__ if "__init__" in vars(each))
+
+
 def _derived_by_init(strategy: Strategy, params: dict[str, Any]) -> dict[str, Any]:
     """The attributes that a user's `__init__` would set otherwise, had it been given `params`."""
     kind = type(strategy)
-    owner = next(each for each in kind.__mro__ if "__init__" in vars(each))
-    names = _arguments_of(owner)
-    changes = {name: value for name, value in params.items() if name in names}
-    if is_ours(owner) or not changes or not all(hasattr(strategy, name) for name in names):
+    owner = _owner_of_init(strategy)
+    present = strategy.get_params()
+    names = _arguments_of(owner).keys()
+    if is_ours(owner) or not present.keys() >= names or not present.keys() & params.keys():
         return {}
-    present = {name: getattr(strategy, name) for name in names}
-    before = vars(kind(**present))
-    after = vars(kind(**present | changes))
+    try:  # it may pass **keywords on to its base class
+        before = vars(kind(**present))
+    except TypeError:
+        present = {name: present[name] for name in names}
+        before = vars(kind(**present))
+    after = vars(kind(**{name: params.get(name, value) for name, value in present.items()}))
     return {name: value for name, value in after.items() if repr(value) != repr(before.get(name))}
 
 
@@ -150,14 +170,14 @@ def with_horizon_of_budget(strategy: Strategy) -> Strategy:
     """A strategy whose schedules end with the budget, unless it has a horizon of its own."""
     if strategy.horizon is not None:
         return strategy
-    strategy = copy(strategy)
-    strategy.horizon = "budget"
-    return strategy
+    return copy(strategy).set_params(horizon="budget")
 
 
 def plain_settings_of(strategy: Strategy) -> dict[str, Any]:
     """Its name and settings as plain values, for logs and checkpoints."""
     settings = strategy.get_params()
+    if not settings.keys() >= _arguments_of(_owner_of_init(strategy)).keys():
+        settings |= vars(strategy)  # an argument is stored under another name
     if strategy.horizon is not None:
         settings["horizon"] = strategy.horizon
     plain = {"strategy": type(strategy).__name__}

@@ -104,11 +104,17 @@ def make_toolbox(problem: Problem, strategy: StrategyChoice = "ga", seed: int | 
 
 
 def runs_foreign_code(search: Search) -> bool:
-    """Whether the strategy or a slot is the user's or DEAP's, and so may draw from the global generators."""
+    """Whether any part of the search is the user's or DEAP's, and so may draw from the global generators."""
     strategy = search.strategy
     if isinstance(strategy, Loop) or not is_ours(type(strategy)):
         return True
     if any(map(callable, strategy.get_params().values())):
         return True
+    if not is_ours(type(search.problem)) or hasattr(search.problem, "function"):
+        return True
     toolbox = search.toolbox
+    for slot in OPERATOR_SLOTS:
+        operator = getattr(slot.own(getattr(toolbox, slot.alias, None)), "__self__", None)
+        if operator and not is_ours(operator.spec.function):
+            return True
     return any(hasattr(toolbox, slot.alias) and not slot.own(getattr(toolbox, slot.alias)) for slot in _SLOTS)

@@ -49,7 +49,10 @@ def fitness_mismatch(
             luck=luck,
             rounding_error=search.problem.rounding_error,
         )
-    return pair and f"a stored genome had the fitness {pair[0]:.8g} and now has {pair[1]:.8g}"
+    if pair is None:
+        return None
+    then, now = search.problem.sign * np.array(pair)
+    return f"a stored genome had the fitness {then:.8g} and now has {now:.8g}"
 
 
 def mismatch(

@@ -11,6 +11,9 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.naming import name_of
 from deap_fs.spaces import Problem, Space
 
+#: So many genomes are tried, until one does not fail, to learn the number of objectives.
+_PROBES = 30
+
 
 class Objective(Problem):
     """A function of your own to maximise or minimise over a space. Nothing is cached.
@@ -83,11 +86,11 @@ class Objective(Problem):
         if self._count != 1:
             return super().fitness_by_row(genomes)
         # The function's results have passed the checks before.
-        inputs = genomes[:, None].copy() if self.vectorized else self._as_numbers(genomes).copy()
+        inputs = genomes[:, None] if self.vectorized else self._as_numbers(genomes)
         worst = -self.sign * math.inf
 
         def fitness(row: int) -> float:
-            value = float(np.asarray(self.function(inputs[row]), dtype=float).item())
+            value = float(np.asarray(self.function(inputs[row].copy()), dtype=float).item())
             return value if math.isfinite(value) else worst
 
         return fitness
@@ -110,7 +113,7 @@ class Objective(Problem):
         if self.vectorized:
             values = np.array(self.function(genomes), dtype=float)
         else:
-            values = np.array(list(map(self.function, self._as_numbers(genomes))), dtype=float)
+            values = _as_rows(list(map(self.function, self._as_numbers(genomes))), self._count)
         if values.ndim not in (1, 2) or len(values) != len(genomes) or not values.size:
             advice = " If it takes one genome at a time, pass vectorized=False." * self.vectorized
             raise ValueError(
@@ -120,7 +123,8 @@ class Objective(Problem):
         values = values.reshape(len(genomes), -1)
         if self._count not in (None, values.shape[1]):
             raise ValueError(f"The function returned {values.shape[1]} objective(s), and not {self._count}.")
-        self._count = values.shape[1]
+        if self._count is None and (values.shape[1] > 1 or np.isfinite(values).any()):
+            self._count = values.shape[1]  # a lone NaN may stand for several objectives
         values *= self._signs
         if not np.isfinite(values).all():
             values[~np.isfinite(values).all(axis=1)] = -np.inf
@@ -131,9 +135,13 @@ class Objective(Problem):
         """Whether the function has one value, so that the second objective of `NSGA2` is the size."""
         if self._count is None:
             rng = np.random.default_rng(0)
-            genome = self.space.sample(1, rng)
-            self.space.repair(genome, rng)
-            self._checked(genome)
+            for _ in range(_PROBES):
+                genome = self.space.sample(1, rng)
+                self.space.repair(genome, rng)
+                self._checked(genome)
+                if self._count:
+                    break
+            self._count = self._count or 1
         return self._count == 1
 
     def objective_signs(self) -> tuple[float, ...]:
@@ -166,3 +174,14 @@ class Objective(Problem):
         if self.reference is not None:
             settings["reference"] = self.reference.tolist()
         return super().parameters() | settings
+
+
+def _as_rows(results: list[Any], count: int | None) -> Array:
+    """A function with several objectives may report a failure as one NaN."""
+    try:
+        values = np.array(results, dtype=float)
+        if values.ndim > 1 or count in (None, 1) or np.isfinite(values).any():
+            return values
+    except ValueError:
+        count = max(map(np.size, results))
+    return np.array([each if np.isfinite(each).any() else [np.nan] * (count or 1) for each in results], float)

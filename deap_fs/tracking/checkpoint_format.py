@@ -1,6 +1,8 @@
 """A search's state as a NumPy archive with a JSON header. It holds no pickle. See docs/formats.md."""
 
 import json
+import warnings
+from array import array
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -83,7 +85,8 @@ def flatten(snapshot: Snapshot) -> tuple[Header, Arrays]:
     values |= {f"memory/{_checked_name(name)}": value for name, value in state.memory.items()}
     for name, owner in _populations(state):
         if population := getattr(owner, name):
-            parts = {"genomes": population.genomes, "fitness": population.fitness} | population.traits
+            parts = {"genomes": population.genomes, "fitness": population.fitness}
+            parts |= _storable(population.traits)
             values |= {f"{name}/{part}": matrix for part, matrix in parts.items()}
     arrays = {
         name: each for name, each in values.items() if isinstance(each, np.ndarray) and each.dtype != object
@@ -95,6 +98,19 @@ def flatten(snapshot: Snapshot) -> tuple[Header, Arrays]:
         "objects": {name: _as_json(name, value) for name, value in values.items() if name not in arrays},
     }
     return header, arrays
+
+
+def _storable(traits: Arrays) -> Arrays:
+    """Individuals may carry anything. Most of that is for the user's eyes, and must not stop the search."""
+    kept = {}
+    for name, values in traits.items():
+        try:
+            if values.dtype == object:
+                _as_json(name, values)
+            kept[name] = values
+        except ValueError as error:
+            warnings.warn(f"Resumed individuals will lack the attribute {name!r}. {error}", stacklevel=1)
+    return kept
 
 
 def _checked_name(name: Any) -> str:
@@ -115,6 +131,8 @@ def _as_json(name: str, value: Any) -> Any:
         return [_as_json(name, each) for each in value]
     if type(value) is tuple:
         return {"tuple": _as_json(name, list(value))}
+    if type(value) is array:
+        return {"code": value.typecode, "values": value.tolist()}
     if type(value) is dict:
         return {"items": _as_json(name, list(value.items()))}
     raise ValueError(
@@ -133,6 +151,8 @@ def _from_json(value: Any) -> Any:
             return np.array(items, dtype=kind).reshape(shape)[()]
         case {"tuple": items}:
             return tuple(_from_json(items))
+        case {"code": code, "values": items}:
+            return array(code, items)
         case {"items": items}:
             return dict(_from_json(items))
     return value

@@ -78,7 +78,7 @@ class FunctionSpec(OperatorSpec):
     def is_schedule(self, setting: str, value: Any) -> bool:
         """A function or a tuple of two numbers is, unless the parameter's default is something like it."""
         default = self.defaults.get(setting, Parameter.empty)
-        if not (default is Parameter.empty or isinstance(default, Real)):
+        if not (default is Parameter.empty or isinstance(default, Real | None)):
             return False
         is_pair = isinstance(value, tuple) and len(value) == 2 and all(isinstance(end, Real) for end in value)
         return is_pair or callable(value)

@@ -14,12 +14,12 @@ from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.individuals import MAXIMISE, Fitness, kind_of, read_genes
 from deap_fs.spaces import Problem, Space
 
-#: The traits of our own operators, which are always numbers.
+#: The traits of our own operators, which are vectors of numbers.
 _MATRICES = frozenset({"speed", "position", "log_step"})
 #: The attribute by which a logger knows the population that an individual descends from.
 LOGGED_AS = "_logged_as"
 #: The attributes of an individual that are no traits.
-_OWN = frozenset({"fitness", "origin", "best", LOGGED_AS})
+_OWN = frozenset({"fitness", "_origin", "best", LOGGED_AS})
 
 
 def weights_of(search: Search) -> tuple[float, ...]:
@@ -29,9 +29,20 @@ def weights_of(search: Search) -> tuple[float, ...]:
     return MAXIMISE if search.problem.sign > 0 else (-1.0,)
 
 
-def check_direction(individual: Any, problem: Problem) -> None:
+def check_direction(individual: Any, search: Search) -> None:
     """Refuse an individual whose fitness would have DEAP look for the worst genome."""
-    if individual.fitness.weights[0] * problem.sign > 0:
+    check_weights(individual.fitness.weights, search.problem, search.strategy.multi_objective)
+
+
+def check_weights(weights: Sequence[float], problem: Problem, multi_objective: bool) -> None:
+    if multi_objective and len(weights) > 1:
+        signs = problem.objective_signs()
+        if tuple(np.sign(weights)) != signs:
+            raise ValueError(
+                f"These individuals have the weights {tuple(weights)}, but the problem's objectives need "
+                f"{signs}. Give them those; or, for a function of your own, use Objective(..., minimize=...)."
+            )
+    if weights[0] * problem.sign > 0:
         return
     if problem.sign < 0:
         raise ValueError(
@@ -55,8 +66,8 @@ def to_individuals(population: Population, origin: Origin | None) -> list[Any]:
     is_missing = np.isnan(population.fitness)
     if population.members is not None or not is_missing.all():
         weighted = zip(population.fitness.tolist()) if objectives is None else map(tuple, objectives.tolist())
-        for individual, values in zip(individuals, weighted, strict=True):
-            individual.fitness.wvalues = values
+        for individual, row_values in zip(individuals, weighted, strict=True):
+            individual.fitness.wvalues = row_values
         for row in np.flatnonzero(is_missing).tolist():
             individuals[row].fitness.wvalues = ()
     return list(individuals)
@@ -74,7 +85,7 @@ def _new_individuals(genomes: Array, origin: Origin | None, objectives: Array | 
     individuals = [new_genes(kind, kind.code, genes) for genes in rows_as_bytes(genomes)]
     for individual in individuals:
         individual.fitness = new_fitness(Fitness)
-        individual.origin = origin
+        individual._origin = origin
     if weights is not MAXIMISE:
         for individual in individuals:
             individual.fitness.weights = weights
@@ -108,7 +119,7 @@ def traits_of(individuals: Sequence[Any], like: Population | None = None) -> dic
         before = known.get(name)
         if before is not None and before.dtype != object:
             traits[name] = _stacked(values, before)
-        elif name in _MATRICES:
+        elif name in _MATRICES and all(value is None or np.ndim(value) for value in values):
             traits[name] = as_matrix(values, len(individuals[0]))
         else:
             traits[name] = np.fromiter(values, dtype=object, count=len(values))
@@ -152,4 +163,19 @@ def read_evaluated(individuals: Sequence[Any], search: Search, like: Population 
     if search.strategy.multi_objective:
         population.fitness -= search.problem.price(population.genomes)
         population.traits |= scored.traits
+    return population
+
+
+def with_values(individual: Any, values: Any, search: Search) -> Population:
+    """One individual as a population, with the fitness values that `evaluate` has returned for it."""
+    weights = weights_of(search)
+    if np.size(values) != len(weights):
+        raise ValueError(f"`evaluate` must return {len(weights)} value(s), but it returned {values!r}.")
+    weighted = np.ravel(values) * weights
+    if not np.isfinite(weighted).all():
+        weighted[:] = -np.inf
+    population = Population(read_genes([individual], search.space), weighted[:1].copy())
+    if search.strategy.multi_objective:
+        population.fitness -= search.problem.price(population.genomes)
+        population.traits[OBJECTIVES] = weighted[None]
     return population

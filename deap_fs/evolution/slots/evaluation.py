@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from copy import deepcopy
+from typing import Any, NoReturn, Protocol, Self
 from weakref import WeakSet
 
 import numpy as np
@@ -13,7 +14,7 @@ from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import HOPELESS, Origin, Search, all_failed
 from deap_fs.evolution.slots.base import Slot
 from deap_fs.evolution.slots.conversion import (
-    check_direction,
+    check_weights,
     genes_and_traits,
     read_evaluated,
     rows_as_bytes,
@@ -21,6 +22,7 @@ from deap_fs.evolution.slots.conversion import (
     weights_of,
 )
 from deap_fs.evolution.slots.individuals import Individual, read_genes
+from deap_fs.evolution.strategy import is_ours
 from deap_fs.spaces import Problem
 
 #: A loop gives up after so many calls in a row, and so many individuals, that were all past the limits.
@@ -32,10 +34,18 @@ _SINGLE_CALLS_PAST_LIMITS = 1000
 class Listener(Protocol):
     """Is told of what `evaluate` is handed by a loop other than ours."""
 
-    #: How many more individuals may be evaluated. A listener that has a limit raises once it is reached.
-    allowance: float
+    @property
+    def allowance(self) -> float:
+        """How many more individuals may be evaluated. A listener with a limit raises once it is reached."""
 
     def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None: ...
+
+
+def refuse_copy() -> NoReturn:
+    raise ValueError(
+        "A Loop cannot count evaluations in other processes, or in a copy of the toolbox. Use the toolbox "
+        "that it is given, with our `map`, and n_jobs for more cores."
+    )
 
 
 class Evaluator(Slot):
@@ -64,10 +74,16 @@ class Evaluator(Slot):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.is_metered:
-            raise ValueError(
-                "A Loop cannot count evaluations in other processes. Keep our `map`, and use n_jobs."
-            )
+            refuse_copy()
         return type(self), (self.problem, self.origin, self.multi_objective)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """That of a copied toolbox belongs to the copy's search."""
+        if self.is_metered:
+            refuse_copy()
+        twin = memo[id(self)] = type(self)(deepcopy(self.problem, memo), None, self.multi_objective)
+        twin.origin = self.origin and Origin(deepcopy(self.origin.search, memo))
+        return twin
 
     @staticmethod
     def of(search: Search) -> "Evaluator":
@@ -90,9 +106,9 @@ class Evaluator(Slot):
         """The fitness of each individual, by one call of the problem."""
         if not individuals:
             return []
-        is_reversed = self._is_reversed(individuals[0])
+        weights = self._own_weights(individuals[0])
         if self.listeners:
-            individuals = individuals[: int(min(self._allowance(), len(individuals))) or 1]
+            individuals = individuals[: int(min(self._allowance(), len(individuals)))]
         batch = self.batch(Population.of(read_genes(individuals, self.problem.space)))
         if self.origin:
             _mark(individuals, batch, self.origin.search)
@@ -100,8 +116,8 @@ class Evaluator(Slot):
             listener.evaluated(batch, individuals)
         self._give_up_if_hopeless(batch.genomes, batch.fitness)
         values = self.values_of(batch)
-        if is_reversed:
-            values[np.isinf(values)] = np.inf  # a failure must rank last
+        if weights:  # a failure must rank last
+            values = np.where(np.isinf(values), -np.inf * np.sign(weights[: values.shape[1]]), values)
         return list(map(tuple, values.tolist()))
 
     def values_of(self, batch: Population) -> Array:
@@ -137,14 +153,18 @@ class Evaluator(Slot):
     def _allowance(self) -> float:
         return min((listener.allowance for listener in self.listeners), default=np.inf)
 
-    def _is_reversed(self, individual: Any) -> bool:
-        """Whether the individual minimises a plain function that was not declared to, as DEAP allows."""
+    def _own_weights(self, individual: Any) -> tuple[float, ...] | None:
+        """Its weights, if they give the direction to a function that declares none, as DEAP allows."""
         if not hasattr(individual, "fitness"):
-            return False
-        if individual.fitness.weights[0] < 0 and not self.problem.has_direction:
-            return True
-        check_direction(individual, self.problem)
-        return False
+            return None
+        weights: tuple[float, ...] = individual.fitness.weights
+        problem = self.problem
+        if min(weights) < 0 and not (problem.has_direction or self.is_metered):
+            if self.multi_objective and problem.trades_size:
+                check_weights((1.0, *weights[1:]), problem, self.multi_objective)
+            return weights
+        check_weights(weights, problem, self.multi_objective)
+        return None
 
     def _give_up_if_hopeless(self, genomes: Array, fitness: Array) -> None:
         if fitness.max() > -np.inf:
@@ -179,6 +199,8 @@ class Evaluator(Slot):
             population.fitness = self.problem.fitness(population.genomes)
         else:
             population.fitness = -self.problem.fitness(population.genomes)
+        if not is_ours(type(self.problem)):
+            population.fitness = np.where(np.isfinite(population.fitness), population.fitness, -np.inf)
         return population
 
     @classmethod
@@ -218,13 +240,14 @@ def _mark(individuals: Sequence[Any], batch: Population, search: Search) -> None
     strangers = [
         each
         for each in individuals
-        if getattr(each, "origin", None) is None or each.origin.search is not search
+        if getattr(each, "_origin", None) is None or each._origin.search is not search
     ]
     if len(strangers) == len(individuals) > 1:  # a new run of the user's own individuals starts
         search.foreign_origin = Origin(search, Lineage(len(individuals)))
-    for individual in strangers:
-        if hasattr(individual, "fitness"):
-            individual.origin = search.foreign_origin
+    if strangers := [each for each in strangers if hasattr(each, "fitness")]:
+        origin = search.origin_of_newcomers(len(strangers))
+        for individual in strangers:
+            individual._origin = origin
     row = int(batch.fitness.argmax())
     if hasattr(individuals[row], "fitness"):
         individuals[row].fitness.evaluated = (batch.genomes[row].copy(), float(batch.fitness[row]))
@@ -274,7 +297,7 @@ def map_population(function: Callable[..., Any], *iterables: Iterable[Any]) -> l
 def _search_to_prepare_for(individuals: list[Any]) -> Search | None:
     if len(individuals) < 2 or len(set(map(type, individuals))) > 1:
         return None
-    origin = individuals[0].origin if isinstance(individuals[0], Individual) else None
+    origin = individuals[0]._origin if isinstance(individuals[0], Individual) else None
     if origin is None or Evaluator.of(origin.search).listeners:
         return None
     return origin.search

@@ -48,7 +48,7 @@ class Individual(_Genes):
     code: str
     dtype: type
     fitness: Fitness
-    origin: Origin | None = None
+    _origin: Origin | None = None
     speed: Array | None = None
     best: Individual | None = None
 
@@ -65,7 +65,7 @@ class Individual(_Genes):
         for name, value in attributes.items():
             if name == "fitness":
                 attributes[name] = value.__deepcopy__(memo)
-            elif name != "origin" and name != "best":  # a copied `best` would copy every earlier best too
+            elif name != "_origin" and name != "best":  # a copied `best` would copy every earlier best too
                 attributes[name] = deepcopy(value, memo)
         return twin
 
@@ -132,7 +132,7 @@ def kind_of(genomes: Array) -> type[Individual]:
 
 def clone(individual: Any) -> Any:
     """`deepcopy`, without its overhead for our individuals."""
-    origin = getattr(individual, "origin", None)
+    origin = getattr(individual, "_origin", None)
     if type(origin) is Origin and origin.lineage:
         origin.lineage.note_clone()
     return individual.__deepcopy__({}) if isinstance(individual, Individual) else deepcopy(individual)

@@ -25,11 +25,13 @@ from deap_fs.evolution.slots.conversion import (
 from deap_fs.evolution.slots.individuals import write_genes
 from deap_fs.evolution.slots.variation import OPERATOR_SLOTS
 
+_RESERVED = frozenset({"best", "fitness", "genomes"})
+
 
 def _adopted(individuals: Sequence[Any], search: Search) -> Population:
     """Our loop keeps the genes and the attributes of the user's individuals, but not their class."""
     for individual in individuals:
-        check_direction(individual, search.problem)
+        check_direction(individual, search)
     return genes_and_traits(individuals, search.space)
 
 
@@ -44,7 +46,7 @@ class IndividualSlot(SearchSlot):
         self.start = find("start", start or search.space.default_operators["start"], STARTS, search.space)
 
     def __call__(self) -> Any:
-        return to_individuals(self.batch(1), self.search.foreign_origin)[0]
+        return to_individuals(self.batch(1), self.search.origin_of_newcomers(1))[0]
 
     def batch(self, count: int) -> Population:
         search = self.search
@@ -79,7 +81,7 @@ class PopulationSlot(SearchSlot):
             write_genes(individual, genome)
         for individual in individuals:
             if hasattr(individual, "fitness"):
-                individual.origin = origin
+                individual._origin = origin
         return individuals
 
     def batch(self, count: int, n: int | None = None) -> Population:
@@ -116,7 +118,8 @@ def _call_slot(search: Search, alias: str, *arguments: Any) -> Any:
 def _context_of(search: Search) -> Context:
     is_replaced = not PopulationSlot.own(search.toolbox.population)
     slots = partial(_call_slot, search)
-    return Context(search.space, search.rng, search.state, search.horizon, slots, is_replaced)
+    is_shielded = not search.strategy._is_ours
+    return Context(search.space, search.rng, search.state, search.horizon, slots, is_replaced, is_shielded)
 
 
 class GenerateSlot(SearchSlot):
@@ -127,12 +130,11 @@ class GenerateSlot(SearchSlot):
 
     def __init__(self, search: Search) -> None:
         super().__init__(search)
-        #: The candidates that were last handed out as individuals.
+        #: The last candidates, whose traits tell which attributes of individuals are matrices.
         self.latest: Population | None = None
 
     def __call__(self) -> list[Any]:
-        self.latest = self.batch()
-        return to_individuals(self.latest, self.search.origin)
+        return to_individuals(self.batch(), self.search.origin)
 
     def batch(self) -> Population:
         search = self.search
@@ -140,9 +142,12 @@ class GenerateSlot(SearchSlot):
         candidates = Population.of(_checked(search.strategy.ask(context), search))
         search.space.repair(candidates.genomes, search.rng)
         for name, values in context.traits.items():
+            if name in _RESERVED:
+                raise ValueError(f"A trait cannot have the name {name!r}, which individuals use themselves.")
             if len(values) != len(candidates):
                 raise ValueError(f"The trait {name!r} has {len(values)} rows, for {len(candidates)} genomes.")
-            candidates.traits[name] = np.asarray(values)
+            candidates.traits[name] = np.asarray(values) if search.strategy._is_ours else np.array(values)
+        self.latest = candidates
         return candidates
 
     @staticmethod
@@ -150,7 +155,7 @@ class GenerateSlot(SearchSlot):
         individuals = list(generate())
         if not individuals:
             raise ValueError("`generate` returned no individuals.")
-        check_direction(individuals[0], search.problem)
+        check_direction(individuals[0], search)
         candidates = genes_and_traits(individuals, search.space, _latest(search))
         outside = np.flatnonzero(~search.space.feasible(candidates.genomes))
         search.space.repair(candidates.genomes, search.rng)
@@ -196,12 +201,11 @@ class UpdateSlot(SearchSlot):
     def batch(self, candidates: Population) -> None:
         search = self.search
         state = search.state
-        before = state.population
         context = _context_of(search)
-        context.traits = dict(candidates.traits)
         # Observers keep the candidates, and the strategy may change what it is given.
+        context.traits = dict(candidates.traits) if search.strategy._is_ours else candidates.copy().traits
         search.strategy.tell(context, candidates.genomes.copy(), candidates.fitness.copy())
-        if state.population is before or state.population is None:
+        if not state.is_population_set:
             state.population = Population(candidates.genomes, candidates.fitness, candidates.traits)
         state.generation += 1
         state.stats.seen.trim()

@@ -47,7 +47,7 @@ class Operator(SearchSlot):
 
     def _lineage_of(self, individual: Any) -> Lineage | None:
         """None for an individual of our own loop."""
-        origin = getattr(individual, "origin", None)
+        origin = getattr(individual, "_origin", None)
         if type(origin) is not Origin or origin.search is not self.search:
             origin = self.search.foreign_origin
         if origin.lineage:

@@ -25,7 +25,7 @@ COUNTS = ("evaluations", "cache_hits", "failures")
 
 
 def search_of(individual: Any) -> Search | None:
-    origin = getattr(individual, "origin", None)
+    origin = getattr(individual, "_origin", None)
     if isinstance(origin, Origin):
         return origin.search
     return None

@@ -126,6 +126,11 @@ def _settings_for(strategy: Any, settings: Mapping[str, str]) -> dict[str, Any]:
 
 def random_generation(strategy: Sampling, context: Context) -> Array:
     """Generation 0, or the first one after a restart."""
+    if strategy.population_size is None:
+        raise ValueError(
+            f"This {type(strategy).__name__} has not been configured. A strategy that holds another must "
+            "pass on `configure` and `register`."
+        )
     candidates = context.sample_population(strategy.population_size)
     is_as_given = context.generation == 0 and (strategy.initial is not None or context.has_own_population)
     if strategy.unique and not is_as_given:

@@ -74,8 +74,7 @@ class CompetitiveSwarm(Strategy):
     _schedules = frozenset({"local_search", "social"})
 
     @property
-    def generation_size(self) -> int:
-        """The evaluations of a generation."""
+    def _generation_size(self) -> int:
         return (self.population_size or 0) // 2
 
     def configure(self, space: Space) -> None:

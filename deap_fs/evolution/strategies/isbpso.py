@@ -108,8 +108,9 @@ class ISBPSO(PSO):
             bests = personal_bests(context)
             bests = (bests + common.evaluated(self, context, genomes, fitness)).best(len(bests))
             memory.update(bests=bests.genomes, best_fitness=bests.fitness)
-            context.population = context.population.copy()  # the particles stay where they are
+            context.population = context.population  # the particles stay where they are
         else:
+            context.population = None
             super().tell(context, genomes, fitness)
         if context.generation + 1 in {context.horizon * quarter // 4 for quarter in (1, 2, 3)}:
             memory["allowed"] = memory["bests"].any(axis=0)

@@ -1,14 +1,9 @@
 """Any DEAP loop as a contestant."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
-from functools import reduce
-from operator import add
-from threading import RLock
-from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 from deap.base import Toolbox
 
@@ -17,12 +12,14 @@ from deap_fs._utils.global_generators import seeded_globally
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.generation import Course, Generation
-from deap_fs.evolution.population import Population
+from deap_fs.evolution.metering import STOPS, Meter
 from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.evaluation import Evaluator
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured
 from deap_fs.spaces import Space
+
+_INNER = "strategy__"
 
 
 class Loop(Strategy):
@@ -56,13 +53,30 @@ class Loop(Strategy):
         self.function = function
         self.strategy = strategy
 
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. Those of its strategy have names such as `strategy__mutation_strength`."""
+        inner = {name: params.pop(name) for name in list(params) if name.startswith(_INNER)}
+        super().set_params(**params)
+        if inner:
+            settings = {name.removeprefix(_INNER): value for name, value in inner.items()}
+            self.strategy = copy(as_strategy(self.strategy)).set_params(**settings)
+        return self
+
+    @property
+    def _is_ours(self) -> bool:
+        return self._inner._is_ours
+
+    @property
+    def _generation_size(self) -> None:
+        return None
+
     def configure(self, space: Space) -> None:
         if not callable(self.function):
             raise ValueError(f"Loop takes a function of the toolbox, not {self.function!r}.")
         inner = copy(as_strategy(self.strategy))
         if isinstance(inner, Loop):
             raise ValueError("The strategy of a Loop fills its toolbox, and cannot be another Loop.")
-        inner.horizon = inner.horizon or self.horizon
+        inner.set_params(horizon=inner.horizon or self.horizon)
         self._inner = configured(inner, space)
         self.horizon = self._inner.horizon
         self.population_size = getattr(self._inner, "population_size", None)
@@ -81,57 +95,6 @@ class Loop(Strategy):
         self._inner.tell(context, genomes, fitness)
 
 
-class _Stop(BaseException):
-    """Ends the user's loop. It is no `Exception`, so that their own handlers let it pass."""
-
-
-class _Meter:
-    """Counts what a loop evaluates, and makes generations of it."""
-
-    def __init__(
-        self, search: Search, course: Course, budget: int | None, observe: Callable[[Generation], bool]
-    ) -> None:
-        self.stats = EvaluationStats()
-        self.allowance = math.inf if budget is None else budget
-        self.lock = RLock()
-        self._search = search
-        self._course = course
-        self._observe = observe
-        self._unshown: list[Population] = []
-        self._index = 0
-        self._seconds = 0.0
-        self._since = perf_counter()
-
-    def evaluated(self, batch: Population, individuals: Sequence[Any]) -> None:
-        with self.lock:  # the loop may evaluate in threads
-            if self.allowance < len(batch):
-                raise _Stop
-            self.allowance -= len(batch)
-            self.stats.count(batch, self._search.problem)
-            self.stats.keep_best(batch, self._search.problem)
-            self._unshown.append(batch)
-            # A loop that evaluates one or two at a time has a generation for each population's worth.
-            count = sum(map(len, self._unshown))
-            if (len(batch) > 2 or count >= self._search.population_size) and self.show():
-                self.allowance = 0
-            if not self.allowance:
-                raise _Stop
-
-    def show(self) -> bool:
-        """Show the observers what has been evaluated since they last saw any. Returns whether to stop."""
-        if not self._unshown:
-            return False
-        batch = reduce(add, self._unshown)
-        self._unshown = []
-        self._seconds += perf_counter() - self._since
-        self.stats.seen.trim()
-        generation = Generation(self._course, self._index, self.stats, batch, batch, self._seconds)
-        self._index += 1
-        stops = self._observe(generation)
-        self._since = perf_counter()
-        return stops
-
-
 @contextmanager
 def driven(
     search: Search, course: Course, budget: int | None, observe: Callable[[Generation], bool]
@@ -139,25 +102,28 @@ def driven(
     """Run the search's `Loop` to its end. What it registers stays in the toolbox until the block ends."""
     loop = search.strategy
     assert isinstance(loop, Loop)
-    meter = _Meter(search, course, budget, observe)
+    meter = Meter(search, course, budget, observe)
     evaluator = Evaluator.of(search)
     slots = dict(vars(search.toolbox))
     search.extra_parameters = {}
     search.operator_calls.clear()
     evaluator.listeners.add(meter)
     evaluator.is_metered = True
+    search.spent_by_loop = lambda: meter.spent
     try:
-        with seeded_globally(search.seed), suppress(_Stop):
+        meter.install(search.toolbox)
+        with seeded_globally(search.seed), suppress(*STOPS):
             loop.function(search.toolbox)
         search.extra_parameters = {"operators": search.describe_operators(search.operator_calls)}
         meter.show()
-        if not meter.stats.evaluations:
+        if meter.stats.best is None:
             raise ValueError(
-                "The loop evaluated nothing through the toolbox's `evaluate`. Keep that slot, or decorate it."
+                "The loop evaluated nothing through the toolbox's `evaluate`, and so has no result."
             )
         yield meter.stats
     finally:
         evaluator.listeners.discard(meter)
         evaluator.is_metered = False
+        search.spent_by_loop = None
         vars(search.toolbox).clear()
         vars(search.toolbox).update(slots)

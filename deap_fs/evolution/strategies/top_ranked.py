@@ -39,8 +39,8 @@ class TopRanked(Strategy):
         space = Masks.required_by(self, context.space)
         order = np.r_[space.required, space.ranking]
         sizes = space.widths[order].cumsum()
-        least = max(sizes.searchsorted(space.min_features) + 1, len(space.required))
-        most = max(sizes.searchsorted(space.max_features, "right"), 1)
+        least = max(int(sizes.searchsorted(space.min_features)) + 1, len(space.required))
+        most = max(int(sizes.searchsorted(space.max_features, "right")), 1)
         counts = np.unique(np.geomspace(most, least, self.population_size).round())[::-1]
         masks = np.zeros((len(counts), space.size), dtype=bool)
         masks[:, order] = np.arange(len(order)) < counts[:, None]

@@ -58,7 +58,7 @@ class Series:
         if search := self.search:
             self._calls_before = search.operator_calls.copy()
             self._updates_before = search.state.generation
-            self._is_from_generate = individuals[0].origin is search.origin
+            self._is_from_generate = individuals[0]._origin is search.origin
 
     @property
     def search(self) -> Search | None:
