@@ -27,6 +27,8 @@ class InheritedSettings(BaseEstimator):
         parameters = signature(type(self).__init__).parameters.values()
         if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
             self._inherit(self._base_settings())
+        else:
+            self._inherit(["random_state"])  # a study seeds only what `get_params` shows
 
     def _inherit(self, names: list[str]) -> None:
         unnamed = set(names).difference(self._get_param_names(), self._inherited)

@@ -22,6 +22,7 @@ from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.files import atomic_write
 from deap_fs._utils.typing import CVLike, Estimator, RandomStateLike, TableLike, TargetLike
+from deap_fs.estimators.inherited_settings import InheritedSettings
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.evolution.generation import Generation, Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
@@ -68,7 +69,7 @@ class _ValidatedBest:
                     np.savez(file, best=self.best, loss=loss)
 
 
-class EvolvedMLP(SearchingEstimator):
+class EvolvedMLP(SearchingEstimator, InheritedSettings):
     """What the regressor and the classifier share. Their docstrings explain the parameters."""
 
     polished_score_: float | None
@@ -110,6 +111,11 @@ class EvolvedMLP(SearchingEstimator):
         self.initial_weights = initial_weights
         self.polish = polish
         self.n_jobs = n_jobs
+        self._inherit_keywords()
+
+    @classmethod
+    def _base_settings(cls) -> list[str]:
+        return list(EvolvedMLP._get_param_names())
 
     def fit(
         self,

@@ -63,7 +63,8 @@ def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset)
     if settings.get("initial", True) is not None:
         raise ValueError("start_from needs a strategy that takes `initial` genomes, and has none of its own.")
     with without_sklearn_autolog():
-        fitted = seeded(ranking, problem.random_state).fit(task.columns.data, task.target.y)
+        # A step with copy=False would overwrite the data that the searches share.
+        fitted = seeded(ranking, problem.random_state).fit(task.columns.data.copy(), task.target.y)
     order = order_of(fitted, task.columns.count)
     if order is None:
         raise ValueError(f"start_from needs a filter or another ranking, not {type(ranking).__name__}.")

@@ -88,3 +88,13 @@ def test_a_clone_derives_its_settings_from_the_new_parameters():
 def test_an_unknown_setting_is_still_refused():
     with pytest.raises(ValueError, match="Invalid parameter 'budgit'"):
         FixedSelector().set_params(budgit=3)
+
+
+def test_a_networks_subclass_keeps_the_keywords_that_it_passes_on():
+    class Small(fs.EvolvedMLPRegressor):
+        def __init__(self, width=2, **settings):
+            super().__init__(hidden_layer_sizes=width, **settings)
+            self.width = width
+
+    twin = clone(Small(3, budget=77, activation="relu"))
+    assert (twin.hidden_layer_sizes, twin.budget, twin.activation) == (3, 77, "relu")
