@@ -188,7 +188,7 @@ def in_unit_range(table: Data) -> Data:
 
 def _centred(table: Array) -> Array:
     """In the unit range, less each column's mean, and 0 where a cell is missing."""
-    table = in_unit_range(table)
+    table = np.asarray(in_unit_range(table))
     means = table.mean(axis=0)
     if not np.isnan(means).any():
         table -= means

@@ -190,3 +190,17 @@ def test_a_sweep_keeps_both_classes_of_ten_subjects_in_every_split():
         settings = QUIET | {"groups": groups, "random_state": seed}
         study = fs.sweep(selector(cv=2), {"penalty": [0, 0.1]}, X, groups % 2, **settings)
         assert set(study.table["status"]) == {"finished"}
+
+
+def test_the_sentence_about_chance_follows_the_permutation_test():
+    significant = set()
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(40, 4))
+        y = (X[:, 0] + 1.5 * rng.normal(size=40) > 0).astype(int)
+        model = fs.EvolutionarySelector(GaussianNB(), budget=15, cv=3)
+        study = fs.assess(model, X, y, cv=3, permutations=19, random_state=0)
+        is_significant = study.p_value <= 0.05
+        assert ("no better than chance" not in study.summary()) == is_significant
+        significant.add(is_significant)
+    assert significant == {True, False}

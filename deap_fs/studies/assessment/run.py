@@ -41,6 +41,9 @@ from deap_fs.studies.core.tabulating import curves_of, table_of
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 
+#: With fewer, no p-value can reach 0.05.
+_ENOUGH_PERMUTATIONS = 19
+
 
 def assess(
     model: Estimator,
@@ -143,6 +146,9 @@ def assess(
                 _shuffled_score(data, order, each, list(islice(results, len(each))))
                 for order, each in shuffles
             ]
+            if len(shuffles) >= _ENOUGH_PERMUTATIONS:  # the summary must not contradict its own p-value
+                is_higher = study.held_out_score > study.chance_score
+                study.facts["appraisal"]["beats_chance"] = is_higher and study.p_value <= 0.05
             return runner.conclude(study)
 
 

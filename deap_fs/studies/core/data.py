@@ -9,7 +9,6 @@ from deap_fs._utils.arrays import Array
 from deap_fs.studies.core.design import search_in
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds, group_numbers
-from deap_fs.validation.ordered_folds import are_forward
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
@@ -31,7 +30,6 @@ class StudyData:
         if cv is None:
             raise ValueError("cv=None holds no rows out.")
         folds = Folds(cv, self.X, self.shuffled(order), self.groups, seed)
-        folds.ordered = are_forward(folds)
         folds.pools_few_groups = self.pools_few_groups
         return folds
 
