@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from threading import Thread, current_thread
 from typing import Any
 
 from joblib import effective_n_jobs
@@ -18,6 +19,7 @@ from deap_fs._utils.typing import ClientLike
 
 #: How often an item is run alone, after a worker died while it was under way.
 _TRIES_ALONE = 2
+_RELEASER = "deap_fs-release"
 
 
 class Workers:
@@ -169,7 +171,10 @@ def _from_depot(
 
 
 def _release(client: Any, name: str, owns_client: bool) -> None:
-    if client.status == "running":
+    if client.asynchronous and current_thread().name != _RELEASER:
+        # The garbage collector has run in Dask's own thread, which cannot wait for itself.
+        Thread(target=_release, name=_RELEASER, args=(client, name, owns_client), daemon=True).start()
+    elif client.status == "running":
         with suppress(OSError):  # the cluster has gone, and the data with it
             client.unregister_worker_plugin(name)
         if owns_client:

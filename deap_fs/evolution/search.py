@@ -148,7 +148,7 @@ class Search:
             raise ValueError('horizon="budget" needs a search with a budget. Give a number of generations.')
         spent = self.spent_by_loop() if self.spent_by_loop else self.state.stats.evaluations
         if not (self.state.generation and spent):
-            return DEFAULT_HORIZON
+            return _last_generation(self._budget, self.population_size)
         # The strategy does not say how many genomes it asks for, so its generations until now tell.
         return _last_generation(self._budget, spent / self.state.generation)
 

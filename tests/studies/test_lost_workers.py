@@ -65,7 +65,7 @@ def test_a_killed_command_leaves_no_workers():
         [sys.executable, "-m", "deap_fs.cli", "compare", table, *options.split()]
     ) as command:
         try:
-            wait_until(lambda: len(list(Path("kept").rglob("*.json"))) > 1)
+            wait_until(lambda: len(list(Path("kept").rglob("*.json"))) > 4)  # two of these are no fits
             children = psutil.Process(command.pid).children(recursive=True)
         finally:
             command.kill()

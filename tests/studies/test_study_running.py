@@ -1,5 +1,6 @@
 """Studies on real workers, in a real MLflow store, and killed half way."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -196,3 +197,15 @@ def test_a_slow_estimators_population_is_spread_over_the_cluster(client):
 
     spread = search(fs.FeatureSubset(SVC(), X, y, scoring=elsewhere, client=client), fs.GA(10), 30)
     assert course(spread) == course(search(fs.FeatureSubset(SVC(), X, y), fs.GA(10), 30))
+
+
+def test_the_data_leaves_the_cluster_also_if_it_is_collected_in_dasks_own_thread(client):
+    def holders():
+        return client.run(lambda dask_worker: [name for name in dask_worker.plugins if "deap_fs" in name])
+
+    gc.collect()
+    before = holders()
+    problems = [fs.FeatureSubset(SVC(), X, y, client=client)]
+    assert holders() != before
+    client.loop.add_callback(lambda: problems.clear() or gc.collect())
+    wait_until(lambda: holders() == before)

@@ -113,7 +113,7 @@ def test_other_bytecode_and_other_rounding_are_the_same_objective():
     assert run(lambda bits: (bits * WORTH.astype(np.float32)).sum(axis=1), 50).evaluations == 50
 
 
-def test_the_check_leaves_the_global_generators_as_they_were():
+def test_the_check_takes_no_draws_from_the_objectives_global_generators():
     def drawing(genomes):
         draws.append((random.random(), np.random.random()))  # noqa: NPY002
         return genomes @ WORTH
@@ -124,11 +124,14 @@ def test_the_check_leaves_the_global_generators_as_they_were():
 
     draws = []
     seed()
-    run(drawing, 25)
-    seed()
+    run(drawing, 20)
     draws.clear()
     resumed = run(drawing, 50)
-    assert draws[0] == draws[1]  # those of the check, and of the first generation after it
+    after_the_check = draws[1:]
+    seed()
+    draws.clear()
+    run(drawing, 50, None)
+    assert after_the_check == draws[2:]
     assert course(resumed) == course(run(drawing, 50, None))
 
 
