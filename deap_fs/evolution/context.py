@@ -52,7 +52,7 @@ class Context:
         self.rng = rng
         self.generation = state.generation
         self.horizon = horizon
-        #: Whether the user has replaced `population`, so that generation 0 should stay as that gives it.
+        #: Whether this is generation 0 of the user's own `population`, which should stay as it is given.
         self.has_own_population = has_own_population
         self.traits: dict[str, Array] = {}
         self._state = state

@@ -63,7 +63,8 @@ class Lineage:
             self._watched = None
 
     def note_clone(self) -> None:
-        self.catch_up()
+        if self._watched is not None:
+            self.catch_up()
         self._handled += 1
 
     def note_varied(self, slot: str, individual: Any, count: int) -> None:

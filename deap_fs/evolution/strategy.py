@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from copy import copy, deepcopy
-from functools import cache
+from functools import cache, lru_cache
 from inspect import Parameter, signature
 from typing import Any, ClassVar, Literal, Self
 
@@ -89,7 +89,7 @@ class Strategy(ABC):
     @property
     def _is_ours(self) -> bool:
         """Ours never change in place what observers hold, and so need no copies of it."""
-        return is_ours(type(self))
+        return is_our_class(type(self))
 
     @property
     def _generation_size(self) -> int | None:
@@ -144,6 +144,9 @@ def _derived_by_init(strategy: Strategy, params: dict[str, Any]) -> dict[str, An
 def is_ours(item: Any) -> bool:
     """Whether a class or function is part of this package."""
     return str(getattr(item, "__module__", "")).partition(".")[0] == "deap_fs"
+
+
+is_our_class = lru_cache(is_ours)  # the loop asks several times in each generation
 
 
 def _shown(value: Any) -> str:

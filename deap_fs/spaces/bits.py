@@ -20,7 +20,7 @@ from deap_fs.spaces.space import Space
 def count_bits(genomes: Array) -> Array:
     """The number of bits that are set in each row."""
     if genomes.shape[0] <= 2 and genomes.ndim == 2:  # DEAP's loops vary one or two at a time
-        return np.array([np.count_nonzero(genomes[row]) for row in range(len(genomes))], dtype=np.intp)
+        return np.fromiter(map(np.count_nonzero, genomes), np.intp, len(genomes))
     counts: Array = np.bitwise_count(np.packbits(genomes, axis=-1)).sum(axis=-1, dtype=np.intp)
     return counts
 
@@ -237,9 +237,10 @@ class Masks(Bits):
         if len(self.free) < self.size:
             genomes[:, self.required] = True
             genomes[:, self.excluded] = False
-        sizes = self.sizes(genomes)
-        for row in np.flatnonzero((sizes < self.min_features) | (sizes > self.max_features)).tolist():
-            size = int(sizes[row])
+        sizes = self.sizes(genomes).tolist()
+        if not sizes or self.min_features <= min(sizes) <= max(sizes) <= self.max_features:
+            return
+        for row, size in enumerate(sizes):
             # Groups of unequal width can step over narrow limits, so that another order is needed.
             for _ in range(500):
                 if self.min_features <= size <= self.max_features:

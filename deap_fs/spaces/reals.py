@@ -81,12 +81,15 @@ class Reals(Space):
 
     @cached_property
     def _common_range(self) -> tuple[float, float]:
-        return self.low.max(), self.high.min()
+        return float(self.low.max()), float(self.high.min())
 
     def holds(self, genomes: Array) -> bool:
         """A quick test that passes only if every gene is within its bounds."""
         low, high = self._common_range
-        return bool(genomes.min(initial=low) >= low and genomes.max(initial=high) <= high)
+        if not genomes.size:
+            return True
+        # On the one or two rows of DEAP's loops, these take a third of the time of `min` and `max`.
+        return bool(genomes.item(genomes.argmin()) >= low and genomes.item(genomes.argmax()) <= high)
 
     def feasible(self, genomes: Array) -> Array:
         """Which genomes are within the bounds."""

@@ -22,7 +22,7 @@ from deap_fs.evolution.slots.conversion import (
     weights_of,
 )
 from deap_fs.evolution.slots.individuals import Individual, read_genes
-from deap_fs.evolution.strategy import is_ours
+from deap_fs.evolution.strategy import is_our_class
 from deap_fs.spaces import Problem
 
 #: A loop gives up after so many calls in a row, and so many individuals, that were all past the limits.
@@ -199,7 +199,7 @@ class Evaluator(Slot):
             population.fitness = self.problem.fitness(population.genomes)
         else:
             population.fitness = -self.problem.fitness(population.genomes)
-        if not is_ours(type(self.problem)):
+        if not is_our_class(type(self.problem)):
             population.fitness = np.where(np.isfinite(population.fitness), population.fitness, -np.inf)
         return population
 

@@ -133,7 +133,7 @@ def kind_of(genomes: Array) -> type[Individual]:
 def clone(individual: Any) -> Any:
     """`deepcopy`, without its overhead for our individuals."""
     origin = getattr(individual, "_origin", None)
-    if type(origin) is Origin and origin.lineage:
+    if origin is not None and origin.lineage:
         origin.lineage.note_clone()
     return individual.__deepcopy__({}) if isinstance(individual, Individual) else deepcopy(individual)
 

@@ -116,7 +116,7 @@ def _call_slot(search: Search, alias: str, *arguments: Any) -> Any:
 
 
 def _context_of(search: Search) -> Context:
-    is_replaced = not PopulationSlot.own(search.toolbox.population)
+    is_replaced = not search.state.generation and not PopulationSlot.own(search.toolbox.population)
     slots = partial(_call_slot, search)
     is_shielded = not search.strategy._is_ours
     return Context(search.space, search.rng, search.state, search.horizon, slots, is_replaced, is_shielded)

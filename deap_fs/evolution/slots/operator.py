@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
 from deap.base import Toolbox
 
 from deap_fs._utils.checks import check_choice
@@ -15,7 +16,7 @@ from deap_fs.evolution.slots.base import SearchSlot
 from deap_fs.evolution.slots.conversion import write_trait
 from deap_fs.evolution.slots.individuals import write_genes
 
-_CONSTANTS = frozenset({bool, int, float, str, type(None)})
+_CONSTANTS = frozenset({bool, int, float, str, type(None), np.ndarray})
 
 
 class Operator(SearchSlot):

@@ -132,7 +132,7 @@ def random_generation(strategy: Sampling, context: Context) -> Array:
             "pass on `configure` and `register`."
         )
     candidates = context.sample_population(strategy.population_size)
-    is_as_given = context.generation == 0 and (strategy.initial is not None or context.has_own_population)
+    is_as_given = context.has_own_population or (context.generation == 0 and strategy.initial is not None)
     if strategy.unique and not is_as_given:
         _replace_duplicates(context, candidates, lambda _, rows: context.sample_population(len(rows)))
     context.traits = candidates.traits

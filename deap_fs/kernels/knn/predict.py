@@ -18,7 +18,7 @@ from deap_fs.kernels.knn.screen import (
     pack_rows,
     shortlist,
 )
-from deap_fs.kernels.knn.vote import Best, Neighbours, cell, clear, offer, term, vote
+from deap_fs.kernels.knn.vote import Best, Neighbours, cell, clear, offer, term, vote, vote_among_k
 from deap_fs.kernels.simd.singles import LANES, lowest_bit
 
 
@@ -95,10 +95,11 @@ def _predict(
                         offer(best, pick.distance_of(scratch, hit, lane), row)
                     else:
                         offer(best, _distance(model, screen.unusual, scratch.words, fold, query, row), row)
+                vote(model, best, out, place)
             else:
                 for level in range(k):
                     best.rows[level] = scratch.hit_rows[pick.nearest_hit(scratch, hits, lane, level)]
-            vote(model, best, out, place)
+                vote_among_k(model, best, out, place)
         if surplus > allowance * LANES * (tile + 4):
             return False
     return True

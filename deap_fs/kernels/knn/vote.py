@@ -163,7 +163,13 @@ def vote(model: Neighbours, best: Best, out: Array, place: int) -> None:
     """Write the prediction into `out[place]`. `best.distances` is read only if the model is weighted."""
     if best.offered_count[0]:
         _vote_with_ties(model, best, out, place)
-        return
+    else:
+        vote_among_k(model, best, out, place)
+
+
+@inner
+def vote_among_k(model: Neighbours, best: Best, out: Array, place: int) -> None:
+    """The same for exactly k neighbours, with no look at ties."""
     weights = best.distances
     rows = best.rows
     totals = best.totals

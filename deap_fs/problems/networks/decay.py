@@ -16,6 +16,9 @@ _FEW_ROWS = 24
 _MOST_FOR_FEW_ROWS = 0.15
 #: A flexible kernel fits more closely than a small network can, so its estimate counts as at least this.
 _LEAST_FLEXIBLE = 0.05
+#: The rows of a first and of a second look by those kernels. The second takes as long as a whole search.
+_FIRST_LOOK = 100
+_SECOND_LOOK = 400
 
 
 def suitable_penalty(samples: Samples, is_log_loss: bool, groups: Array | None, ordered: bool) -> float:
@@ -30,6 +33,8 @@ def suitable_penalty(samples: Samples, is_log_loss: bool, groups: Array | None, 
         rows = max(rows, distinct.weights.sum())  # here equal rows are separate observations
     elif ordered:
         share = noise_ahead(samples, groups)
+    elif is_log_loss and len(distinct) > _FIRST_LOOK:
+        share = noise(samples)  # even if it is far too high, this penalty is small
     else:
         share = _least_noise(samples, groups)
     if is_log_loss:
@@ -48,7 +53,9 @@ def _least_noise(samples: Samples, groups: Array | None) -> float:
         return share
     if groups is not None:  # a flexible model would predict a row from its replicates
         samples = samples[np.unique(groups, return_index=True)[1]]
-    flexible = flexible_noise(samples)
+    flexible = flexible_noise(samples, _FIRST_LOOK)
+    if _LEAST_FLEXIBLE < flexible < 0.8 * share and len(samples) > _FIRST_LOOK:
+        flexible = flexible_noise(samples, _SECOND_LOOK)
     if flexible < share / 2:
         return max(flexible, _LEAST_FLEXIBLE)
     return share

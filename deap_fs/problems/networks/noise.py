@@ -12,7 +12,6 @@ from deap_fs.validation.ordered_folds import forward_splits
 _FEATURES = 96
 _MOST_ROWS = 1000
 _BLOCKS = 5
-_MOST_KERNEL_ROWS = 400
 _ROWS_A_CURVE = 10
 _RIDGES = np.logspace(-7, 1, 17)
 
@@ -46,10 +45,10 @@ def noise(samples: Samples) -> float:
     return _cross_validated(strengths, explained, variance, rows)
 
 
-def flexible_noise(samples: Samples) -> float:
+def flexible_noise(samples: Samples, most_rows: int) -> float:
     """As `noise`, with the best of several kernels that follow products and sharp turns."""
     samples = samples.distinct()
-    samples = samples[np.random.default_rng(0).permutation(len(samples))[:_MOST_KERNEL_ROWS]]
+    samples = samples[np.random.default_rng(0).permutation(len(samples))[:most_rows]]
     if not samples.variance:
         return 1.0
     shares = samples.shares
