@@ -173,3 +173,9 @@ def test_hostile_names_stay_text_in_a_browser(comparison, assessment, tmp_path):
         assert (page["title"], page["injected"]) == (HOSTILE[0], 0)
         assert set(HOSTILE) < set(page["cells"])
         assert page["widths"] == [975] * len(study.pictures)
+
+
+def test_searches_of_one_generation_have_a_median_against_time():
+    curves = pd.DataFrame({"fit": [0, 1], "search": 0, "elapsed_seconds": [0.01, 0.3], "fitness": [1.0, 2.0]})
+    band = bands(curves, pd.Series(["ga", "ga"]), "elapsed_seconds", "fitness")
+    assert band["middle"].iloc[-1] == 1.5

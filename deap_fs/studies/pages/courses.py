@@ -54,7 +54,9 @@ def _band(courses: list[np.ndarray], in_time: bool) -> pd.DataFrame:
     starts, ends = np.array([steps[[0, -1]] for steps, _ in courses]).T
     if in_time:
         # The axis does not reach to the slowest search, which the machine's load may have held up.
-        grid = np.unique(np.geomspace(np.median(starts), np.quantile(ends, 0.75), _POINTS))
+        # But it reaches the first time at which enough searches have begun to have a median.
+        last = max(np.quantile(ends, 0.75), np.quantile(starts, 0.5, method="higher"))
+        grid = np.unique(np.geomspace(np.median(starts), last, _POINTS))
     else:
         grid = np.unique(np.linspace(np.median(starts), ends.max(), _POINTS))
     # A search that has not begun ranks last, and a quartile that falls among those is not drawn.
