@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.assessing import assess
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import folds_of, make_searcher, used_features
+from deap_fs.cli.searcher import make_searcher, used_features
 from deap_fs.cli.writing import Outputs, check_csv_name, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
@@ -79,7 +80,6 @@ def run_selection(
         folds = given["folds"]
         seed = given["seed"]
         dataset = reading.dataset
-        assessed = reading.assessed
         caution = reading.caution(is_assessed_anew=True)
         X = dataset.X
         y = dataset.y
@@ -92,17 +92,8 @@ def run_selection(
             if log:
                 observers.append(log)
             selector.fit(X, y, groups=groups, observers=observers, checkpoint=folder)
-            assessment = fs.assess(
-                selector,
-                assessed.X,
-                assessed.y,
-                cv=folds_of(assessed, folds),
-                groups=assessed.groups,
-                random_state=seed,
-                observers=[bar],
-                progress=False,
-                checkpoint=reading.assessment_in(folder, selector.budget),
-            )
+            kept_in = reading.assessment_in(folder, selector.budget)
+            assessment = assess(selector, reading, folds, seed, bar, kept_in)
         assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
         assessment.facts["caution"] = caution
         selected = used_features(selector)

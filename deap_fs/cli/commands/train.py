@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.assessing import assess
 from deap_fs.cli.models import prepared
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import folds_of
 from deap_fs.cli.writing import Outputs, save_model
 
 if TYPE_CHECKING:
@@ -38,7 +38,6 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
 
         reading = read_for_checkpoint(file, given | {"checkpoint": checkpoint})
         dataset = reading.dataset
-        assessed = reading.assessed
         caution = reading.caution(is_assessed_anew=True)
         X = dataset.X
         y = dataset.y
@@ -53,17 +52,8 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
             observers = (bar, log) if log else (bar,)
             arguments = {"groups": groups, "observers": observers, "checkpoint": checkpoint}
             model.fit(X, y, **{f"{model.steps[-1][0]}__{name}": value for name, value in arguments.items()})
-            assessment = fs.assess(
-                model,
-                assessed.X,
-                assessed.y,
-                cv=folds_of(assessed, folds),
-                groups=assessed.groups,
-                random_state=seed,
-                observers=[bar],
-                progress=False,
-                checkpoint=reading.assessment_in(checkpoint, network.budget or "default"),
-            )
+            kept_in = reading.assessment_in(checkpoint, network.budget or "default")
+            assessment = assess(model, reading, folds, seed, bar, kept_in)
         scores = {"held_out": assessment.held_out_score} | assessment.baselines
         scores["chance"] = assessment.chance_score
         figures: dict[str, float] = {"polished": int(network.polished_)}

@@ -1,0 +1,30 @@
+"""The held-out assessment that `select` and `train` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deap_fs.cli.searcher import folds_of
+
+if TYPE_CHECKING:
+    from deap_fs.cli.resuming import Reading
+    from deap_fs.evolution.generation import Observer
+    from deap_fs.studies.assessment.result import Assessment
+
+
+def assess(
+    model: Any, reading: "Reading", folds: int, seed: int, bar: "Observer", checkpoint: Path | None
+) -> "Assessment":
+    import deap_fs as fs
+
+    dataset = reading.assessed
+    return fs.assess(
+        model,
+        dataset.X,
+        dataset.y,
+        cv=folds_of(dataset, folds),
+        groups=dataset.groups,
+        random_state=seed,
+        observers=[bar],
+        progress=False,
+        checkpoint=checkpoint,
+    )
