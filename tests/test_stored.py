@@ -6,13 +6,23 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
-from stored import FORMAT_2, RELEASE, STORED, cases, expected, finished_fits, roughly, unpacked
+from stored import FORMAT_2, FORMAT_3, RELEASE, STORED, cases, expected, finished_fits, roughly, unpacked
 
 import deap_fs as fs
 from deap_fs.studies.core.study import from_json
+from deap_fs.studies.sweep.problem_result import ProblemSweep
 
-STUDIES = [fs.Assessment, fs.Comparison, fs.ModelComparison, fs.SubsetCurve, fs.Sweep]
+STUDIES = [
+    fs.Assessment,
+    fs.Benchmark,
+    fs.Comparison,
+    fs.ModelComparison,
+    fs.SubsetCurve,
+    fs.Sweep,
+    ProblemSweep,
+]
 X = (np.arange(40 * 9).reshape(40, 9) ** 3 % 101) / 8
 y = X[:, 0] + X[:, 1] > 12
 FOLDS = [(np.arange(20), np.arange(20, 40)), (np.arange(20, 40), np.arange(20))]
@@ -31,7 +41,7 @@ def study(checkpoint):
 def for_each_stored(kind, answers="stored"):
     every = [
         pytest.param(release, name, stored, id=f"{release.name}-{name}")
-        for release in (RELEASE, FORMAT_2)
+        for release in (RELEASE, FORMAT_2, FORMAT_3)
         for name, stored in expected(kind, release).items()
     ]
     return pytest.mark.parametrize(("release", "name", answers), every)
@@ -59,7 +69,7 @@ def test_a_model_answers_the_same_and_can_be_saved_again(release, name, stored):
     for each in (model, fs.load("again.model")):
         assert type(each) is type(cases.models()[name][0])
         assert cases.answers_of(each).tolist() == roughly(stored["answers"])
-        assert each.get_params().keys() == cases.models()[name][0].get_params().keys()
+        assert clone(each).get_params().keys() == cases.models()[name][0].get_params().keys()
         if "front" in stored:
             assert each.front_.table.to_dict("list") == stored["front"]
 
@@ -97,8 +107,8 @@ def test_an_estimator_resumes_from_its_folder(release, name, stored):
 def test_a_study_opens_with_its_scores_and_its_report(release, name, headline):
     loaded = from_json((release / "studies" / f"{name}.json").read_text(), STUDIES)
     assert {key: loaded.headline()[key] for key in headline} == pytest.approx(headline, nan_ok=True)
-    assert loaded.scoring in loaded.summary()
-    if name in ("assess", "compare", "sweep", "curve", "models"):
+    assert getattr(loaded, "scoring", "fitness") in loaded.summary()
+    if name in ("assess", "compare", "sweep", "curve", "models", "benchmark", "sweep-problem"):
         assert "report.html" in loaded.artifacts()
 
 
@@ -123,7 +133,10 @@ def test_a_sweep_tells_functions_of_one_name_apart():
 
 @pytest.mark.parametrize(
     ("release", "name"),
-    [(RELEASE, "compare"), *((FORMAT_2, name) for name in cases.OF_FORMAT_2["studies"])],
+    [
+        (RELEASE, "compare"),
+        *((each, name) for each in (FORMAT_2, FORMAT_3) for name in expected("studies", each)),
+    ],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_journal_that_lacks_fits_runs_them_as_the_release_did(release, name):

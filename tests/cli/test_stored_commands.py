@@ -4,9 +4,13 @@ import json
 import shutil
 
 import pytest
-from stored import RELEASE, cases, expected, finished_fits, roughly, unpacked
+from stored import FORMAT_3, RELEASE, cases, expected, finished_fits, roughly, unpacked
 
-ANSWERS = expected("commands")
+STORED = [
+    pytest.param(release, name, answers, id=f"{release.name}-{name}")
+    for release in (RELEASE, FORMAT_3)
+    for name, answers in expected("commands", release).items()
+]
 
 
 def assert_holds(printed, stored):
@@ -18,29 +22,31 @@ def assert_holds(printed, stored):
         assert printed == roughly(stored)
 
 
-@pytest.mark.parametrize("name", [name for name in ANSWERS if "predicted" in ANSWERS[name]])
-def test_a_model_predicts_the_same(deap_fs, name):
-    table = RELEASE / "commands" / cases.COMMANDS[name].split()[1]
-    answer = deap_fs("predict", str(RELEASE / "commands" / f"{name}.model"), str(table))
-    assert cells(answer.out) == pytest.approx(cells(ANSWERS[name]["predicted"]))
+@pytest.mark.parametrize(
+    ("release", "name", "answers"), [case for case in STORED if "predicted" in case.values[2]]
+)
+def test_a_model_predicts_the_same(deap_fs, release, name, answers):
+    table = release / "commands" / cases.COMMANDS[name].split()[1]
+    answer = deap_fs("predict", str(release / "commands" / f"{name}.model"), str(table))
+    assert cells(answer.out) == pytest.approx(cells(answers["predicted"]))
 
 
 def cells(text):
     return [float(cell) if cell[-1].isdigit() else cell for cell in text.split()]
 
 
-@pytest.mark.parametrize("name", cases.COMMANDS)
-def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, name):
+@pytest.mark.parametrize(("release", "name", "answers"), STORED)
+def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, release, name, answers):
     words = cases.COMMANDS[name].split()
-    shutil.copy(RELEASE / "commands" / words[1], ".")
-    folder = unpacked("commands", name)
+    shutil.copy(release / "commands" / words[1], ".")
+    folder = unpacked("commands", name, release)
     kept = finished_fits(folder)
     answer = deap_fs(*words, "--no-tracking", "--json", "--checkpoint", name)
     assert answer.status == 0, answer.err
     assert kept.items() <= finished_fits(folder).items()
 
     printed = json.loads(answer.out)
-    stored = dict(ANSWERS[name]["printed"])
+    stored = dict(answers["printed"])
     assert bool(printed["caution"]) == (name == "select-walks")
     if printed["caution"]:  # the search is the stored one, but its shuffled held-out scores flattered
         assert printed["validation"] == "ordered"
@@ -57,3 +63,16 @@ def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, 
                     {column: each[column] for column in row} for each in printed[key]
                 ]
     assert_holds(printed, stored)
+
+
+@pytest.mark.parametrize("name", ["select-defaults", "select-amounts", "train"])
+def test_an_interrupted_command_runs_its_missing_fits_as_the_release_did(deap_fs, name):
+    words = cases.COMMANDS[name].split()
+    shutil.copy(FORMAT_3 / "commands" / words[1], ".")
+    for path in sorted(finished_fits(unpacked("commands", name, FORMAT_3)))[::2]:
+        path.unlink()
+    answer = deap_fs(*words, "--no-tracking", "--json", "--checkpoint", name)
+    assert answer.status == 0, answer.err
+    stored = expected("commands", FORMAT_3)[name]["printed"]
+    keys = stored.keys() & {"selected", "search_score", "held_out_score"}
+    assert_holds(json.loads(answer.out), {key: stored[key] for key in keys})

@@ -9,6 +9,7 @@ import pytest
 STORED = Path(__file__).parent
 RELEASE = STORED / "0.1.0"
 FORMAT_2 = STORED / "format-2"
+FORMAT_3 = STORED / "format-3"
 
 
 def expected(kind, release=RELEASE):

@@ -290,6 +290,8 @@ def studies():
         "models-failed": _study(
             fs.compare_models, plain | {"knn": KNeighborsClassifier(40)}, X, CLASSES, cv=2
         ),
+        "benchmark": _study(fs.benchmark, {"bits": _bits(), "reals": _reals()}, strategies, 2, 18),
+        "sweep-problem": _study(fs.sweep, _reals(), {"population_size": [4, 6]}, repeats=2, budget=18),
     }
 
 
@@ -300,6 +302,16 @@ OF_FORMAT_2 = {
     "fits": ["selector", "network-validated", "network-gray-started"],
     "studies": ["assess", "compare", "compare-gray", "sweep", "sweep-network"],
 }
+#: The cases that the first release with journals of format 3 wrote.
+OF_FORMAT_3 = {
+    "models": ["selector-ga", "committee-classifier", "committee-regressor", "network-regressor"],
+    "searches": ["default-masks-ga", "default-masks-pso", "default-gray-ga", "default-weights-pso"],
+    "fits": ["selector", "committee", "network-validated"],
+    "studies": ["assess", "assess-network", "compare", "benchmark", "sweep-problem"],
+    "commands": ["select", "select-defaults", "select-amounts", "train", "compare"],
+}
+#: For the folder of each later release, its cases.
+OF_RELEASE = {"format-2": OF_FORMAT_2, "format-3": OF_FORMAT_3}
 
 
 def tables():
@@ -324,6 +336,8 @@ def tables():
 #: Each is run with `--no-tracking --json --checkpoint FOLDER`.
 COMMANDS = {
     "select": "select plain.csv --budget 12 --folds 2",
+    "select-defaults": "select plain.csv",
+    "select-amounts": "select amounts.csv --budget 12 --folds 2",
     "select-repeated": "select repeated.csv --budget 12 --folds 2",
     "select-walks": "select walks.csv --budget 12 --folds 2",
     "select-categories": "select categories.csv --budget 6 --folds 2",

@@ -26,8 +26,8 @@ def written(folder):
 
 def unwritten(named, folder):
     wanted = named
-    if folder.parent.name == "format-2":
-        wanted = cases.OF_FORMAT_2[folder.name]
+    if folder.parent.name in cases.OF_RELEASE:
+        wanted = cases.OF_RELEASE[folder.parent.name][folder.name]
     return [(name, named[name]) for name in wanted if name not in written(folder)]
 
 
@@ -107,7 +107,7 @@ if __name__ == "__main__":
     release = Path(__file__).resolve().with_name(sys.argv[1])
     for write in (write_models, write_searches, write_fits, write_studies, write_commands):
         folder = release / write.__name__.removeprefix("write_")
-        if release.name == "format-2" and folder.name not in cases.OF_FORMAT_2:
+        if release.name in cases.OF_RELEASE and folder.name not in cases.OF_RELEASE[release.name]:
             continue
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as scratch, chdir(scratch):
