@@ -50,6 +50,9 @@ from .problems.feature_subset import FeatureSubset as FeatureSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights
 from .problems.objective import Objective as Objective
 from .spaces import Bits as Bits
+from .spaces import Choice as Choice
+from .spaces import Integers as Integers
+from .spaces import Joint as Joint
 from .spaces import Masks as Masks
 from .spaces import Problem as Problem
 from .spaces import Reals as Reals

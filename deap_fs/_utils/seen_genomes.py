@@ -13,7 +13,12 @@ KEY_BYTES = 16
 
 def keys_of(bits: Array) -> list[bytes]:
     """A short key for each row of a boolean matrix: the packed bits, or their hash if that is shorter."""
-    packed = np.ascontiguousarray(np.packbits(bits, axis=1))
+    return keys_of_bytes(np.packbits(bits, axis=1))
+
+
+def keys_of_bytes(rows: Array) -> list[bytes]:
+    """The same for a matrix of bytes."""
+    packed = np.ascontiguousarray(rows)
     keys: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
     if packed.shape[1] <= KEY_BYTES:
         return keys

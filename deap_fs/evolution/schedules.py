@@ -9,6 +9,8 @@ from deap_fs._utils.checks import check_float
 
 #: A number; a pair to run between over the horizon; or a function of the fraction of the horizon gone by.
 Schedule: TypeAlias = float | tuple[float, float] | Callable[[float], float]
+#: For a joint space, a dict may give some of the parts a schedule of their own.
+PartSchedule: TypeAlias = Schedule | dict[str, Schedule]
 
 
 def value_at(schedule: Any, progress: float) -> Any:

@@ -7,10 +7,16 @@ of them. No BLAS is used: its threads could change the order of near-ties.
 import numpy as np
 
 from deap_fs._utils.arrays import Array
+from deap_fs.spaces import Space
 
 #: The evaluations that the model is fitted to; older ones tell of a region that the search has left.
 WINDOW = 150
 _RIDGE, _STEPS = 3.0, 3
+
+
+def check_screening(space: Space) -> None:
+    if not space.has_bits:
+        raise ValueError("screening is for masks and bit strings, not real vectors, integers or choices.")
 
 
 def predict_rank(candidates: Array, genomes: Array, fitness: Array) -> Array:

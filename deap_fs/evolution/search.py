@@ -186,7 +186,8 @@ class Search:
             if (present := getattr(self.toolbox, alias, ours)) is not ours
         }
         own = {"seed": self.seed, "replaced_slots": replaced}
-        return self.problem.parameters() | plain_settings_of(self.strategy) | self.extra_parameters | own
+        settings = plain_settings_of(self.strategy, self.space.parts)
+        return self.problem.parameters() | settings | self.extra_parameters | own
 
     def describe_operators(self, ran: Iterable[Any]) -> dict[str, str]:
         """By slot: the operators that the user has registered, and those of ours that `ran`."""
@@ -212,7 +213,7 @@ def described(slot: Any) -> str:
     """The name of what a slot holds, with the settings that are bound to it."""
     operator = getattr(slot, "func", None)
     if operator is not None and hasattr(operator, "spec") and hasattr(operator, "settings"):
-        slot = partial(operator.spec.function, **operator.settings | slot.keywords)
+        return str(operator.spec.described(operator.spec.merged(operator.settings, slot.keywords)))
     return name_of(slot)
 
 

@@ -10,10 +10,12 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
+from deap_fs.evolution.operators.integers import INTEGER_MUTATIONS
 from deap_fs.evolution.operators.mutation import MUTATIONS
 from deap_fs.evolution.operators.reals import REAL_MUTATIONS
 from deap_fs.evolution.operators.spec import find
-from deap_fs.evolution.screening import WINDOW, predict_rank
+from deap_fs.evolution.screening import WINDOW, check_screening, predict_rank
+from deap_fs.spaces import Joint, Space
 
 __all__ = ["local_search", "replace_duplicates", "restart_if_stalled", "screen", "track_best", "track_recent"]
 
@@ -63,7 +65,7 @@ def replace_duplicates(context: Context, genomes: Array, resample: Resample | No
         if attempt >= _RETRIES // 2 and context.generation and space.count < np.inf:
             others = space.sample(len(rows), context.rng)
         elif resample is None:
-            others = _stepped(context, genomes[rows])
+            others = _stepped(context.space, context.rng, genomes[rows])
         else:
             others = resample(rows)
         space.repair(others, context.rng)
@@ -106,8 +108,7 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
     >>> bool(means.iloc[-1] > means.iloc[0] + 3)
     True
     """
-    if not context.space.is_discrete:
-        raise ValueError("screening is for masks and bit strings, not real vectors.")
+    check_screening(context.space)
     if len(genomes) % copies:
         raise ValueError(f"screen needs {copies} candidates for each place, but has {len(genomes)} in all.")
     places = np.arange(len(genomes) // copies)
@@ -115,7 +116,9 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
     context.space.repair(genomes, context.rng)
     if "latest" not in context.memory:
         return places
-    guesses = predict_rank(genomes, context.memory["latest"], context.memory["latest_fitness"])
+    guesses = predict_rank(
+        context.space.bits(genomes), context.memory["latest"], context.memory["latest_fitness"]
+    )
     if unique:
         guesses[context.repeats(context.space.keys(genomes))] = -np.inf
     return np.asarray(places + len(places) * guesses.reshape(copies, -1).argmax(axis=0))
@@ -138,7 +141,7 @@ def track_recent(context: Context, genomes: Array, fitness: Array) -> None:
     ...         fs.steps.track_recent(context, genomes, fitness)
     >>> fs.testing.check_strategy(Remembering(10), spaces=[fs.Bits(12)])
     """
-    for name, values in (("latest", genomes), ("latest_fitness", fitness)):
+    for name, values in (("latest", context.space.bits(genomes)), ("latest_fitness", fitness)):
         kept = context.memory.get(name, values[:0])
         first = max(len(kept) + len(values) - WINDOW, 0)
         context.memory[name] = np.concatenate([kept[first:], values])
@@ -207,7 +210,7 @@ def local_search(context: Context, n: int) -> Array:
     """
     if "champion" not in context.memory:
         return context.sample(n)
-    return _stepped(context, np.tile(context.memory["champion"], (n, 1)))
+    return _stepped(context.space, context.rng, np.tile(context.memory["champion"], (n, 1)))
 
 
 def restart_if_stalled(context: Context, after: int | None) -> bool:
@@ -245,7 +248,17 @@ def restart_if_stalled(context: Context, after: int | None) -> bool:
     return True
 
 
-def _stepped(context: Context, genomes: Array) -> Array:
-    step = find("mutation", "step", MUTATIONS + REAL_MUTATIONS, context.space)
-    step.function(genomes, context.space, context.rng, **step.defaults)
+def _stepped(space: Space, rng: np.random.Generator, genomes: Array) -> Array:
+    if space.parts:
+        return _stepped_in_one_part(Joint.required_by(local_search, space), rng, genomes)
+    step = find("mutation", "step", MUTATIONS + REAL_MUTATIONS + INTEGER_MUTATIONS, space)
+    step.function(genomes, space, rng, **step.defaults)
+    return genomes
+
+
+def _stepped_in_one_part(space: Joint, rng: np.random.Generator, genomes: Array) -> Array:
+    chosen = rng.integers(len(space.parts), size=len(genomes))
+    for position, (name, part) in enumerate(space.parts.items()):
+        rows = np.flatnonzero(chosen == position)
+        space.write(genomes, name, _stepped(part, rng, space.read(genomes[rows], name)), rows)
     return genomes

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from copy import copy, deepcopy
 from functools import cache, lru_cache
 from inspect import Parameter, signature
@@ -183,8 +184,8 @@ def with_horizon_of_budget(strategy: Strategy) -> Strategy:
     return copy(strategy).set_params(horizon="budget")
 
 
-def plain_settings_of(strategy: Strategy) -> dict[str, Any]:
-    """Its name and settings as plain values, for logs and checkpoints."""
+def plain_settings_of(strategy: Strategy, parts: Collection[str] = ()) -> dict[str, Any]:
+    """Its name and settings as plain values, for logs and checkpoints. A dict by `parts` stays a dict."""
     settings = strategy.get_params()
     if not settings.keys() >= _arguments_of(_owner_of_init(strategy)).keys():
         settings |= vars(strategy)  # an argument is stored under another name
@@ -192,10 +193,16 @@ def plain_settings_of(strategy: Strategy) -> dict[str, Any]:
         settings["horizon"] = strategy.horizon
     plain = {"strategy": type(strategy).__name__}
     for name, value in settings.items():
-        if callable(value) and name in strategy._schedules:
-            value = [value(step / 10) for step in range(11)]
-        plain[f"strategy.{name}"] = _plain(value)
+        plain[f"strategy.{name}"] = _plain_setting(value, name in strategy._schedules, parts)
     return plain
+
+
+def _plain_setting(value: Any, is_schedule: bool, parts: Collection[str]) -> Any:
+    if parts and isinstance(value, dict) and value.keys() <= set(parts):
+        return {name: _plain_setting(each, is_schedule, ()) for name, each in value.items()}
+    if callable(value) and is_schedule:
+        value = [value(step / 10) for step in range(11)]
+    return _plain(value)
 
 
 def _plain(value: Any) -> Any:

@@ -108,13 +108,14 @@ def runs_foreign_code(search: Search) -> bool:
     strategy = search.strategy
     if isinstance(strategy, Loop) or not is_ours(type(strategy)):
         return True
-    if any(map(callable, strategy.get_params().values())):
-        return True
+    for value in strategy.get_params().values():
+        if callable(value) or (isinstance(value, dict) and any(map(callable, value.values()))):
+            return True
     if not is_ours(type(search.problem)) or hasattr(search.problem, "function"):
         return True
     toolbox = search.toolbox
     for slot in OPERATOR_SLOTS:
         operator = getattr(slot.own(getattr(toolbox, slot.alias, None)), "__self__", None)
-        if operator and not is_ours(operator.spec.function):
+        if operator and not all(map(is_ours, operator.spec.functions)):
             return True
     return any(hasattr(toolbox, slot.alias) and not slot.own(getattr(toolbox, slot.alias)) for slot in _SLOTS)

@@ -24,7 +24,7 @@ class Objective(Problem):
         Takes a matrix with a genome in each row, and returns a value for each row. The matrix is boolean for
         bits and masks. A value that is not finite ranks last. For `NSGA2` it may return several objectives,
         as a column each.
-    space : Bits, Masks or Reals
+    space : Bits, Masks, Reals, Integers, Choice or Joint
         What a genome is.
     minimize : bool, or a bool for each objective
         Whether lower values are better. Results, logs and plots show the function's own values either way.

@@ -44,13 +44,14 @@ class Bits(Space):
 
     dtype = bool
     kinds: ClassVar[tuple[str, ...]] = ("bits",)
-    default_operators: ClassVar[dict[str, str]] = {
+    default_operators = {  # noqa: RUF012 - it is never changed
         "start": "uniform",
         "crossover": "uniform",
         "mutation": "bit_flip",
         "move": "directed",
     }
     is_discrete = True
+    has_bits = True
 
     def _check_convertible(self, matrix: Array) -> None:
         if ((matrix != 0) & (matrix != 1)).any():
@@ -59,6 +60,14 @@ class Bits(Space):
     def to_list(self, genome: Array) -> list[Any]:
         """A genome as a list of zeros and ones."""
         return list(genome.astype(int).tolist())
+
+    def nearest(self, numbers: Array) -> Array:
+        """A bit is set where its number is above one half."""
+        return np.greater(numbers, 0.5, order="C")
+
+    def packed(self, genomes: Array) -> Array:
+        """A row of bytes for each genome, with eight bits in each."""
+        return np.packbits(genomes, axis=1)
 
     def sample(self, count: int, rng: Generator) -> Array:
         """Random genomes, in which each bit is set with probability one half."""

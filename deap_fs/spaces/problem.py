@@ -20,7 +20,7 @@ class Problem(ABC):
 
     Attributes
     ----------
-    space : Bits, Masks or Reals
+    space : Bits, Masks, Reals, Integers, Choice or Joint
         The genomes that a search may propose.
     sign : float
         1 if higher fitness is better, which is the default, and -1 if lower is.
@@ -118,7 +118,7 @@ class Problem(ABC):
 
     def describe(self, genome: Array) -> dict[str, Any]:
         """`genome` in the user's terms, as plain values."""
-        return {"genome": self.space.to_list(genome)}
+        return self.space.describe(genome)
 
     def genome_of(self, description: Mapping[str, Any]) -> Array:
         """The genome that `describe` described."""

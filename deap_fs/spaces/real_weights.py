@@ -1,6 +1,6 @@
 """The weights of a network as a real vector."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from deap_fs.spaces.reals import Reals
 
@@ -9,7 +9,7 @@ class RealWeights(Reals):
     """Real vectors whose genes are many and strongly coupled, so that differential steps suit them."""
 
     kinds = ("real_weights", "reals")
-    default_operators: ClassVar[dict[str, str]] = {
+    default_operators = {  # noqa: RUF012 - it is never changed
         "start": "uniform",
         "crossover": "difference",
         "mutation": "multiscale",

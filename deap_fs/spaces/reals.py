@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels import late_kernels
-from deap_fs.spaces.space import Space
+from deap_fs.spaces.space import Space, one_or_each
 
 _KERNELS = "operators.real_populations"
 
@@ -41,7 +41,7 @@ class Reals(Space):
 
     dtype = float
     kinds: ClassVar[tuple[str, ...]] = ("reals",)
-    default_operators: ClassVar[dict[str, str]] = {
+    default_operators = {  # noqa: RUF012 - it is never changed
         "start": "uniform",
         "crossover": "rex_uniform",
         "mutation": "multiscale",
@@ -103,6 +103,4 @@ class Reals(Space):
     def parameters(self) -> dict[str, Any]:
         """The size and the bounds, as plain values for logs and checkpoints."""
         bounds = {"low": self.low, "high": self.high, "reach": self.reach}
-        return super().parameters() | {
-            name: bound[0].item() if np.ptp(bound) == 0 else bound.tolist() for name, bound in bounds.items()
-        }
+        return super().parameters() | {name: one_or_each(bound) for name, bound in bounds.items()}

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -16,6 +17,13 @@ from deap_fs._utils.checks import check_int
 T = TypeVar("T")
 
 
+def one_or_each(values: Array) -> Any:
+    """A setting with a value for each gene, as a plain number if they are all equal, and else as a list."""
+    if np.ptp(values) == 0:
+        return values[0].item()
+    return values.tolist()
+
+
 class Space(ABC):
     """A set of genomes of `size` genes. Methods take a matrix with a genome in each row."""
 
@@ -23,9 +31,13 @@ class Space(ABC):
     #: Its kinds, the most specific first. Operators and defaults are listed by these names.
     kinds: ClassVar[tuple[str, ...]]
     #: The name of the operator that suits it, for each of "start", "crossover", "mutation" and "move".
-    default_operators: ClassVar[dict[str, str]]
+    default_operators: dict[str, Any]
     #: Whether equal genomes recur, so that `keys` can tell them apart.
-    is_discrete: ClassVar[bool] = False
+    is_discrete = False
+    #: Whether its genomes have `bits`, from which screening can learn.
+    has_bits = False
+    #: The spaces of its named parts, if it has any.
+    parts: Mapping[str, "Space"] = MappingProxyType({})
 
     def __init__(self, size: int, *, units: ArrayLike | None = None) -> None:
         self.size = check_int("The number of genes", size)
@@ -62,6 +74,29 @@ class Space(ABC):
         """A genome as plain numbers, which JSON can hold."""
         return list(genome.astype(self.dtype).tolist())
 
+    def nearest(self, numbers: Array) -> Array:
+        """A new array of this space's type, with the genes that are nearest to any real numbers."""
+        return np.array(numbers, dtype=self.dtype, order="C")
+
+    def values(self, genomes: ArrayLike) -> Any:
+        """What the genomes mean to the user. Most are what they mean."""
+        return genomes
+
+    def genomes_of(self, values: Any) -> Array:
+        """The genome, or the matrix of genomes, that has these `values`."""
+        matrix = self.matrix(np.atleast_1d(values))
+        if np.ndim(values) < 2 and len(matrix):
+            return np.asarray(matrix[0])
+        return matrix
+
+    def plain(self, genome: Array) -> Any:
+        """The `values` of one genome, in a form that JSON can hold."""
+        return self.to_list(genome)
+
+    def describe(self, genome: Array) -> dict[str, Any]:
+        """What is logged of the best genome."""
+        return {"genome": self.to_list(genome)}
+
     @classmethod
     def required_by(cls, user: object, space: "Space") -> Self:
         """`space`, if it is of the class that `user` needs."""
@@ -90,6 +125,14 @@ class Space(ABC):
     def keys(self, genomes: Array) -> list[bytes]:
         """A short key for each genome, which is equal only for equal genomes."""
         return [genome.tobytes() for genome in genomes]
+
+    def packed(self, genomes: Array) -> Array:
+        """A row of bytes for each genome."""
+        return np.ascontiguousarray(genomes).view(np.uint8)
+
+    def bits(self, genomes: Array) -> Array:
+        """What screening learns from, if the space `has_bits`."""
+        return genomes
 
     def sizes(self, genomes: Array) -> Array:
         """The size of each genome, which `NSGA2` trades against a single score."""

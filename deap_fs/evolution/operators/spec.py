@@ -1,13 +1,20 @@
 """An operator as users choose it: by name, or as a function of their own."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from inspect import Parameter, signature
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from deap_fs._utils.checks import check_choice
 from deap_fs._utils.naming import name_of
+from deap_fs.evolution.schedules import value_at
 from deap_fs.spaces import Space
+
+START_ARGUMENTS = ("space", "count", "rng")
+_CONSTANTS = frozenset({bool, int, float, str, type(None), np.ndarray})
 
 
 class OperatorSpec:
@@ -30,6 +37,10 @@ class OperatorSpec:
 
     #: Whether it takes settings of any name.
     takes_any = False
+    #: The columns of its trait.
+    trait_width = 1
+    #: Whether it runs an operator of its own on each part of a genome.
+    is_partwise = False
 
     def __init__(
         self,
@@ -51,7 +62,7 @@ class OperatorSpec:
         self.defaults = defaults
 
     @property
-    def choice(self) -> str | Callable[..., Any]:
+    def choice(self) -> Any:
         """What `find` takes to give this operator."""
         return self.name
 
@@ -62,6 +73,33 @@ class OperatorSpec:
 
     def is_schedule(self, setting: str, value: Any) -> bool:
         return isinstance(value, tuple | list) or callable(value)
+
+    @property
+    def functions(self) -> list[Callable[..., Any]]:
+        """The functions that do its work."""
+        return [self.function]
+
+    def merged(self, settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+        """`settings`, with `overrides` in the place of some."""
+        return settings | overrides
+
+    def evaluated(self, settings: dict[str, Any], progress: Callable[[], float]) -> dict[str, Any]:
+        """The function's keywords: `settings`, in which each schedule gives way to its present value."""
+        if not _CONSTANTS.issuperset(map(type, settings.values())):
+            for name, value in settings.items():
+                if self.is_schedule(name, value):
+                    settings[name] = value_at(value, progress())
+        return settings
+
+    def damped(self, settings: dict[str, Any], damping: float) -> dict[str, Any]:
+        """A shorter step, if it steps along differences by as much as suits our loop's strict selection."""
+        if self.name == "difference" and settings["spread"] == self.defaults["spread"]:
+            return {"spread": settings["spread"] * damping}
+        return {}
+
+    def described(self, settings: dict[str, Any]) -> str:
+        """Its function and these settings, as logs show them."""
+        return name_of(partial(self.function, **settings))
 
 
 class FunctionSpec(OperatorSpec):
@@ -83,6 +121,9 @@ class FunctionSpec(OperatorSpec):
     @property
     def choice(self) -> Callable[..., Any]:
         return self.function
+
+    def damped(self, settings: dict[str, Any], damping: float) -> dict[str, Any]:
+        return {}
 
     @property
     def bound_defaults(self) -> dict[str, Any]:
@@ -114,10 +155,14 @@ def find(
     operator: Any,
     catalogue: Iterable[OperatorSpec],
     space: Space,
-    arguments: tuple[str, ...] = ("space", "count", "rng"),
+    arguments: tuple[str, ...] = START_ARGUMENTS,
 ) -> OperatorSpec:
     """The operator of this name among those that suit `space`; or else the user's function of `arguments`."""
     if callable(operator):
         return FunctionSpec(setting, operator, arguments)
-    suited = {spec.name: spec for spec in catalogue if spec.suits is None or spec.suits in space.kinds}
-    return check_choice(f"For {type(space).__name__}, {setting}", operator, suited)
+    return check_choice(f"For {type(space).__name__}, {setting}", operator, suited(catalogue, space))
+
+
+def suited(catalogue: Iterable[OperatorSpec], space: Space) -> dict[str, OperatorSpec]:
+    """The operators that suit `space`, by name."""
+    return {spec.name: spec for spec in catalogue if spec.suits is None or spec.suits in space.kinds}

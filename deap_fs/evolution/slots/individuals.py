@@ -122,12 +122,20 @@ class RealIndividual(Individual):
     dtype = float
 
 
-_KINDS: dict[type, type[Individual]] = {bool: BitIndividual, float: RealIndividual}
+class IntegerIndividual(Individual):
+    """A vector of whole numbers, as a DEAP individual."""
+
+    code = "q"
+    dtype = int
+
+
+_KINDS: dict[type, type[Individual]] = {bool: BitIndividual, int: IntegerIndividual, float: RealIndividual}
+_TYPES: dict[str, type] = {"b": bool, "i": int}
 
 
 def kind_of(genomes: Array) -> type[Individual]:
     """The class of the individuals for these genomes."""
-    return _KINDS[bool if genomes.dtype == bool else float]
+    return _KINDS[_TYPES.get(genomes.dtype.kind, float)]
 
 
 def clone(individual: Any) -> Any:

@@ -1,6 +1,6 @@
 """The `individual`, `population`, `generate` and `update` slots."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.lineage import Lineage
-from deap_fs.evolution.operators.spec import find
+from deap_fs.evolution.operators.partwise import operator_for
 from deap_fs.evolution.operators.starts import STARTS
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.search import Origin, Search
@@ -25,6 +25,7 @@ from deap_fs.evolution.slots.conversion import (
 from deap_fs.evolution.slots.individuals import write_genes
 from deap_fs.evolution.slots.variation import OPERATOR_SLOTS
 
+StartChoice = str | Callable[..., Array] | Mapping[str, Any]
 _RESERVED = frozenset({"best", "fitness", "genomes"})
 
 
@@ -41,9 +42,10 @@ class IndividualSlot(SearchSlot):
     __slots__ = ("start",)
     alias = "individual"
 
-    def __init__(self, search: Search, start: str | Callable[..., Array] | None = None) -> None:
+    def __init__(self, search: Search, start: StartChoice | None = None) -> None:
         super().__init__(search)
-        self.start = find("start", start or search.space.default_operators["start"], STARTS, search.space)
+        start = start or search.space.default_operators["start"]
+        self.start = operator_for("start", start, STARTS, search.space)
 
     def __call__(self) -> Any:
         return to_individuals(self.batch(1), self.search.origin_of_newcomers(1))[0]
@@ -98,7 +100,7 @@ class PopulationSlot(SearchSlot):
         return _adopted(population() if has_size else population(n=count), search)
 
 
-def register_start(toolbox: Toolbox, start: str | Callable[..., Array] | None, initial: Any) -> None:
+def register_start(toolbox: Toolbox, start: StartChoice | None, initial: Any) -> None:
     """Register how random genomes are drawn, and the genomes that generation 0 starts with."""
     search = Search.of(toolbox)
     toolbox.register("individual", IndividualSlot(search, start))

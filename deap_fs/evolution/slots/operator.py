@@ -1,22 +1,20 @@
 """What the slots of `mate`, `mutate`, `select` and `move` share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
-import numpy as np
 from deap.base import Toolbox
 
 from deap_fs._utils.checks import check_choice
 from deap_fs.evolution.lineage import Lineage
-from deap_fs.evolution.operators.spec import OperatorSpec, find
+from deap_fs.evolution.operators.partwise import operator_for
+from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.schedules import value_at
 from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.base import SearchSlot
 from deap_fs.evolution.slots.conversion import write_trait
 from deap_fs.evolution.slots.individuals import write_genes
-
-_CONSTANTS = frozenset({bool, int, float, str, type(None), np.ndarray})
 
 
 class Operator(SearchSlot):
@@ -26,27 +24,43 @@ class Operator(SearchSlot):
     catalogue: ClassVar[list[OperatorSpec]]
     #: What its function is called with, before any settings.
     arguments: ClassVar[tuple[str, ...]]
+    #: The strategy's setting for how often it runs.
+    rate: ClassVar[str] = ""
 
-    def __init__(self, operator: str | Callable[..., Any], toolbox: Toolbox, **settings: Any) -> None:
+    def __init__(
+        self, operator: str | Callable[..., Any] | Mapping[str, Any], toolbox: Toolbox, **settings: Any
+    ) -> None:
         super().__init__(Search.of(toolbox))
         name = type(self).__name__.lower()
-        self.spec = find(name, operator, self.catalogue, self.search.space, self.arguments)
+        self.spec = operator_for(name, operator, self.catalogue, self.search.space, self.arguments)
         for setting in () if self.spec.takes_any else settings:
             check_choice(f"A setting of {self.spec.name!r}", setting, self.spec.defaults)
-        self.settings = self.spec.bound_defaults | settings
+        self.settings = self.spec.merged(self.spec.bound_defaults, settings)
 
     def _apply(
         self, arguments: tuple[Any, ...], overrides: dict[str, Any], lineage: Lineage | None = None
     ) -> Any:
         self.search.operator_calls[self] += 1
-        settings = self.settings | overrides
-        if not _CONSTANTS.issuperset(map(type, settings.values())):
-            for name, value in settings.items():
-                if self.spec.is_schedule(name, value):
-                    settings[name] = value_at(value, self.search.progress(lineage))
+        settings = self.spec.merged(self.settings, overrides)
+        settings = self.spec.evaluated(settings, lambda: self.search.progress(lineage))
+        if self.spec.is_partwise and self._is_in_our_loop(lineage):
+            settings["shares"] = self._shares()
         if self.spec.needs_memory:
             settings |= self._memory(lineage)
         return self.spec.function(*arguments, self.search.rng, **settings)
+
+    def _is_in_our_loop(self, lineage: Lineage | None) -> bool:
+        return lineage is None or self.alias in self.search.batches
+
+    def _shares(self) -> dict[str, float] | None:
+        """Our loop calls it at the highest of the parts' rates. Each part takes its share of those calls."""
+        schedules = getattr(self.search.strategy, self.rate, None)
+        if not isinstance(schedules, Mapping):
+            return None
+        progress = self.search.progress()
+        rates = {name: value_at(schedule, progress) for name, schedule in schedules.items()}
+        highest = max(rates.values()) or 1.0
+        return {name: rate / highest for name, rate in rates.items()}
 
     def _memory(self, lineage: Lineage | None) -> dict[str, Any]:
         if lineage is None or self.alias in self.search.batches:

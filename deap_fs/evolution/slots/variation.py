@@ -7,6 +7,7 @@ import numpy as np
 
 from deap_fs.evolution.operators.crossover import CROSSOVERS
 from deap_fs.evolution.operators.decoded import DECODED_CROSSOVERS, DECODED_MOVES, DECODED_MUTATIONS
+from deap_fs.evolution.operators.integers import INTEGER_CROSSOVERS, INTEGER_MOVES, INTEGER_MUTATIONS
 from deap_fs.evolution.operators.landscape import LANDSCAPE_CROSSOVERS, LANDSCAPE_MOVES
 from deap_fs.evolution.operators.moves import MOVES
 from deap_fs.evolution.operators.mutation import MUTATIONS
@@ -45,7 +46,8 @@ class Crossover(Operator):
 
     __slots__ = ()
     alias = "mate"
-    catalogue = CROSSOVERS + REAL_CROSSOVERS + LANDSCAPE_CROSSOVERS + DECODED_CROSSOVERS
+    catalogue = CROSSOVERS + REAL_CROSSOVERS + LANDSCAPE_CROSSOVERS + DECODED_CROSSOVERS + INTEGER_CROSSOVERS
+    rate = "crossover_rate"
     arguments = ("first", "second", "space", "rng")
 
     def __call__(self, first: Any, second: Any, **settings: Any) -> tuple[Any, Any]:
@@ -55,19 +57,15 @@ class Crossover(Operator):
         space = self.search.space
         lineage = self._lineage_of(first)
         pair = Population(read_genes((first, second), space), _UNUSED)
-        if lineage and self._has_default_spread():
+        if lineage and self.spec.damped(self.settings, 1.0):
             lineage.note_parent(first)
             lineage.note_parent(second)
-            settings.setdefault("spread", self.settings["spread"] * lineage.damping)
+            settings = self.spec.damped(self.settings, lineage.damping) | settings
         self._apply(
             (pair.genomes[:1], pair.genomes[1:], space), settings | self._peers(pair, lineage), lineage
         )
         self._write((first, second), pair, lineage)
         return first, second
-
-    def _has_default_spread(self) -> bool:
-        """Whether it steps along differences, by as much as suits our own loop's strict selection."""
-        return self.spec.name == "difference" and self.settings["spread"] == self.spec.defaults["spread"]
 
     def batch(self, first: Population, second: Population, **settings: Any) -> tuple[Population, Population]:
         self._apply((first.genomes, second.genomes, self.search.space), settings)
@@ -103,7 +101,8 @@ class Mutation(Operator):
 
     __slots__ = ()
     alias = "mutate"
-    catalogue = MUTATIONS + REAL_MUTATIONS + DECODED_MUTATIONS
+    catalogue = MUTATIONS + REAL_MUTATIONS + DECODED_MUTATIONS + INTEGER_MUTATIONS
+    rate = "mutation_rate"
     arguments = ("genomes", "space", "rng")
 
     def __call__(self, individual: Any, **settings: Any) -> tuple[Any]:
@@ -125,7 +124,8 @@ class Mutation(Operator):
 
     def _arguments_for(self, population: Population) -> tuple[Any, ...]:
         if self.spec.trait:
-            return population.genomes, population.trait(self.spec.trait, 1), self.search.space
+            trait = population.trait(self.spec.trait, self.spec.trait_width)
+            return population.genomes, trait, self.search.space
         return population.genomes, self.search.space
 
     @staticmethod
@@ -211,7 +211,7 @@ class Move(Operator):
 
     __slots__ = ()
     alias = "move"
-    catalogue = MOVES + REAL_MOVES + LANDSCAPE_MOVES + DECODED_MOVES
+    catalogue = MOVES + REAL_MOVES + LANDSCAPE_MOVES + DECODED_MOVES + INTEGER_MOVES
     arguments = ("swarm", "bests", "leaders", "space", "rng")
 
     def __call__(self, particle: Any, leader: Any, **settings: Any) -> tuple[Any]:

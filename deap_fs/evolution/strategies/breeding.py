@@ -1,13 +1,14 @@
 """Crossover and mutation at given rates, for the GA and all that borrow its step."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.population import Population
+from deap_fs.evolution.schedules import PartSchedule
 from deap_fs.evolution.slots.variation import Crossover, Mutation, Selection
 from deap_fs.evolution.strategies.common import OperatorSettings, VaryAgain
 
@@ -18,13 +19,15 @@ CrossoverChoice: TypeAlias = (
         "rex_uniform", "uniform_rex", "difference", "blend", "simulated_binary", "genewise_sbx",
     ]
     | Callable[..., None]
+    | dict[str, Any]
 )  # fmt: skip
 MutationChoice: TypeAlias = (
     Literal[
         "balanced", "bit_flip", "swap", "shift", "step", "textbook",
-        "multiscale", "gaussian", "polynomial", "self_adaptive",
+        "multiscale", "gaussian", "polynomial", "self_adaptive", "creep", "resample",
     ]
     | Callable[..., None]
+    | dict[str, Any]
 )  # fmt: skip
 
 OPERATORS: OperatorSettings = {
@@ -39,7 +42,18 @@ SCHEDULES = frozenset(
 RATES = {
     "bits": {"crossover_rate": 0.9, "mutation_rate": 0.6},
     "reals": {"crossover_rate": 1.0, "mutation_rate": 1.0},
+    "integers": {"crossover_rate": 0.9, "mutation_rate": 0.4},
+    "choices": {"crossover_rate": 0.9, "mutation_rate": 0.2},
 }
+#: For each operator's setting, the setting of its rate.
+RATE_SETTINGS = {"crossover": "crossover_rate", "mutation": "mutation_rate"}
+
+
+def rate_of(context: Context, rate: PartSchedule | None) -> float:
+    """How often an operator is called now. Where the parts have rates of their own, it is the highest."""
+    if isinstance(rate, dict):
+        return max(map(context.value, rate.values()))
+    return context.value(rate)
 
 
 def breed(context: Context, parents: Population, crossover_rate: float, mutation_rate: float) -> Population:

@@ -13,16 +13,20 @@ from deap_fs._utils.checks import check_int
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.decoded import DECODED_NAMES
+from deap_fs.evolution.operators.partwise import operator_for
 from deap_fs.evolution.operators.spec import FunctionSpec, find
 from deap_fs.evolution.operators.starts import STARTS
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.schedules import Schedule, check_schedule
+from deap_fs.evolution.screening import check_screening
 from deap_fs.evolution.slots.operator import Operator
 from deap_fs.evolution.strategy import DEFAULT_HORIZON
 from deap_fs.spaces import Reals, Space
 
 Start: TypeAlias = (
-    Literal["informed", "sparse", "uniform", "mutual_information", "small_weights"] | Callable[..., Array]
+    Literal["informed", "sparse", "uniform", "mutual_information", "small_weights"]
+    | Callable[..., Array]
+    | Mapping[str, Any]
 )
 #: For each slot: the setting that names its operator, and the settings that go to that by its own names.
 OperatorSettings: TypeAlias = Mapping[type[Operator], tuple[str, Mapping[str, str]]]
@@ -33,6 +37,7 @@ VaryAgain: TypeAlias = Callable[[Population, Array], Population]
 DEFAULTS: dict[str, dict[str, Any]] = {
     "masks": {"unique": True, "horizon": DEFAULT_HORIZON, "local_search": 0.0, "screening": 4},
     "bits": {"unique": True, "horizon": DEFAULT_HORIZON, "local_search": 0.0, "screening": 1},
+    "whole_numbers": {"unique": True, "horizon": DEFAULT_HORIZON, "local_search": 0.0},
     "reals": {"unique": False, "horizon": 200, "local_search": 0.0},
 }
 #: The published algorithms use none of the steps.
@@ -92,7 +97,7 @@ def check_population_size(size: Any, space: Space) -> None:
 
 def check_start(strategy: Sampling, space: Space) -> None:
     check_population_size(strategy.population_size, space)
-    find("start", strategy.start, STARTS, space)
+    operator_for("start", strategy.start, STARTS, space)
     if getattr(strategy, "unique", False) and not space.is_discrete:
         raise ValueError("unique=True is for masks and bit strings, not real vectors.")
     given = space.matrix([] if strategy.initial is None else strategy.initial)
@@ -106,8 +111,8 @@ def check_steps(strategy: Evolving, space: Space) -> None:
     check_start(strategy, space)
     check_schedule("local_search", strategy.local_search, high=1)
     copies = 1 if strategy.screening is None else check_int("screening", strategy.screening)
-    if copies > 1 and not space.is_discrete:
-        raise ValueError("screening is for masks and bit strings, not real vectors.")
+    if copies > 1:
+        check_screening(space)
     if strategy.restart_after is not None:
         check_int("restart_after", strategy.restart_after)
 

@@ -13,16 +13,20 @@ from deap_fs._utils.checks import check_int
 from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.landscape import MEMBERS_A_GENE, MOST_GENES_FOR_REX
-from deap_fs.evolution.schedules import Schedule, check_schedule
+from deap_fs.evolution.schedules import PartSchedule, Schedule, check_schedule
 from deap_fs.evolution.slots.lifecycle import register_start
-from deap_fs.evolution.strategies import breeding, common
+from deap_fs.evolution.strategies import breeding, common, joint
 from deap_fs.evolution.strategies.breeding import CrossoverChoice, MutationChoice, SelectionChoice
 from deap_fs.evolution.strategies.common import Start
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.spaces import Space
 
 #: The default crossovers widen a population without end, unless every parent competes with the children.
-_FOR_FEW_ELITES: dict[str, dict[str, Any]] = {"bits": {}, "reals": {"crossover": "blend"}}
+_FOR_FEW_ELITES: dict[str, dict[str, Any]] = {
+    "bits": {},
+    "whole_numbers": {},
+    "reals": {"crossover": "blend"},
+}
 _JUMPS = {"mutation": "gaussian", "mutation_scale": 0.1}
 
 
@@ -117,10 +121,10 @@ class GA(Strategy):
     restart_after: int | None = None
     local_search: Schedule | None = None
     screening: int | None = None
-    crossover_rate: Schedule | None = None
-    mutation_rate: Schedule | None = None
-    mutation_strength: Schedule | None = None
-    mutation_scale: Schedule | None = None
+    crossover_rate: PartSchedule | None = None
+    mutation_rate: PartSchedule | None = None
+    mutation_strength: PartSchedule | None = None
+    mutation_scale: PartSchedule | None = None
     selection: SelectionChoice | None = None
     tournament_size: int | None = None
     crossover: CrossoverChoice | None = None
@@ -138,6 +142,15 @@ class GA(Strategy):
         return cls().set_params(**common.WITHOUT_STEPS | operators | rates | settings)
 
     def configure(self, space: Space) -> None:
+        if space.parts:
+            joint.configure_parts(self, space, breeding.OPERATORS, breeding.RATE_SETTINGS)
+        else:
+            self._configure_variation(space)
+        common.check_steps(self, space)
+        if self.elitism != "all" and check_int('elitism, unless "all",', self.elitism, 0) > self._size:
+            raise ValueError(f"elitism={self.elitism} is above population_size={self.population_size}.")
+
+    def _configure_variation(self, space: Space) -> None:
         own: dict[str, Any] = {"selection": "tournament", "elitism": "all"}
         varied = common.varied_space(self, space, self.crossover, self.mutation)
         if self.elitism not in (None, "all"):
@@ -151,12 +164,9 @@ class GA(Strategy):
             if self.mutation is None:
                 own |= _JUMPS
         common.fill_defaults(self, own, varied.choose(breeding.RATES), common.defaults_for(varied))
-        common.check_steps(self, space)
         common.configure_operators(self, breeding.OPERATORS, space)
         check_schedule("crossover_rate", self.crossover_rate, high=1)
         check_schedule("mutation_rate", self.mutation_rate, high=1)
-        if self.elitism != "all" and check_int('elitism, unless "all",', self.elitism, 0) > self._size:
-            raise ValueError(f"elitism={self.elitism} is above population_size={self.population_size}.")
 
     def register(self, toolbox: Toolbox) -> None:
         register_start(toolbox, self.start, self.initial)
@@ -173,9 +183,9 @@ class GA(Strategy):
             return common.random_generation(self, context)
         # One call for each screened generation, since a selection may draw without replacement.
         selected = [context.select(context.population, self._size) for _ in range(self.screening or 1)]
-        mutation_rate = context.value(self.mutation_rate)
+        mutation_rate = breeding.rate_of(context, self.mutation_rate)
         children = breeding.breed(
-            context, reduce(add, selected), context.value(self.crossover_rate), mutation_rate
+            context, reduce(add, selected), breeding.rate_of(context, self.crossover_rate), mutation_rate
         )
         return common.refined(self, context, children, breeding.mutating(context, mutation_rate))
 

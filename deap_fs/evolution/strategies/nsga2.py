@@ -12,9 +12,9 @@ from deap_fs.evolution import steps
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.front import PICKS, Pick
 from deap_fs.evolution.operators.selection import tournament
-from deap_fs.evolution.schedules import Schedule, check_schedule
+from deap_fs.evolution.schedules import PartSchedule, Schedule, check_schedule
 from deap_fs.evolution.slots.lifecycle import register_start
-from deap_fs.evolution.strategies import breeding, common
+from deap_fs.evolution.strategies import breeding, common, joint
 from deap_fs.evolution.strategies.breeding import CrossoverChoice, MutationChoice, SelectionChoice
 from deap_fs.evolution.strategies.common import Start
 from deap_fs.evolution.strategy import Strategy
@@ -23,6 +23,7 @@ from deap_fs.spaces import Space
 #: For real vectors, the operators of the paper.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "bits": {"screening": 1},
+    "whole_numbers": {},
     "reals": {
         "population_size": 100,
         "crossover": "genewise_sbx",
@@ -110,10 +111,10 @@ class NSGA2(Strategy):
     restart_after: int | None = None
     local_search: Schedule | None = None
     screening: int | None = None
-    crossover_rate: Schedule | None = None
-    mutation_rate: Schedule | None = None
-    mutation_strength: Schedule | None = None
-    mutation_scale: Schedule | None = None
+    crossover_rate: PartSchedule | None = None
+    mutation_rate: PartSchedule | None = None
+    mutation_strength: PartSchedule | None = None
+    mutation_scale: PartSchedule | None = None
     selection: SelectionChoice | None = None
     tournament_size: int | None = None
     crossover: CrossoverChoice | None = None
@@ -124,6 +125,10 @@ class NSGA2(Strategy):
     _schedules = breeding.SCHEDULES
 
     def configure(self, space: Space) -> None:
+        if space.parts:
+            joint.configure_parts(self, space, breeding.OPERATORS, breeding.RATE_SETTINGS)
+            common.check_steps(self, space)
+            return
         own = {"selection": "best"} | space.choose(_DEFAULTS)
         common.fill_defaults(self, own, space.choose(breeding.RATES), common.defaults_for(space))
         common.check_steps(self, space)
@@ -144,8 +149,10 @@ class NSGA2(Strategy):
         assert self.population_size is not None
         count = (self.screening or 1) * self.population_size
         parents = population[tournament(population.merit, count, context.rng, size=2)]
-        mutation_rate = context.value(self.mutation_rate)
-        children = breeding.breed(context, parents, context.value(self.crossover_rate), mutation_rate)
+        mutation_rate = breeding.rate_of(context, self.mutation_rate)
+        children = breeding.breed(
+            context, parents, breeding.rate_of(context, self.crossover_rate), mutation_rate
+        )
         return common.refined(self, context, children, breeding.mutating(context, mutation_rate))
 
     def tell(self, context: Context, genomes: Array, fitness: Array) -> None:

@@ -16,10 +16,10 @@ from deap_fs.evolution.context import Context
 from deap_fs.evolution.operators.reals import BOUNDARIES
 from deap_fs.evolution.operators.topologies import TOPOLOGIES
 from deap_fs.evolution.population import Population
-from deap_fs.evolution.schedules import Schedule
+from deap_fs.evolution.schedules import PartSchedule, Schedule
 from deap_fs.evolution.slots.lifecycle import register_start
 from deap_fs.evolution.slots.variation import Move
-from deap_fs.evolution.strategies import common
+from deap_fs.evolution.strategies import common, joint
 from deap_fs.evolution.strategies.common import OperatorSettings, Start, VaryAgain
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.spaces import Space
@@ -27,9 +27,10 @@ from deap_fs.spaces import Space
 MoveChoice: TypeAlias = (
     Literal[
         "directed", "sticky", "s1", "s2", "s3", "s4", "v1", "v2", "v3", "v4",
-        "eigen", "differential", "fly", "textbook",
+        "eigen", "differential", "fly", "imitate", "textbook",
     ]
     | Callable[..., None]
+    | dict[str, Any]
 )  # fmt: skip
 #: What the published swarms have in common.
 PUBLISHED = common.WITHOUT_STEPS | {"topology": "star"}
@@ -37,9 +38,14 @@ PUBLISHED = common.WITHOUT_STEPS | {"topology": "star"}
 _SCHEDULED = ("inertia", "cognitive", "social", "speed_limit", "turbulence", "stickiness")
 _OPERATORS: OperatorSettings = {Move: ("move", {name: name for name in (*_SCHEDULED, "boundary")})}
 #: By the kind of space.
-_DEFAULTS: dict[str, dict[str, Any]] = {"masks": {"screening": 6}, "bits": {}, "reals": {}}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "masks": {"screening": 6},
+    "bits": {},
+    "whole_numbers": {},
+    "reals": {},
+}
 #: Fixed neighbourhoods settle in different basins, and a difference between basins is no useful step.
-_FOR_FIXED_NEIGHBOURS: dict[str, dict[str, Any]] = {"bits": {}, "reals": {"move": "fly"}}
+_FOR_FIXED_NEIGHBOURS: dict[str, dict[str, Any]] = {"bits": {}, "whole_numbers": {}, "reals": {"move": "fly"}}
 
 
 @dataclass(repr=False, eq=False)
@@ -118,15 +124,15 @@ class PSO(Strategy):
     restart_after: int | None = None
     local_search: Schedule | None = None
     screening: int | None = None
-    inertia: Schedule | None = None
-    cognitive: Schedule | None = None
-    social: Schedule | None = None
-    speed_limit: Schedule | None = None
+    inertia: PartSchedule | None = None
+    cognitive: PartSchedule | None = None
+    social: PartSchedule | None = None
+    speed_limit: PartSchedule | None = None
     move: MoveChoice | None = None
     topology: Literal["random", "star", "ring", "von_neumann"] | None = None
-    turbulence: Schedule | None = None
-    stickiness: Schedule | None = None
-    boundary: Literal["clip", "reflect", "resample"] | None = None
+    turbulence: PartSchedule | None = None
+    stickiness: PartSchedule | None = None
+    boundary: Literal["clip", "reflect", "resample"] | dict[str, str] | None = None
 
     _schedules = frozenset({"local_search", *_SCHEDULED})
     _keeps_candidates = False
@@ -148,6 +154,10 @@ class PSO(Strategy):
         return cls(inertia=chi, cognitive=chi * phi / 2, social=chi * phi / 2, **settings)
 
     def configure(self, space: Space) -> None:
+        if space.parts:
+            joint.configure_parts(self, space, _OPERATORS)
+            common.check_steps(self, space)
+            return
         varied = common.varied_space(self, space, self.move)
         if self.topology in ("ring", "von_neumann"):
             common.fill_defaults(self, varied.choose(_FOR_FIXED_NEIGHBOURS))

@@ -8,13 +8,19 @@ from numpy.typing import ArrayLike
 from deap_fs._utils.arrays import Array
 from deap_fs.evolution.context import Context
 from deap_fs.evolution.slots.lifecycle import register_start
-from deap_fs.evolution.strategies import common
+from deap_fs.evolution.strategies import common, joint
 from deap_fs.evolution.strategies.common import Start
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.spaces import Space
 
 #: By the kind of space. A baseline should not lean on the features' relevance.
-_STARTS = {"bit_weights": "small_weights", "masks": "sparse", "bits": "uniform", "reals": "uniform"}
+_STARTS = {
+    "bit_weights": "small_weights",
+    "masks": "sparse",
+    "bits": "uniform",
+    "whole_numbers": "uniform",
+    "reals": "uniform",
+}
 
 
 @dataclass(repr=False, eq=False)
@@ -48,6 +54,8 @@ class RandomSearch(Strategy):
     unique: bool | None = None
 
     def configure(self, space: Space) -> None:
+        if space.parts:
+            joint.configure_parts(self, space, {})
         defaults = {"population_size": 50, "start": space.choose(_STARTS), "unique": space.is_discrete}
         common.fill_defaults(self, defaults)
         common.check_start(self, space)
