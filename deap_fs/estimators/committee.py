@@ -25,6 +25,7 @@ from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.problems.feature_subset import Backend, FeatureSubset, Penalty
 from deap_fs.problems.genes import FeatureGroups
+from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.problems.subset_data import Costs
 from deap_fs.validation.columns import take_columns
 
@@ -58,6 +59,7 @@ class SubsetCommittee(SubsetSearch):
         start_from: Estimator | None = None,
         backend: Backend = "auto",
         search_rows: int | None = None,
+        preprocessing: Estimator | None = None,
     ) -> None:
         # scikit-learn reads the defaults, which differ from the selector's, from this signature.
         super().__init__(
@@ -80,6 +82,7 @@ class SubsetCommittee(SubsetSearch):
             start_from=start_from,
             backend=backend,
             search_rows=search_rows,
+            preprocessing=preprocessing,
         )
 
     def fit(
@@ -117,6 +120,7 @@ class SubsetCommittee(SubsetSearch):
             y = column_or_1d(y, warn=True)
         problem, results, self.estimators_ = self._search(X, y, observers, checkpoint, params)
         self.supports_ = problem.support([result.best for result in results])
+        self.preprocessings_ = [self._preprocessing_of(problem)] * len(results)
         self.search_score_ = float(np.mean([result.score for result in results]))
         return self
 
@@ -137,8 +141,21 @@ class SubsetCommittee(SubsetSearch):
 
     def _answers(self, method: str, X: Data) -> list[Array]:
         X = self._checked(X)
-        members = zip(self.estimators_, self.supports_, strict=True)
-        return [getattr(model, method)(take_columns(X, support)) for model, support in members]
+        tables: dict[int, Data] = {}  # members share their preprocessings
+        answers = []
+        for model, support, fitted in zip(
+            self.estimators_, self.supports_, self.preprocessings_, strict=True
+        ):
+            if id(fitted) not in tables:
+                tables[id(fitted)] = preprocessed(fitted, X)
+            answers.append(getattr(model, method)(take_columns(tables[id(fitted)], support)))
+        return answers
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A committee that an earlier release saved has no preprocessing."""
+        if "estimators_" in state:
+            state = {"preprocessings_": [None] * len(state["estimators_"])} | state
+        super().__setstate__(state)
 
 
 class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
@@ -196,6 +213,9 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         If the table is longer, each search runs on its own sample of about so many rows. The sample keeps the
         classes' proportions, the groups and the order of time. The members are fitted on all the rows. By
         default there is no sample.
+    preprocessing : transformer, optional
+        A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
+        before the mask. If it learns from rows, it is fitted on each fold's training rows.
 
     Attributes
     ----------
@@ -203,6 +223,8 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         The columns of each member.
     estimators_ : list of estimator
         The members, each fitted on its columns of all the rows.
+    preprocessings_ : list of transformer or None
+        The preprocessing of each member, fitted on all the rows.
     search_score_ : float
         The mean of the members' own scores. It is optimistic, and not the committee's. Use `assess`.
     frequencies_ : ndarray of shape (features,)
@@ -311,6 +333,9 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
         If the table is longer, each search runs on its own sample of about so many rows. The sample keeps the
         classes' proportions, the groups and the order of time. The members are fitted on all the rows. By
         default there is no sample.
+    preprocessing : transformer, optional
+        A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
+        before the mask. If it learns from rows, it is fitted on each fold's training rows.
 
     Attributes
     ----------
@@ -318,6 +343,8 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
         The columns of each member.
     estimators_ : list of estimator
         The members, each fitted on its columns of all the rows.
+    preprocessings_ : list of transformer or None
+        The preprocessing of each member, fitted on all the rows.
     search_score_ : float
         The mean of the members' own scores. It is optimistic, and not the committee's. Use `assess`.
     frequencies_ : ndarray of shape (features,)

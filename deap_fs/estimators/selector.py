@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
@@ -23,6 +24,7 @@ from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import as_strategy
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.problems.feature_subset import FeatureSubset
+from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import take_columns, text_labelled
@@ -38,7 +40,7 @@ def _delegate(name: str) -> Callable[..., Any]:
     """The method `name` of the fitted estimator, on the selected columns."""
 
     def method(self: "EvolutionarySelector", X: TableLike) -> Any:
-        selected = take_columns(self._checked(X), self.support_)
+        selected = self._selected(X)
         return getattr(self.estimator_, name)(selected)
 
     method.__name__ = name
@@ -100,6 +102,9 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         classes' proportions, the groups and the order of time. Up to `budget` / 30 further evaluations then
         refine the subset on eight times as many rows, unless the strategy is `TopRanked` or has a front. The
         model is fitted on all the rows. By default there is no sample.
+    preprocessing : transformer, optional
+        A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
+        before the mask. If it learns from rows, it is fitted on each fold's training rows.
 
     Attributes
     ----------
@@ -107,6 +112,8 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         The selected columns.
     estimator_ : estimator
         The estimator, fitted on the selected columns of all the rows.
+    preprocessing_ : transformer or None
+        The preprocessing, fitted on all the rows.
     search_score_ : float
         The subset's cross-validated score. It is optimistic, since the search chose the subset for it.
         Report the held-out score of `assess`.
@@ -182,6 +189,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         self.support_ = problem.support(genome)
         self.search_score_ = float(problem.score(genome)[0])
         self.estimator_ = self._fit_on(problem, self.support_)
+        self.preprocessing_ = self._preprocessing_of(problem)
         return self
 
     def _refines(self, results: list[Result]) -> bool:
@@ -189,8 +197,25 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         return results[0].front is None and not isinstance(as_strategy(self.strategy), TopRanked)
 
     def transform(self, X: TableLike) -> Data:
-        """Return the selected columns of X."""
-        return super().transform(text_labelled(X))
+        """Return the selected columns of X, after the preprocessing if there is one."""
+        check_is_fitted(self)
+        if self.preprocessing_ is None:
+            return super().transform(text_labelled(X))
+        selected = self._selected(X)
+        if isinstance(selected, pd.DataFrame):
+            return selected.to_numpy()
+        return selected
+
+    def _selected(self, X: TableLike) -> Data:
+        """What the fitted estimator gets."""
+        X = self._checked(X)
+        return take_columns(preprocessed(self.preprocessing_, X), self.support_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A selector that an earlier release saved has no preprocessing."""
+        if "estimator_" in state:
+            state = {"preprocessing_": None} | state
+        super().__setstate__(state)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
@@ -208,7 +233,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
 
     def score(self, X: TableLike, y: TargetLike, **params: Any) -> float:
         """The estimator's own score on the selected columns of X."""
-        selected = take_columns(self._checked(X), self.support_)
+        selected = self._selected(X)
         return float(self.estimator_.score(selected, y, **params))
 
     def __sklearn_tags__(self) -> Any:

@@ -54,7 +54,7 @@ from deap_fs.validation.scorers import final_step, scorer_for_routing
 #: The parameters that go to `FeatureSubset` as they are.
 _PROBLEM_SETTINGS = (
     "scoring", "penalty", "costs", "min_features", "max_features",
-    "required", "excluded", "feature_groups", "band_width", "n_jobs", "backend",
+    "required", "excluded", "feature_groups", "band_width", "n_jobs", "backend", "preprocessing",
 )  # fmt: skip
 _FEWEST_SEARCH_ROWS = 50
 
@@ -97,6 +97,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         start_from: Estimator | None = None,
         backend: Backend = "auto",
         search_rows: int | None = None,
+        preprocessing: Estimator | None = None,
     ) -> None:
         self.estimator: Any = estimator
         self.strategy = strategy
@@ -117,6 +118,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         self.start_from = start_from
         self.backend = backend
         self.search_rows = search_rows
+        self.preprocessing = preprocessing
         self._inherit_keywords()
 
     @classmethod
@@ -287,6 +289,11 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             model = final_estimator(task, support)
             model.fit(task.columns.take(support), task.target.y, **task.fit_params)
         return model
+
+    @staticmethod
+    def _preprocessing_of(problem: FeatureSubset) -> Any:
+        """The preprocessing, fitted on all the rows, or None."""
+        return getattr(problem.task.preprocessing, "fitted", None)
 
     def _checked(self, X: Data) -> Data:
         """`X` in the form that the fitted models were given, if its columns are those of `fit`."""

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +34,8 @@ from deap_fs._utils.workers import Workers
 from deap_fs.problems import fitting
 from deap_fs.problems.cache import ScoreCache
 from deap_fs.problems.genes import FeatureGroups, genes_of
+from deap_fs.problems.row_preprocessing import RowPreprocessing, check_transformer
+from deap_fs.problems.subset_backend import BackendChoice, BackendChooser
 from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.problems.task import Task
 from deap_fs.spaces import Bits, Masks, Problem
@@ -45,9 +47,6 @@ from deap_fs.validation.ordered_folds import OrderedFolds
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
-
-if TYPE_CHECKING:
-    from deap_fs.problems.compiled.backend import CompiledBackend
 
 #: The price of all the features, or a function from a matrix of masks to the price of each.
 Penalty = float | Callable[[Array], ArrayLike]
@@ -109,6 +108,9 @@ class FeatureSubset(Problem):
         A Dask client or the address of a scheduler. The subsets that scikit-learn fits are spread over it.
     backend : {"auto", "sklearn"}, default="auto"
         "auto" uses a compiled kernel if one reproduces the estimator. "sklearn" always fits the estimator.
+    preprocessing : transformer, optional
+        A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
+        before the mask. If it learns from rows, it is fitted on each fold's training rows.
 
     Attributes
     ----------
@@ -173,8 +175,9 @@ class FeatureSubset(Problem):
         cache_size: int = CAPACITY,
         client: ClientLike | None = None,
         backend: Backend = "auto",
+        preprocessing: Estimator | None = None,
     ) -> None:
-        self._may_compile = check_choice("backend", backend, {"auto": True, "sklearn": False})
+        veto = check_choice("backend", backend, {"auto": None, "sklearn": 'backend="sklearn" was given'})
         self.n_jobs = checked_jobs(n_jobs)
         self.random_state = as_seed(random_state)
         self._cv = plain(cv)
@@ -185,13 +188,21 @@ class FeatureSubset(Problem):
         self._sample = cv if isinstance(cv, RowSample) else None
 
         estimator = seeded(estimator, self.random_state)
-        columns = Columns(X, keep_frame=callable(scoring) or fitting.may_read_names(estimator))
+        readers = [estimator]
+        if preprocessing is not None:
+            check_transformer(preprocessing)
+            readers.append(preprocessing)
+        columns = Columns(X, keep_frame=callable(scoring) or any(map(fitting.may_read_names, readers)))
         target = Target.of(estimator, y, columns.rows, sample_weight)
         folds = Folds(cv, columns.data, target, groups, self.random_state)
         if fit_params is None:
             fit_params = fitting.weights_for_fit(estimator, target.weights)
         scores = Scoring(estimator, scoring, target, folds)
         self.task = Task(estimator, columns, target, folds, scores, fit_params)
+        self._preprocessing = preprocessing
+        if preprocessing is not None:
+            transformer = seeded(preprocessing, self.random_state)
+            self.task = self.task.behind(RowPreprocessing(transformer, columns, target.y))
         self.feature_names = columns.names
         self.pooled = scores.pooled
         self.scale = scores.scale
@@ -203,13 +214,14 @@ class FeatureSubset(Problem):
             raise ValueError("costs have no effect with a callable penalty.")
         self.genes = genes_of(columns, feature_groups, band_width)
         self._data = SubsetData(
-            columns, target, self.genes, min_features=min_features, max_features=max_features,
-            required=required, excluded=excluded, costs=costs,
+            self.task.columns, target, self.genes, min_features=min_features, max_features=max_features,
+            required=required, excluded=excluded, costs=costs, raw=columns,
         )  # fmt: skip
         self.space = self._data.space
         fitting.check_input_suits(self.task, self._data.usable)
         self._workers = Workers(self.task, n_jobs, client)
-        self._choose_backend()
+        self._chooser = BackendChooser(self._data.usable, self.n_jobs, bool(self._sample), veto)
+        self._use(self._chooser.choose(self.task))
 
     def _with_folds(self, estimator: Estimator, cv: CVLike | RowSample | None, seed: int) -> Self:
         """The problem that the constructor would make with another seed, without preparing the data again.
@@ -224,54 +236,20 @@ class FeatureSubset(Problem):
         problem.random_state = seed
         if isinstance(cv, RowSample):
             problem._sample = cv
-        problem.task = replace(task, estimator=seeded(estimator, seed), folds=folds, scoring=scoring)
+        task = replace(task, estimator=seeded(estimator, seed), folds=folds, scoring=scoring)
+        problem.task = task.behind(task.preprocessing)
         problem.pooled = scoring.pooled
         problem.subsets_scored = 0
         problem.subsets_fitted = 0
         problem._workers = Workers(problem.task, self.n_jobs)
-        problem._choose_backend(sharing=self._compiled)
+        problem._use(self._chooser.choose(problem.task, sharing=self._compiled))
         problem._forget()
         return problem
 
-    def _choose_backend(self, sharing: "CompiledBackend | None" = None) -> None:
-        """`sharing` is a backend for the same data and model, whose tables are used again."""
-        # A saved model imports this file too, and must predict without the wait for numba.
-        from deap_fs.problems.compiled.backend import CompiledBackend
-        from deap_fs.problems.compiled.preprocessing import NotCompiled
-
-        self.backend = "compiled"
-        self.backend_reason: str | None = None
-        self._compiled: CompiledBackend | None
-        try:
-            if not self._may_compile:
-                raise NotCompiled('backend="sklearn" was given')
-            if self._sample:
-                self._compiled = CompiledBackend(self._task_of_sample(), self._data.usable, self.n_jobs)
-            elif sharing:
-                self._compiled = sharing.with_task(self.task)
-            else:
-                self._compiled = CompiledBackend(self.task, self._data.usable, self.n_jobs)
-        except NotCompiled as reason:
-            self._use_sklearn(str(reason))
-
-    def _task_of_sample(self) -> Task:
-        """The task without the rows that no fold uses, which a kernel would still have to step over."""
-        task = self.task
-        rows = task.folds.used_rows()
-        columns = Columns(fitting.take_rows(task.columns.data, rows))
-        columns.names = task.columns.names
-        target = task.target.take(rows)
-        folds = task.folds.among(rows)
-        scoring = Scoring(task.estimator, self._scoring, target, folds, self.pooled)
-        fit_params = fitting.take_params(task.fit_params, rows, task.columns.rows)
-        return replace(
-            task, columns=columns, target=target, folds=folds, scoring=scoring, fit_params=fit_params
-        )
-
-    def _use_sklearn(self, reason: str) -> None:
-        self.backend = "sklearn"
-        self.backend_reason = reason
-        self._compiled = None
+    def _use(self, choice: BackendChoice) -> None:
+        self._compiled = choice.compiled
+        self.backend = "compiled" if choice.compiled else "sklearn"
+        self.backend_reason = choice.reason
 
     def _forget(self) -> None:
         """Drop what was calculated for an earlier task."""
@@ -399,12 +377,14 @@ class FeatureSubset(Problem):
         self.penalty = settings.get("penalty", self.penalty)
         scoring = Scoring(estimator, self._scoring, task.target, folds, self.pooled)
 
-        self.task = replace(task, estimator=estimator, folds=folds, scoring=scoring)
+        self.task = replace(task, estimator=estimator, folds=folds, scoring=scoring).behind(
+            task.preprocessing
+        )
         self._workers.share(self.task)
         if settings.get("backend") == "sklearn":
-            self._use_sklearn("the search was stored with this backend")
+            self._use(BackendChoice(reason="the search was stored with this backend"))
         elif "backend" in settings or self._compiled:
-            self._choose_backend()
+            self._use(self._chooser.choose(self.task))
         self._forget()
 
     @contextmanager
@@ -426,12 +406,14 @@ class FeatureSubset(Problem):
     @cached_property
     def _parameters(self) -> dict[str, Any]:
         task = self.task
-        sample = {}
+        optional = {}
+        if self._preprocessing is not None:
+            optional = plain_settings("preprocessing", self._preprocessing)
         if self._sample:
-            sample["search_rows"] = self._sample.rows
+            optional["search_rows"] = self._sample.rows
         return {
             **plain_settings("estimator", task.estimator),
-            **sample,
+            **optional,
             "scoring": plain(task.scoring.name),
             "scorer": plain(task.scoring.scorer.call) if task.scoring.name not in METRICS else None,
             "fit_params": plain(task.fit_params),

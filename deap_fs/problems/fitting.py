@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn import config_context, get_config
 from sklearn.base import clone
@@ -23,22 +22,9 @@ from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.workers import Workers
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
-from deap_fs.problems.task import Task
+from deap_fs.problems.task import Task, take_params
+from deap_fs.validation.columns import take_rows
 from deap_fs.validation.scorers import final_step
-
-
-def take_rows(X: Data, rows: Array) -> Data:
-    if isinstance(X, pd.DataFrame | pd.Series):
-        return X.iloc[rows]
-    return X[rows]
-
-
-def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, Any]:
-    """`params` with those that have a value for each row cut to `rows`."""
-    return {
-        name: np.asarray(value)[rows] if np.shape(value)[:1] == (total,) else value
-        for name, value in params.items()
-    }
 
 
 def may_read_names(estimator: Any) -> bool:
@@ -88,7 +74,9 @@ def responses_of(task: Task, mask: Array) -> list[Array]:
 def fits_of(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
     """Each fold's fitted model, test data and test rows."""
     X = task.columns.take(mask)
-    for train, test in task.folds:
+    for fold, (train, test) in enumerate(task.folds):
+        if task.fold_tables is not None:
+            X = task.fold_tables[fold].take(mask)
         rows = take_rows(X, train)
         model = deepcopy(task.estimator)
         model.fit(rows, task.target.y[train], **take_params(task.fit_params, train, task.columns.rows))
@@ -110,6 +98,7 @@ def score_each(task: Task, masks: Array, count_done: Callable[[int], None] | Non
     scores = np.full(len(masks), np.nan)
     # The columns were checked once, but a pipeline's steps can make new NaN.
     finite = not len(task.columns.missing) and not any("__" in name for name in task.estimator.get_params())
+    finite = finite and task.fold_tables is None
     validated = False
     with without_sklearn_autolog():
         for row, mask in enumerate(masks):

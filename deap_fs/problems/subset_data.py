@@ -48,7 +48,10 @@ class SubsetData:
         required: Any,
         excluded: Any,
         costs: Any,
+        raw: Columns,
     ) -> None:
+        """`raw` is X as it was given, and `columns` is X after its preprocessing."""
+        self.raw = raw
         self.columns = columns
         self.target = target
         self.genes = genes
@@ -85,7 +88,7 @@ class SubsetData:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of X, y and the weights."""
-        return self.columns.fingerprint(self.target.y, self.target.weights)
+        return self.raw.fingerprint(self.target.y, self.target.weights)
 
     @cached_property
     def genes_fingerprint(self) -> str:

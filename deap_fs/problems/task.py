@@ -1,9 +1,13 @@
 """Everything that a backend needs in order to score a subset."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from deap_fs.validation.columns import Columns
+import numpy as np
+
+from deap_fs._utils.arrays import Array
+from deap_fs.problems.row_preprocessing import FoldTables, RowPreprocessing
+from deap_fs.validation.columns import Columns, take_rows
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
@@ -12,8 +16,54 @@ from deap_fs.validation.target import Target
 @dataclass(frozen=True)
 class Task:
     estimator: Any
+    #: The features, after the preprocessing if there is one.
     columns: Columns
     target: Target
     folds: Folds
     scoring: Scoring
     fit_params: dict[str, Any]
+    preprocessing: RowPreprocessing | None = None
+    #: What the folds use in place of `columns`, if the preprocessing learns from rows.
+    fold_tables: FoldTables | None = None
+
+    def behind(self, preprocessing: RowPreprocessing | None) -> Self:
+        """The task on the rows that `preprocessing` makes."""
+        if preprocessing is None:
+            return self
+        tables = None
+        if preprocessing.learns:
+            tables = FoldTables(preprocessing, self.folds)
+        return replace(self, columns=preprocessing.columns, preprocessing=preprocessing, fold_tables=tables)
+
+    def of_fold(self, fold: int) -> Self:
+        """One fold alone, on its own table. Its scoring tells what to predict, and cannot score that."""
+        assert self.fold_tables is not None
+        return replace(self, columns=self.fold_tables[fold], folds=self.folds.only(fold), fold_tables=None)
+
+    def on_used_rows(self) -> Self:
+        """The task without the rows that no fold uses, which a kernel would still have to step over."""
+        rows = self.folds.used_rows()
+        columns = Columns(take_rows(self.columns.data, rows))
+        columns.names = self.columns.names
+        target = self.target.take(rows)
+        folds = self.folds.among(rows)
+        tables = None
+        if self.preprocessing is not None and self.preprocessing.learns:
+            tables = FoldTables(self.preprocessing, self.folds, rows)
+        return replace(
+            self,
+            fold_tables=tables,
+            columns=columns,
+            target=target,
+            folds=folds,
+            scoring=self.scoring.with_folds(folds, target, self.scoring.pooled),
+            fit_params=take_params(self.fit_params, rows, self.columns.rows),
+        )
+
+
+def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, Any]:
+    """`params` with those that have a value for each row cut to `rows`."""
+    return {
+        name: np.asarray(value)[rows] if np.shape(value)[:1] == (total,) else value
+        for name, value in params.items()
+    }

@@ -233,6 +233,12 @@ def text_labelled(X: Data) -> Data:
     return X.rename(columns=str)
 
 
+def take_rows(X: Data, rows: Array) -> Data:
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return X.iloc[rows]
+    return X[rows]
+
+
 def take_columns(X: Data, mask: Array) -> Data:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, mask]

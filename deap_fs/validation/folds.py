@@ -108,6 +108,16 @@ class Folds:
         folds._summarise()
         return folds
 
+    def only(self, fold: int) -> Self:
+        """A copy with this fold alone."""
+        folds = copy(self)
+        vars(folds).pop("fingerprint", None)
+        folds.trains = RowSets(0)
+        folds.trains.append(self.trains[fold])
+        folds.tests = [self.tests[fold]]
+        folds._summarise()
+        return folds
+
     def __len__(self) -> int:
         return len(self.tests)
 

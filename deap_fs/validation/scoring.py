@@ -61,10 +61,11 @@ class Scoring:
             self._use_folds(folds, pooled)
             self._try_on_plain_guess(target.values, named=isinstance(scoring, str))
 
-    def with_folds(self, folds: Folds) -> Self:
+    def with_folds(self, folds: Folds, target: Target | None = None, pooled: bool | None = None) -> Self:
         """A copy for other folds. It keeps the scale and the checks, which do not depend on the folds."""
         scoring = copy(self)
-        scoring._use_folds(folds, pooled=None)
+        scoring.target = target or self.target
+        scoring._use_folds(folds, pooled)
         return scoring
 
     def _use_folds(self, folds: Folds, pooled: bool | None) -> None:

@@ -1,7 +1,6 @@
 """Scores subsets with the kernel that reproduces the estimator."""
 
 import math
-from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from importlib import import_module
@@ -40,8 +39,9 @@ from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighbors
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled import fidelity
 from deap_fs.problems.compiled.fit_inputs import ScaledTargets, fit_weights, steps_of
-from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, Preprocessor, encoded
-from deap_fs.problems.compiled.sparse_table import SparseData
+from deap_fs.problems.compiled.fold_by_fold import FoldByFold
+from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessor, encoded
+from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS
 from deap_fs.problems.task import Task
 
 #: The module beside this one for each exact type. Its `Predictor(model, data, task)` raises `NotCompiled`,
@@ -105,6 +105,8 @@ class CompiledBackend:
         columns = task.columns
         self._widths: Array | None = None
         if encoder is not None:
+            if task.fold_tables is not None:
+                raise NotCompiled("X has text behind a preprocessing that learns from rows")
             columns, self._widths = encoded(columns, encoder)
             usable = usable.repeat(self._widths)
         self._preprocessor = Preprocessor(columns, steps, usable)
@@ -115,8 +117,8 @@ class CompiledBackend:
     def _check(self, task: Task) -> None:
         probe = fidelity.probe_of(task)
         backend = CompiledBackend(probe, np.ones(probe.columns.count, dtype=bool), 1, is_probe=True)
-        tolerance = getattr(self._predict, "tolerance", _ROUNDING)
-        fidelity.check(probe, backend._predictions, tolerance, getattr(self._predict, "is_random", False))
+        tolerance = getattr(backend._predict, "tolerance", _ROUNDING)
+        fidelity.check(probe, backend._predictions, tolerance, getattr(backend._predict, "is_random", False))
 
     def with_task(self, task: Task) -> Self:
         """A backend that shares this one's data, for a task that differs only in its folds and seeds."""
@@ -131,10 +133,9 @@ class CompiledBackend:
         model = steps_of(task.estimator)[-1]
         task = replace(task, columns=self._preprocessor.columns)
         module = ENTRIES[type(model)]
-        preprocess: Callable[[Task], Preprocessed | SparseData] = self._preprocessor.on
-        if type(model) in _ON_SPARSE_COLUMNS and sparse.issparse(task.columns.data):
+        is_sparse = type(model) in _ON_SPARSE_COLUMNS and sparse.issparse(task.columns.data)
+        if is_sparse:
             module = "sparse_linear"
-            preprocess = self._preprocessor.sparse_on
         predictor = import_module(f"{__package__}.{module}").Predictor
         weights = fit_weights(task)
         if weights is not None and not getattr(predictor, "takes_weights", False):
@@ -142,19 +143,38 @@ class CompiledBackend:
         self._targets = ScaledTargets.of(task)
         if self._targets and not getattr(predictor, "takes_scaled_targets", False):
             raise NotCompiled(f"no kernel reproduces {type(model).__name__} on a transformed target")
-        data = preprocess(task)
-        data.weights = weights
-        if self._targets:
-            data.targets = self._targets.values
-        self._predict: Callable[[Array, Array], None] = predictor(model, data, task)
+        predictors = []
+        awkward = []
+        for preprocessor, own, folds in self._parts(task):
+            data = preprocessor.sparse_on(own) if is_sparse else preprocessor.on(own)
+            data.weights = weights
+            if self._targets:
+                data.targets = self._targets.values[folds]
+            predictors.append(predictor(model, data, own))
+            awkward.append(data.awkward)
+        self._predict: Any = predictors[0]
+        if len(predictors) > 1:
+            self._predict = FoldByFold(predictors, task.folds.sizes)
         if getattr(predictor, "ignores_target_scale", False):
             self._targets = None
         self._scoring = task.scoring
-        self._awkward = data.awkward
+        self._awkward = np.concatenate(awkward)
         self._shape = (len(task.folds.rows), task.scoring.width)
         self._variants: int = getattr(self._predict, "variants", 1)
         most_masks = _MOST_PREDICTIONS // (self._variants * math.prod(self._shape))
         self._threaded = Threaded(self._n_jobs, most_masks)
+
+    def _parts(self, task: Task) -> list[tuple[Preprocessor, Task, slice]]:
+        """Each table that the folds use, with its task and the folds that use it."""
+        if task.fold_tables is None:
+            return [(self._preprocessor, task, slice(None))]
+        if len(task.folds) * task.columns.numbers.size > MOST_KEPT_CELLS:
+            raise NotCompiled("the preprocessing learns from rows, and a table for each fold is too large")
+        tasks = map(task.of_fold, range(len(task.folds)))
+        return [
+            (self._preprocessor.with_columns(own.columns), own, slice(fold, fold + 1))
+            for fold, own in enumerate(tasks)
+        ]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Data that was laid out for a processor with another width of vector is laid out again."""

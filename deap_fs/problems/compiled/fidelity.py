@@ -52,7 +52,7 @@ def probe_of(task: Task) -> Task:
     estimator = task.estimator
     if type(steps_of(estimator)[0]) is OneHotText:  # the probe has no text
         estimator = estimator[1:]
-    return replace(task, estimator=estimator, columns=Columns(X))
+    return replace(task, estimator=estimator, columns=Columns(X), preprocessing=None, fold_tables=None)
 
 
 def check(probe: Task, predict: Callable[[Array], Array], tolerance: float, is_random: bool) -> None:

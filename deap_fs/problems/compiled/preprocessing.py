@@ -129,9 +129,13 @@ class Preprocessor:
 
     def __init__(self, columns: Columns, steps: list[Any], usable: Array) -> None:
         self.columns = columns
+        self._steps = steps
         self._usable = usable
         self._imputer, self._scaler = _imputer_and_scaler(steps)
         self._imputes_first = bool(steps) and steps[0] is self._imputer
+
+    def with_columns(self, columns: Columns) -> "Preprocessor":
+        return Preprocessor(columns, self._steps, self._usable)
 
     @cached_property
     def _table(self) -> DenseTable:

@@ -17,7 +17,6 @@ from deap_fs._utils.seeding import seeded
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.adoption import Change, EarlierDefaults
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.fitting import take_rows
 from deap_fs.studies.core.choices import chosen_by, fixed_in
 from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
@@ -28,6 +27,7 @@ from deap_fs.studies.core.search_check import Probes, keep_probes
 from deap_fs.studies.core.users_code import may_draw_globally
 from deap_fs.tracking.fit_log import RunFacts, given_settings
 from deap_fs.tracking.search_log import SearchLogger
+from deap_fs.validation.columns import take_rows
 from deap_fs.validation.scoring import Scoring
 
 _CELLS_TO_COLLECT = 2_000_000
