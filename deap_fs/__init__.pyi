@@ -10,6 +10,13 @@ from .estimators.networks import EvolvedMLPRegressor as EvolvedMLPRegressor
 from .estimators.saving import load as load
 from .estimators.saving import save as save
 from .estimators.selector import EvolutionarySelector as EvolutionarySelector
+from .estimators.spectra.preprocessing import BaselineCorrection as BaselineCorrection
+from .estimators.spectra.preprocessing import (
+    MultiplicativeScatterCorrection as MultiplicativeScatterCorrection,
+)
+from .estimators.spectra.preprocessing import SavitzkyGolay as SavitzkyGolay
+from .estimators.spectra.preprocessing import StandardNormalVariate as StandardNormalVariate
+from .estimators.spectra.regressor import SpectraRegressor as SpectraRegressor
 from .evolution import steps as steps
 from .evolution.archive import Archive as Archive
 from .evolution.context import Context as Context

@@ -2,8 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from inspect import signature
 from pathlib import Path
@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.files import atomic_write
 from deap_fs._utils.global_generators import seeded_globally
-from deap_fs._utils.plain import plain
+from deap_fs._utils.plain import plain, plain_settings
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.typing import PathLike, RandomStateLike
 from deap_fs.evolution.adoption import EarlierDefaults, same
@@ -26,6 +26,7 @@ from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
 from deap_fs.spaces import Problem
 from deap_fs.tracking.checkpoint import CheckpointPath, adopted_by, settings_in, tolerance_of
 from deap_fs.tracking.defaults import DEFAULTS_OF_FORMAT_1, as_argument, defaults_of
+from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.tracking.running import run
 
 Folder: TypeAlias = PathLike | None
@@ -98,6 +99,17 @@ class SearchingEstimator(BaseEstimator):
         if checkpoint is None:
             return None
         return _read_or_create(Path(checkpoint, "key"), uuid.uuid4().hex)
+
+    @contextmanager
+    def _under_parent_run(self, observers: list[Observer], seed: int, checkpoint: Folder) -> Iterator[None]:
+        """Within this block, MLflow logs the searches as the children of one run."""
+        with ExitStack() as runs:
+            for logger in observers:
+                if isinstance(logger, MLflowLogger):
+                    settings = plain_settings("model", self) | {"seed": seed}
+                    key = self._family_key(checkpoint)
+                    runs.enter_context(logger.parent_run(type(self).__name__, settings, key))
+            yield
 
     def _run(
         self,

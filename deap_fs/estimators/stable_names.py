@@ -10,14 +10,22 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from sklearn.base import BaseEstimator
 
 import deap_fs
+from deap_fs.estimators.spectra.members import FittedMembers, SpectraMember
 from deap_fs.evolution.front import Front
 from deap_fs.evolution.strategy import Strategy
+from deap_fs.models.band_process import BandProcess
 from deap_fs.models.one_hot import OneHotText
 
 _PACKAGE = "deap_fs"
 _SCHEMA = "schema.json"
 #: What models hold besides our public estimators, strategies and splitters. A key never changes.
-_OTHER_CLASSES: dict[str, type] = {"Front": Front, "OneHotText": OneHotText}
+_OTHER_CLASSES: dict[str, type] = {
+    "Front": Front,
+    "OneHotText": OneHotText,
+    "BandProcess": BandProcess,
+    "FittedMembers": FittedMembers,
+    "SpectraMember": SpectraMember,
+}
 
 #: The module and the name of a class.
 _Place = tuple[str, str]

@@ -1,0 +1,1 @@
+"""Whole-spectrum preprocessing, and the committee for spectra."""
