@@ -38,6 +38,9 @@ class Context:
     [10, 20, 30, 35]
     """
 
+    #: Whether the strategy and the operators are ours, and so can work on the space's `compact` genomes.
+    _may_compact = False
+
     def __init__(
         self,
         space: Space,

@@ -12,6 +12,8 @@ from deap_fs.evolution.pareto import merit
 
 #: The trait that holds several objectives, each with the sign that makes higher better.
 OBJECTIVES = "objectives"
+#: The bytes of a matrix from which a copy costs more than a Python step for each row.
+_LARGE = 500_000
 
 
 @dataclass(slots=True)
@@ -111,6 +113,15 @@ class Population:
     def best(self, count: int) -> Population:
         """The `count` fittest, best first. Of equally fit members, the earlier comes first."""
         return self[(-self.fitness).argsort(kind="stable")[:count]]
+
+    def best_with(self, other: Population, count: int) -> Population:
+        """The same as `(self + other).best(count)`. Large genomes are copied only if they are among those."""
+        if self.traits or other.traits or self.genomes.nbytes < _LARGE:
+            return (self + other).best(count)
+        fitness = np.concatenate([self.fitness, other.fitness])
+        order = (-fitness).argsort(kind="stable")[:count]
+        rows = [*self.genomes, *other.genomes]
+        return Population(np.array([rows[row] for row in order.tolist()]), fitness[order])
 
 
 def as_matrix(values: Any, width: int) -> Array:

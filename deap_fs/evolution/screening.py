@@ -6,7 +6,7 @@ of them. No BLAS is used: its threads could change the order of near-ties.
 
 import numpy as np
 
-from deap_fs._utils.arrays import Array
+from deap_fs._utils.arrays import Array, rows_as_bytes
 from deap_fs.spaces import Space
 
 #: The evaluations that the model is fitted to; older ones tell of a region that the search has left.
@@ -23,6 +23,22 @@ def predict_rank(candidates: Array, genomes: Array, fitness: Array) -> Array:
     """A guess at the order of the `candidates`' fitness, from evaluated `genomes`."""
     rows, genes = _set_bits(candidates)
     return np.bincount(rows, _effects(genomes, fitness)[genes], len(candidates))
+
+
+def share_places(guesses: Array, candidates: Array, latest: Array, places: int) -> None:
+    """Change the guesses, so that the places are shared between new masks and the other parts of a genome.
+
+    The model sees only the masks, and so would pick the best known one everywhere. Instead, a known mask gets
+    a place only if it was bred first for it.
+    """
+    known = set(_packed_rows(latest))
+    is_known = np.array([row in known for row in _packed_rows(candidates)])
+    guesses[is_known] = np.finfo(float).min
+    guesses[:places][is_known[:places]] = np.inf
+
+
+def _packed_rows(bits: Array) -> list[bytes]:
+    return rows_as_bytes(np.packbits(bits, axis=1))
 
 
 def _set_bits(genomes: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from deap_fs.evolution.operators.integers import INTEGER_MUTATIONS
 from deap_fs.evolution.operators.mutation import MUTATIONS
 from deap_fs.evolution.operators.reals import REAL_MUTATIONS
 from deap_fs.evolution.operators.spec import find
-from deap_fs.evolution.screening import WINDOW, check_screening, predict_rank
+from deap_fs.evolution.screening import WINDOW, check_screening, predict_rank, share_places
 from deap_fs.spaces import Joint, Space
 
 __all__ = ["local_search", "replace_duplicates", "restart_if_stalled", "screen", "track_best", "track_recent"]
@@ -116,9 +116,10 @@ def screen(context: Context, genomes: Array, copies: int, unique: bool = True) -
     context.space.repair(genomes, context.rng)
     if "latest" not in context.memory:
         return places
-    guesses = predict_rank(
-        context.space.bits(genomes), context.memory["latest"], context.memory["latest_fitness"]
-    )
+    bits = context.space.bits(genomes)
+    guesses = predict_rank(bits, context.memory["latest"], context.memory["latest_fitness"])
+    if unique and context.space.parts:
+        share_places(guesses, bits, context.memory["latest"], len(places))
     if unique:
         guesses[context.repeats(context.space.keys(genomes))] = -np.inf
     return np.asarray(places + len(places) * guesses.reshape(copies, -1).argmax(axis=0))

@@ -63,6 +63,8 @@ class Bits(Space):
 
     def nearest(self, numbers: Array) -> Array:
         """A bit is set where its number is above one half."""
+        if numbers.dtype == bool:
+            return numbers.copy()
         return np.greater(numbers, 0.5, order="C")
 
     def packed(self, genomes: Array) -> Array:

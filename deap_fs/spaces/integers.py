@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.plain import plain
 from deap_fs._utils.seen_genomes import CAPACITY, keys_of_bytes
+from deap_fs.spaces.reals import Reals
 from deap_fs.spaces.space import Space, one_or_each
 
 #: A float holds every whole number up to this, and so can stand for it in a `Joint`.
@@ -46,7 +47,16 @@ class WholeNumbers(Space):
 
     def nearest(self, numbers: Array) -> Array:
         """The genomes within the bounds that are nearest to any real numbers."""
-        return np.asarray(np.fmin(np.fmax(np.rint(numbers), self.low), self.high), dtype=int, order="C")
+        if numbers.dtype.kind == "f":
+            numbers = np.rint(numbers)
+        return np.asarray(np.fmin(np.fmax(numbers, self.low), self.high), dtype=int, order="C")
+
+    def proposed(self, genomes: ArrayLike) -> Array:
+        """What a strategy asks for, rounded to whole numbers."""
+        numbers = np.asarray(genomes)
+        if numbers.dtype.kind == "f":
+            numbers = np.rint(numbers).clip(-_LARGEST, _LARGEST)
+        return self.matrix(numbers)
 
     def sample(self, count: int, rng: Generator) -> Array:
         """Uniformly random genomes."""
@@ -105,6 +115,11 @@ class Integers(WholeNumbers):
 
     def __init__(self, n: int, low: ArrayLike, high: ArrayLike) -> None:
         super().__init__(n, low, high)
+
+    @cached_property
+    def as_reals(self) -> Reals:
+        """The real vectors that round to its genomes."""
+        return Reals(self.size, self.low - 0.5, self.high + 0.5)
 
     def statistics(self, population: Array, best: Array) -> dict[str, float]:
         """The diversity: the mean of the genes' standard deviations, as fractions of their ranges."""
@@ -223,6 +238,10 @@ def _is_same_value(option: Any, value: Any) -> bool:
 
 def _is_equal(option: Any, value: Any) -> bool:
     if isinstance(option, np.ndarray) or isinstance(value, np.ndarray):
-        return type(option) is type(value) and np.array_equal(option, value)
-    is_equal = option == value
-    return is_equal is True or is_equal is np.True_
+        is_alike = type(option) is type(value) and option.dtype == value.dtype
+        return is_alike and np.array_equal(option, value)
+    if isinstance(value, np.generic):  # it would compare itself with each item of a tuple
+        value = value.item()
+    if isinstance(option, np.generic):
+        option = option.item()
+    return (option == value) is True

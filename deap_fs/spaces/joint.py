@@ -1,6 +1,7 @@
 """Genomes of several named parts, each of which has a space of its own."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import accumulate
@@ -12,9 +13,16 @@ from numpy.typing import ArrayLike
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.seen_genomes import CAPACITY, keys_of_bytes
+from deap_fs.spaces.reals import Reals
 from deap_fs.spaces.space import Space
 
 T = TypeVar("T")
+_NAME = r"\w+([ .-]\w+)*"
+
+
+def _side_by_side(widths: Mapping[str, int]) -> dict[str, slice]:
+    ends = accumulate(widths.values())
+    return {name: slice(end - widths[name], end) for name, end in zip(widths, ends, strict=True)}
 
 
 class Joint(Space):
@@ -64,12 +72,15 @@ class Joint(Space):
                 raise TypeError(f"The part {name!r} must be a space, such as Choice([1, 3]), not {part!r}.")
             if part.parts:
                 raise TypeError(f"The part {name!r} is a Joint itself. Pass its parts: **{name}.parts.")
-        ends = list(accumulate(part.size for part in parts.values()))
-        super().__init__(ends[-1])
+            if not re.fullmatch(_NAME, name):
+                raise ValueError(f"Logs need a part's name to be words and numbers, and not {name!r}.")
+        super().__init__(sum(part.size for part in parts.values()))
         self.parts = parts
-        self.columns = {
-            name: slice(end - part.size, end) for (name, part), end in zip(parts.items(), ends, strict=True)
-        }
+        self.columns = _side_by_side({name: part.size for name, part in parts.items()})
+        widths = {name: part.size * np.dtype(part.dtype).itemsize for name, part in parts.items()}
+        self._bytes = _side_by_side(widths)
+        # The spare byte tells a compact row from a genome, even if all the genes are bits.
+        self._compact_width = sum(widths.values()) + 1
         self.is_discrete = any(part.is_discrete for part in parts.values())
         self.default_operators = {
             setting: {name: part.default_operators[setting] for name, part in parts.items()}
@@ -84,11 +95,40 @@ class Joint(Space):
 
     def read(self, genomes: Array, name: str) -> Array:
         """A new matrix of one part's genes, in the type of that part's space."""
-        return self.parts[name].nearest(genomes[..., self.columns[name]])
+        return self.parts[name].nearest(self._view(genomes, name))
 
     def write(self, genomes: Array, name: str, genes: Array, rows: Array | slice = slice(None)) -> None:
         """Overwrite one part's genes in these rows of `genomes`."""
-        genomes[rows, self.columns[name]] = genes
+        self._view(genomes, name)[rows] = genes
+
+    def _view(self, genomes: Array, name: str) -> Array:
+        if self._is_compact(genomes):
+            return genomes[..., self._bytes[name]].view(self.parts[name].dtype)
+        return genomes[..., self.columns[name]]
+
+    def _is_compact(self, genomes: Array) -> bool:
+        return genomes.shape[-1:] == (self._compact_width,) and genomes.dtype == np.uint8
+
+    def compact(self, genomes: Array) -> Array:
+        """The genomes as rows of bytes, in which a bit takes one byte. The other methods take those too."""
+        return self._copied(genomes, np.zeros((len(genomes), self._compact_width), np.uint8))
+
+    def expanded(self, genomes: Array) -> Array:
+        """The genomes that `compact` rows stand for."""
+        if not self._is_compact(genomes):
+            return genomes
+        return self._copied(genomes, np.empty((len(genomes), self.size)))
+
+    def _copied(self, source: Array, target: Array) -> Array:
+        for name in self.parts:
+            self.write(target, name, self.read(source, name))
+        return target
+
+    def matrix(self, genomes: ArrayLike) -> Array:
+        """`genomes`, or a single genome, as a checked matrix."""
+        if isinstance(genomes, np.ndarray) and self._is_compact(genomes):
+            return genomes
+        return super().matrix(genomes)
 
     def split(self, genomes: ArrayLike) -> dict[str, Any]:
         """Each part by name: its matrix in its own type, or for a `Choice` the option of each row.
@@ -137,6 +177,15 @@ class Joint(Space):
         """The option for its largest part."""
         return self.parts[self.largest_part].choose(options)
 
+    @cached_property
+    def as_reals(self) -> Reals | None:
+        """The ranges of all its parts, unless one of them has no order."""
+        ranges = [part.as_reals for part in self.parts.values() if part.as_reals]
+        if len(ranges) < len(self.parts):
+            return None
+        low, high, reach = np.hstack([[each.low, each.high, each.reach] for each in ranges])
+        return Reals(self.size, low, high, reach=reach)
+
     @property
     def population_size(self) -> int:
         """The largest that any part asks for."""
@@ -155,6 +204,8 @@ class Joint(Space):
         """The bits of its masks, or else those of its bit strings."""
         if not self._subsets:
             return genomes
+        if len(self._subsets) == 1:
+            return self.read(genomes, self._subsets[0])
         return np.concatenate([self.read(genomes, name) for name in self._subsets], axis=1)
 
     def sizes(self, genomes: Array) -> Array:
@@ -170,7 +221,7 @@ class Joint(Space):
             genes = self.read(genomes, name)
             feasible &= part.feasible(genes)
             if part.is_discrete:
-                feasible &= (genes == genomes[:, self.columns[name]]).all(axis=1)
+                feasible &= (genes == self._view(genomes, name)).all(axis=1)
         return feasible
 
     def repair(self, genomes: Array, rng: Generator) -> None:

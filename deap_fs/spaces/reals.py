@@ -1,6 +1,6 @@
 """Bounded real vectors."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -70,6 +70,11 @@ class Reals(Space):
             self.reach = np.minimum(self._per_gene("reach", reach), self.span)
         if not (self.reach > 0).all():
             raise ValueError("reach must be above 0.")
+
+    @property
+    def as_reals(self) -> Self:
+        """The space itself."""
+        return self
 
     @property
     def population_size(self) -> int:

@@ -78,6 +78,18 @@ class Space(ABC):
         """A new array of this space's type, with the genes that are nearest to any real numbers."""
         return np.array(numbers, dtype=self.dtype, order="C")
 
+    def proposed(self, genomes: ArrayLike) -> Array:
+        """What a strategy asks for, as a matrix that `repair` can take."""
+        return self.matrix(genomes)
+
+    def compact(self, genomes: Array) -> Array:
+        """The genomes in a form that is quicker to copy, if the space has one."""
+        return genomes
+
+    def expanded(self, genomes: Array) -> Array:
+        """The inverse of `compact`."""
+        return genomes
+
     def values(self, genomes: ArrayLike) -> Any:
         """What the genomes mean to the user. Most are what they mean."""
         return genomes
@@ -101,7 +113,9 @@ class Space(ABC):
     def required_by(cls, user: object, space: "Space") -> Self:
         """`space`, if it is of the class that `user` needs."""
         if not isinstance(space, cls):
-            raise ValueError(f"{type(user).__name__} needs a space of {cls.kinds[0]}.")
+            raise ValueError(
+                f"{type(user).__name__} needs a space of {cls.kinds[0]}, not {type(space).__name__}."
+            )
         return space
 
     def choose(self, options: Mapping[str, T]) -> T:
@@ -112,6 +126,11 @@ class Space(ABC):
     def decoded(self) -> "Space":
         """The space of the numbers that the genomes stand for. Most genomes stand for themselves."""
         return self
+
+    @property
+    def as_reals(self) -> Any:
+        """The `Reals` whose vectors round to its genomes, or None if its genes have no order."""
+        return None
 
     @property
     def population_size(self) -> int:

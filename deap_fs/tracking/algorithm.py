@@ -29,5 +29,7 @@ def settings_of_operators(search: Search, ran: Collection[Any]) -> dict[str, Any
     effective = {"horizon"}
     for operator in installed.keys() & ran:
         effective |= settings_behind(operator)
+        if operator.spec.is_partwise:  # its rates say which parts a call varies
+            effective.add(operator.rate)
     names = {"strategy", *(f"strategy.{name}" for name in effective)}
     return {name: value for name, value in search.parameters.items() if name in names}

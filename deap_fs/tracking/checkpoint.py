@@ -191,7 +191,8 @@ class Checkpoint:
         adopt(search, changes, problem_arrays)
         for alias, operator in operators_of(search).items():
             then = header.get("operators", {}).get(alias, {})
-            operator.settings = {name: then.get(name, value) for name, value in operator.settings.items()}
+            known = {name: value for name, value in then.items() if name in operator.settings}
+            operator.settings = operator.spec.merged(operator.settings, known)
         remaining = changes_between(stored, search.parameters)
         # A kernel that no longer takes the problem leaves it to scikit-learn, whose scores it reproduced.
         refuse_changes(self._path, [each for each in remaining if each.name != "backend"])
@@ -229,6 +230,6 @@ def other_objective(path: Path, reason: str) -> ValueError:
 def _operator_settings(search: Search) -> dict[str, dict[str, Any]]:
     """Some of these, such as the spread of a crossover, are no setting of the strategy."""
     return {
-        alias: {name: value for name, value in operator.settings.items() if type(value) in (int, float, str)}
+        alias: operator.spec.filtered(operator.settings, lambda value: type(value) in (int, float, str))
         for alias, operator in operators_of(search).items()
     }

@@ -60,7 +60,7 @@ def _own_slots(search: Search) -> dict[str, dict[str, Any]]:
             }
         elif hasattr(slot, "settings"):
             # The strategy holds the user's schedules. These are for the defaults that it does not name.
-            constants = {name: value for name, value in slot.settings.items() if not callable(value)}
+            constants = slot.spec.filtered(slot.settings, lambda value: not callable(value))
             slots[alias] = {"settings": _blueprints(constants)}
     return slots
 

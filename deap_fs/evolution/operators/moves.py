@@ -87,11 +87,13 @@ def directed(
     """
     positions, speeds = swarm.genomes, swarm.trait("speed")
     disputed = np.flatnonzero((positions ^ bests.genomes) | (positions ^ leaders.genomes))
-    bits, *rest = (matrix.take(disputed) for matrix in (positions, speeds, bests.genomes, leaders.genomes))
-    speed = accelerate(bits, rest[0], rest[1], rest[2], rng, **pull)
+    bits, best_bits, leading_bits = (each.genomes.take(disputed) for each in (swarm, bests, leaders))
+    # The speeds of one part of a genome are a view, which `ravel` would copy.
+    cells = speeds.ravel() if speeds.flags.c_contiguous else speeds.flat
+    speed = accelerate(bits, cells[disputed], best_bits, leading_bits, rng, **pull)
     flips = rng.random(len(bits)) < np.tanh(np.where(bits, -speed, speed))
     speeds.fill(0.0)
-    speeds.put(disputed, np.where(flips, 0.0, speed))
+    cells[disputed] = np.where(flips, 0.0, speed)
     positions.put(disputed, bits ^ flips)
     mutation = find("mutation", space.default_operators["mutation"], MUTATIONS, space)
     mutation.function(positions, space, rng, strength=turbulence)

@@ -1,5 +1,6 @@
 """Operators for joint genomes, which run an operator of its own on each part."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs._utils.arrays import Array
-from deap_fs.evolution.operators.spec import START_ARGUMENTS, OperatorSpec, find, suited
+from deap_fs.evolution.operators.spec import START_ARGUMENTS, FunctionSpec, OperatorSpec, find, suited
 from deap_fs.evolution.population import Population
 from deap_fs.spaces import Joint, Space
 
@@ -31,11 +32,15 @@ def choices_by_part(
     check_part_names(setting, operator, space)
     if isinstance(operator, Mapping):
         return {name: each for name, each in operator.items() if each is not None}
-    names = {name: list(suited(catalogue, part)) for name, part in space.parts.items()}
+    names = {name: _names_for(part, catalogue) for name, part in space.parts.items()}
     choices = {name: operator for name in space.parts if operator in names[name]}
     if not choices:
         raise ValueError(f"{setting}={operator!r} suits no part. The parts can have {names}.")
     return choices
+
+
+def _names_for(part: Space, catalogue: Iterable[OperatorSpec]) -> list[str]:
+    return [name for name in suited(catalogue, part) if name != "neuron" or part.units is not None]
 
 
 class PartwiseSpec(OperatorSpec):
@@ -90,6 +95,9 @@ class PartwiseSpec(OperatorSpec):
             raise ValueError(f"{setting} is a setting of the parts {takers}, and not of {others[0]!r}.")
         return dict(value)
 
+    def filtered(self, settings: dict[str, Any], is_kept: Callable[[Any], bool]) -> dict[str, Any]:
+        return {setting: OperatorSpec.filtered(self, values, is_kept) for setting, values in settings.items()}
+
     def evaluated(self, settings: dict[str, Any], progress: Callable[[], float]) -> dict[str, Any]:
         own = {name: spec.evaluated(_of_part(name, settings), progress) for name, spec in self.specs.items()}
         return {"settings": own, "peers": settings.get("peers")}
@@ -114,15 +122,13 @@ class PartwiseSpec(OperatorSpec):
         peers: Array | None = None,
         memory: dict[str, Any] | None = None,
         members: int = 0,
-        shares: Mapping[str, float] | None = None,
+        rates: Mapping[str, float] | None = None,
     ) -> Iterator[tuple[str, Rows, Callable[..., None]]]:
         """For each part: which of `count` rows vary, and its operator with the space and the settings."""
-        for name, spec in self.specs.items():
-            rows: Rows = _ALL
-            if shares and shares.get(name, 1) < 1:
-                rows = drawn = (rng.random(count) < shares[name]).nonzero()[0]
-                if not len(drawn):
-                    continue
+        chances = [(rates or {}).get(name, 1.0) for name in self.specs]
+        for (name, spec), rows in zip(self.specs.items(), _varied_rows(chances, count, rng), strict=True):
+            if rows is None:
+                continue
             own = settings[name]
             if spec.needs_peers and peers is not None:
                 own["peers"] = space.read(peers, name)
@@ -130,6 +136,24 @@ class PartwiseSpec(OperatorSpec):
                 own["memory"] = memory.setdefault(f"parts.{name}", {})
                 own["members"] = members
             yield name, rows, partial(spec.function, **own)
+
+
+def _varied_rows(chances: list[float], count: int, rng: Generator) -> Iterator[Rows | None]:
+    """For each part, the rows in which it varies, if any. Parts vary independently, but each row has one."""
+    if min(chances) >= 1 or max(chances) <= 0:
+        yield from [_ALL] * len(chances)
+        return
+    is_varied = np.zeros(count, dtype=bool)
+    for position, draws in enumerate(rng.random((len(chances), count))):
+        chance = chances[position]
+        of_any = 1 - math.prod(1 - each for each in chances[position:])
+        is_chosen = np.where(is_varied, draws, draws * of_any) < chance
+        is_varied |= is_chosen
+        rows = is_chosen.nonzero()[0]
+        if len(rows) == count:
+            yield _ALL
+        else:
+            yield rows if len(rows) else None
 
 
 def _of_part(name: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -185,9 +209,13 @@ class _Move(PartwiseSpec):
                 Population(space.read(each.genomes, name), each.fitness) for each in (swarm, bests, leaders)
             ]
             moved = groups[0]
-            moved.traits["speed"] = speeds[:, space.columns[name]].copy()
+            view = moved.traits["speed"] = speeds[:, space.columns[name]]
+            # The speeds of a wide mask are too many to copy, and our own moves for bits need no copy.
+            if isinstance(self.specs[name], FunctionSpec) or not space.parts[name].has_bits:
+                moved.traits["speed"] = view.copy()
             move(*groups, space.parts[name], rng)
-            speeds[:, space.columns[name]] = moved.traits["speed"]
+            if moved.traits["speed"] is not view:
+                view[:] = moved.traits["speed"]
             space.write(swarm.genomes, name, moved.genomes)
 
 

@@ -83,13 +83,20 @@ class OperatorSpec:
         """`settings`, with `overrides` in the place of some."""
         return settings | overrides
 
-    def evaluated(self, settings: dict[str, Any], progress: Callable[[], float]) -> dict[str, Any]:
-        """The function's keywords: `settings`, in which each schedule gives way to its present value."""
+    def filtered(self, settings: dict[str, Any], is_kept: Callable[[Any], bool]) -> dict[str, Any]:
+        """The settings whose values are to be kept."""
+        return {name: value for name, value in settings.items() if is_kept(value)}
+
+    def present_values(self, settings: dict[str, Any], progress: Callable[[], float]) -> dict[str, Any]:
+        """`settings`, in which each schedule gives way to its present value."""
         if not _CONSTANTS.issuperset(map(type, settings.values())):
             for name, value in settings.items():
                 if self.is_schedule(name, value):
                     settings[name] = value_at(value, progress())
         return settings
+
+    #: The keywords with which its function is called.
+    evaluated = present_values
 
     def damped(self, settings: dict[str, Any], damping: float) -> dict[str, Any]:
         """A shorter step, if it steps along differences by as much as suits our loop's strict selection."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs._utils.arrays import Array
+from deap_fs._utils.arrays import Array, rows_as_bytes
 from deap_fs.evolution.population import OBJECTIVES, Population, as_matrix
 from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.individuals import MAXIMISE, Fitness, kind_of, read_genes
@@ -90,12 +90,6 @@ def _new_individuals(genomes: Array, origin: Origin | None, objectives: Array | 
         for individual in individuals:
             individual.fitness.weights = weights
     return individuals
-
-
-def rows_as_bytes(matrix: Array) -> list[bytes]:
-    rows = np.ascontiguousarray(matrix).reshape(len(matrix), -1)
-    keys: list[bytes] = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
-    return keys
 
 
 def write_trait(individuals: Sequence[Any], name: str, values: Array) -> None:

@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from deap_fs._utils.arrays import Array
+from deap_fs._utils.arrays import Array, rows_as_bytes
 from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import HOPELESS, Origin, Search, all_failed
@@ -17,7 +17,6 @@ from deap_fs.evolution.slots.conversion import (
     check_weights,
     genes_and_traits,
     read_evaluated,
-    rows_as_bytes,
     to_individuals,
     weights_of,
 )

@@ -23,7 +23,7 @@ from deap_fs.evolution.slots.conversion import (
     to_individuals,
 )
 from deap_fs.evolution.slots.individuals import write_genes
-from deap_fs.evolution.slots.variation import OPERATOR_SLOTS
+from deap_fs.evolution.slots.variation import OPERATOR_SLOTS, Selection
 
 StartChoice = str | Callable[..., Array] | Mapping[str, Any]
 _RESERVED = frozenset({"best", "fitness", "genomes"})
@@ -122,7 +122,20 @@ def _context_of(search: Search) -> Context:
     is_replaced = not search.state.generation and not PopulationSlot.own(search.toolbox.population)
     slots = partial(_call_slot, search)
     is_shielded = not search.strategy._is_ours
-    return Context(search.space, search.rng, search.state, search.horizon, slots, is_replaced, is_shielded)
+    context = Context(search.space, search.rng, search.state, search.horizon, slots, is_replaced, is_shielded)
+    if search.space.parts:
+        context._may_compact = not is_shielded and _has_only_partwise_operators(search)
+    return context
+
+
+def _has_only_partwise_operators(search: Search) -> bool:
+    """Whether no code of the user's will see whole genomes while they are varied."""
+    for slot in OPERATOR_SLOTS:
+        if hasattr(search.toolbox, slot.alias):
+            operator = getattr(slot.own(getattr(search.toolbox, slot.alias)), "__self__", None)
+            if operator is None or not (operator.spec.is_partwise or slot is Selection):
+                return False
+    return True
 
 
 class GenerateSlot(SearchSlot):
@@ -144,6 +157,7 @@ class GenerateSlot(SearchSlot):
         context = _context_of(search)
         candidates = Population.of(_checked(search.strategy.ask(context), search))
         search.space.repair(candidates.genomes, search.rng)
+        candidates.genomes = search.space.expanded(candidates.genomes)
         for name, values in context.traits.items():
             if name in _RESERVED:
                 raise ValueError(f"A trait cannot have the name {name!r}, which individuals use themselves.")
@@ -179,7 +193,7 @@ def _checked(asked: Any, search: Search) -> Array:
     if asked is None or not np.size(asked):
         raise ValueError(f"{name}.ask returned no genomes. To end a search, call context.stop() in tell.")
     try:
-        genomes = search.space.matrix(asked)
+        genomes = search.space.proposed(asked)
     except ValueError as error:
         raise ValueError(f"{name}.ask returned genomes that do not suit the space. {error}") from None
     limits.check_population(*genomes.shape)

@@ -10,7 +10,6 @@ from deap_fs.evolution.lineage import Lineage
 from deap_fs.evolution.operators.partwise import operator_for
 from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.evolution.population import OBJECTIVES, Population
-from deap_fs.evolution.schedules import value_at
 from deap_fs.evolution.search import Origin, Search
 from deap_fs.evolution.slots.base import SearchSlot
 from deap_fs.evolution.slots.conversion import write_trait
@@ -43,24 +42,18 @@ class Operator(SearchSlot):
         self.search.operator_calls[self] += 1
         settings = self.spec.merged(self.settings, overrides)
         settings = self.spec.evaluated(settings, lambda: self.search.progress(lineage))
-        if self.spec.is_partwise and self._is_in_our_loop(lineage):
-            settings["shares"] = self._shares()
+        if self.spec.is_partwise:
+            settings["rates"] = self._rates(lineage)
         if self.spec.needs_memory:
             settings |= self._memory(lineage)
         return self.spec.function(*arguments, self.search.rng, **settings)
 
-    def _is_in_our_loop(self, lineage: Lineage | None) -> bool:
-        return lineage is None or self.alias in self.search.batches
-
-    def _shares(self) -> dict[str, float] | None:
-        """Our loop calls it at the highest of the parts' rates. Each part takes its share of those calls."""
-        schedules = getattr(self.search.strategy, self.rate, None)
-        if not isinstance(schedules, Mapping):
+    def _rates(self, lineage: Lineage | None) -> dict[str, float] | None:
+        """How often the strategy varies each part, in whatever loop."""
+        schedules = getattr(self.search.strategy._varying, self.rate, None)
+        if not isinstance(schedules, dict):
             return None
-        progress = self.search.progress()
-        rates = {name: value_at(schedule, progress) for name, schedule in schedules.items()}
-        highest = max(rates.values()) or 1.0
-        return {name: rate / highest for name, rate in rates.items()}
+        return self.spec.present_values(dict(schedules), lambda: self.search.progress(lineage))
 
     def _memory(self, lineage: Lineage | None) -> dict[str, Any]:
         if lineage is None or self.alias in self.search.batches:

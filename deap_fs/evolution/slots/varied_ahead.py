@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from deap_fs._utils.arrays import Array
+from deap_fs._utils.arrays import Array, rows_as_bytes
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.evolution.search import Search
-from deap_fs.evolution.slots.conversion import rows_as_bytes, to_individuals
+from deap_fs.evolution.slots.conversion import to_individuals
 from deap_fs.evolution.slots.individuals import Individual, kind_of
 
 

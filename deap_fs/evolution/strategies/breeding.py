@@ -1,5 +1,6 @@
 """Crossover and mutation at given rates, for the GA and all that borrow its step."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
@@ -50,9 +51,9 @@ RATE_SETTINGS = {"crossover": "crossover_rate", "mutation": "mutation_rate"}
 
 
 def rate_of(context: Context, rate: PartSchedule | None) -> float:
-    """How often an operator is called now. Where the parts have rates of their own, it is the highest."""
+    """How often an operator is called now. Where the parts have rates, it is the chance that any varies."""
     if isinstance(rate, dict):
-        return max(map(context.value, rate.values()))
+        return 1 - math.prod(1 - context.value(each) for each in rate.values())
     return context.value(rate)
 
 
@@ -62,7 +63,7 @@ def breed(context: Context, parents: Population, crossover_rate: float, mutation
     half = count // 2
     pairs = _chosen(half, crossover_rate, context)
     has_coded_weights = context.space.decoded is not context.space
-    is_large = parents.genomes.itemsize > 1 or (has_coded_weights and crossover_rate >= 1)
+    is_large = context.space.dtype is not bool or (has_coded_weights and crossover_rate >= 1)
     if len(pairs) == half > 0 and is_large:
         # These genomes are large enough for copies to count, and halves are views.
         _mate(context, parents, slice(half), slice(half, 2 * half))

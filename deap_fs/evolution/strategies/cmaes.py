@@ -87,7 +87,7 @@ class CMAES(Strategy):
     def ask(self, context: Context) -> Array:
         if "_mean" not in context.memory:
             return common.random_generation(self, context)
-        space = Reals.required_by(self, context.space)
+        space = context.space.as_reals
         optimizer = _optimizer_in(context.memory)
         # The library's `ask` draws one candidate at a time, and from a generator of its own.
         axes, lengths = optimizer._eigen_decomposition()
@@ -102,7 +102,7 @@ class CMAES(Strategy):
     def tell(self, context: Context, genomes: Array, fitness: Array) -> None:
         memory = context.memory
         if "_mean" not in memory:
-            self._start_run(memory, genomes[fitness.argmax()], Reals.required_by(self, context.space))
+            self._start_run(memory, genomes[fitness.argmax()], context.space.as_reals)
             return
         optimizer = _optimizer_in(memory)
         if "sample" not in context.traits or len(genomes) != optimizer.population_size:

@@ -21,7 +21,7 @@ from deap_fs.evolution.schedules import Schedule, check_schedule
 from deap_fs.evolution.screening import check_screening
 from deap_fs.evolution.slots.operator import Operator
 from deap_fs.evolution.strategy import DEFAULT_HORIZON
-from deap_fs.spaces import Reals, Space
+from deap_fs.spaces import Space
 
 Start: TypeAlias = (
     Literal["informed", "sparse", "uniform", "mutual_information", "small_weights"]
@@ -83,11 +83,20 @@ def varied_space(strategy: Sampling, space: Space, *operators: Any) -> Space:
     return space.decoded
 
 
-def require_reals(strategy: object, space: Space) -> None:
-    if not isinstance(space, Reals):
+def require_reals(strategy: object, space: Space, takes_integers: bool = False) -> None:
+    for name, part in (space.parts or {"": space}).items():
+        if part.as_reals is not None and (takes_integers or not part.is_discrete):
+            continue
+        subject = "this problem's genomes"
+        if name:
+            subject = f"the genes of the part {name!r}"
+        advice = 'Use the strategy "ga" or "pso"'
+        if part.has_bits:
+            advice += '; or, for a network, encoding="real"'
+        searched = "real vectors" + " and integers" * (takes_integers and not part.has_bits)
+        genes = part.choose({kind: kind for kind in ("bits", "integers", "choices")})
         raise ValueError(
-            f"{type(strategy).__name__} searches real vectors, and this problem's genomes are bits. "
-            'Use the strategy "ga" or "pso"; or, for a network, encoding="real".'
+            f"{type(strategy).__name__} searches {searched}, and {subject} are {genes}. {advice}."
         )
 
 
@@ -167,6 +176,14 @@ def random_generation(strategy: Sampling, context: Context) -> Array:
         _replace_duplicates(context, candidates, lambda _, rows: context.sample_population(len(rows)))
     context.traits = candidates.traits
     return candidates.genomes
+
+
+def for_variation(strategy: Evolving, context: Context, population: Population) -> Population:
+    """The population in the form that is quickest to vary. The loop expands the candidates again."""
+    # Local search, and the search of a space that can be exhausted, put ordinary genomes among them.
+    if not context._may_compact or strategy.local_search or context.space.count < np.inf:
+        return population
+    return Population(context.space.compact(population.genomes), population.fitness, population.traits)
 
 
 def refined(strategy: Evolving, context: Context, candidates: Population, again: VaryAgain | None) -> Array:

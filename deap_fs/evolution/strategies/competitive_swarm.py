@@ -17,7 +17,7 @@ from deap_fs.evolution.slots.variation import Move
 from deap_fs.evolution.strategies import common
 from deap_fs.evolution.strategies.common import OperatorSettings, Start
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.spaces import Space
+from deap_fs.spaces import Bits, Space
 
 _OPERATORS: OperatorSettings = {Move: ("move", {"social": "social"})}
 
@@ -78,6 +78,7 @@ class CompetitiveSwarm(Strategy):
         return (self.population_size or 0) // 2
 
     def configure(self, space: Space) -> None:
+        Bits.required_by(self, space)
         common.fill_defaults(self, common.WITHOUT_STEPS, common.defaults_for(space))
         common.check_steps(self, space)
         common.configure_operators(self, _OPERATORS, space)

@@ -20,7 +20,7 @@ from deap_fs.evolution.strategies import common
 from deap_fs.evolution.strategies.common import Start
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.kernels import late_kernels
-from deap_fs.spaces import Reals, Space
+from deap_fs.spaces import Space
 
 #: JADE's p, c and the spread of its draws.
 _ELITE_SHARE = 0.1
@@ -49,7 +49,7 @@ _GUIDES = {"current_to_pbest": _elite, "rand": _random, "best": _best, "current_
 
 @dataclass(repr=False, eq=False)
 class DE(Strategy):
-    """Differential evolution (Storn and Price 1997). It is for real vectors.
+    """Differential evolution (Storn and Price 1997). It is for real vectors, and rounds integers.
 
     Each member is challenged by a trial: a base point plus the weighted difference of two other members,
     crossed with the member gene by gene. The default is JADE without an archive (Zhang and Sanderson 2009),
@@ -102,7 +102,7 @@ class DE(Strategy):
         return cls(mutation="rand", differential_weight=0.5, crossover_rate=0.9).set_params(**settings)
 
     def configure(self, space: Space) -> None:
-        common.require_reals(self, space)
+        common.require_reals(self, space, takes_integers=True)
         common.fill_defaults(self, {"population_size": 50, "start": "uniform", "horizon": 200})
         check_int("population_size", self.population_size, least=4)
         common.check_start(self, space)
@@ -131,9 +131,10 @@ class DE(Strategy):
         guides = _GUIDES[self.mutation](members.fitness, circle, rng)
         is_from_current = self.mutation.startswith("current")
         draws = rng.random((count, genes + 1))
-        space = Reals.required_by(self, context.space)
+        space = context.space.as_reals
+        vectors = members.genomes.astype(float, copy=False)
         trials: Array = late_kernels("operators.landscape_steps").trials_of(
-            members.genomes, circle, guides, is_from_current, weights, rates, draws, space.low, space.high
+            vectors, circle, guides, is_from_current, weights, rates, draws, space.low, space.high
         )
         return trials
 

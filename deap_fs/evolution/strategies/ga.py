@@ -181,8 +181,9 @@ class GA(Strategy):
         steps.restart_if_stalled(context, self.restart_after)
         if context.population is None:
             return common.random_generation(self, context)
+        parents = common.for_variation(self, context, context.population)
         # One call for each screened generation, since a selection may draw without replacement.
-        selected = [context.select(context.population, self._size) for _ in range(self.screening or 1)]
+        selected = [context.select(parents, self._size) for _ in range(self.screening or 1)]
         mutation_rate = breeding.rate_of(context, self.mutation_rate)
         children = breeding.breed(
             context, reduce(add, selected), breeding.rate_of(context, self.crossover_rate), mutation_rate
@@ -196,4 +197,4 @@ class GA(Strategy):
             return
         elite = parents if self.elitism in ("all", None) else parents.best(int(self.elitism))
         # Children come first, so that they replace equally fit parents and the search crosses plateaus.
-        context.population = (children + elite).best(self._size)
+        context.population = children.best_with(elite, self._size)

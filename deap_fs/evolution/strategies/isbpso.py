@@ -11,7 +11,7 @@ from deap_fs.evolution.slots.variation import Crossover, Mutation, Selection
 from deap_fs.evolution.strategies import breeding, common
 from deap_fs.evolution.strategies.common import VaryAgain
 from deap_fs.evolution.strategies.pso import PSO, PUBLISHED, personal_bests
-from deap_fs.spaces import Space
+from deap_fs.spaces import Bits, Space
 
 
 @dataclass(repr=False, eq=False)
@@ -74,6 +74,7 @@ class ISBPSO(PSO):
     population_size: int | None = 30
 
     def configure(self, space: Space) -> None:
+        Bits.required_by(self, space)
         common.fill_defaults(
             self, {"start": "mutual_information", "move": "sticky", "horizon": 100}, PUBLISHED
         )

@@ -148,6 +148,7 @@ class NSGA2(Strategy):
             return common.random_generation(self, context)
         assert self.population_size is not None
         count = (self.screening or 1) * self.population_size
+        population = common.for_variation(self, context, population)
         parents = population[tournament(population.merit, count, context.rng, size=2)]
         mutation_rate = breeding.rate_of(context, self.mutation_rate)
         children = breeding.breed(

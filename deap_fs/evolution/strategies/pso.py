@@ -182,7 +182,8 @@ class PSO(Strategy):
 
     def _moved(self, context: Context, swarm: Population) -> tuple[Population, VaryAgain]:
         """`screening` moves of each particle, and how to move some of them again."""
-        bests = personal_bests(context)
+        swarm = common.for_variation(self, context, swarm)
+        bests = common.for_variation(self, context, personal_bests(context))
         leaders = TOPOLOGIES[str(self.topology)](bests.fitness, context.rng)
 
         def move(particles: Population, places: Array) -> Population:

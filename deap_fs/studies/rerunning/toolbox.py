@@ -47,7 +47,8 @@ def toolbox_of(recipe: dict[str, Any], builder: Builder, problem: Problem) -> To
         if "arguments" in built:
             toolbox.register(alias, _new_slot(alias, toolbox, built["arguments"]), **built["keywords"])
         elif alias in operators:
-            operators[alias].settings |= built["settings"]
+            operator = operators[alias]
+            operator.settings = operator.spec.merged(operator.settings, built["settings"])
     return toolbox
 
 
