@@ -1,5 +1,9 @@
 from . import plots as plots
 from . import testing as testing
+from .estimators.automatic.blend import BlendClassifier as BlendClassifier
+from .estimators.automatic.blend import BlendRegressor as BlendRegressor
+from .estimators.automatic.estimators import AutoSubsetClassifier as AutoSubsetClassifier
+from .estimators.automatic.estimators import AutoSubsetRegressor as AutoSubsetRegressor
 from .estimators.committee import SubsetCommitteeClassifier as SubsetCommitteeClassifier
 from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeRegressor
 from .estimators.filters.correlation import CorrelationFilter as CorrelationFilter

@@ -1,16 +1,14 @@
 """The plain model that a search must beat: the lasso, or L1 logistic regression, with a tuned penalty."""
 
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.preprocessing import OneHotEncoder
-from threadpoolctl import ThreadpoolController
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.blas import one_blas_thread
+from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.models.lasso_path import Loss, lasso_path, probabilities_of
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
@@ -22,10 +20,7 @@ _FOLDS = 5
 _VALIDATION_ROWS = 300
 #: The path ends after this many penalties in a row that are worse than the best.
 _PATIENCE = 3
-_MOST_CATEGORIES = 100
 _MOST_OUTPUTS = 20_000_000
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class Lasso(BaseEstimator):
@@ -50,14 +45,15 @@ class Lasso(BaseEstimator):
     def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
         columns = Columns(X)
         target = Target.of(self, y, columns.rows)
-        self.design_ = _Design(columns, self.excluded)
+        usable = ~columns.constant
+        usable[columns.positions("excluded", self.excluded)] = False
+        self.design_ = StandardColumns(scales_categories=True).fit(columns, usable)
         loss = self._loss(target)
         training, validation = self._row_weights(columns, target, groups)
         least_error = np.inf
         worse = 0
-        # The threads of BLAS could change a sum.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            for penalty, coefficients, outputs in lasso_path(self.design_.of(columns), loss, training):
+        with one_blas_thread():
+            for penalty, coefficients, outputs in lasso_path(self._table(columns), loss, training):
                 error = (loss.values(outputs[1:]) * validation).sum()
                 if error < least_error:
                     least_error = error
@@ -83,9 +79,16 @@ class Lasso(BaseEstimator):
             validation[fold, test] = 1
         return training, validation
 
+    def _table(self, columns: Columns) -> Data:
+        """A column of ones, and the standardised columns."""
+        parts = [np.ones((columns.rows, 1)), *self.design_.parts(columns)]
+        if any(map(sparse.issparse, parts)):
+            return sparse.hstack(list(map(sparse.csc_array, parts)), format="csc", dtype=np.float32)
+        return np.hstack(parts, dtype=np.float32)
+
     def _outputs(self, X: Data) -> Array:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            return np.asarray(self.design_.of(Columns(X)) @ self.coefficients_.T, dtype=float)
+        with one_blas_thread():
+            return np.asarray(self._table(Columns(X)) @ self.coefficients_.T, dtype=float)
 
 
 class LassoRegressor(MultiOutputMixin, RegressorMixin, Lasso):
@@ -120,45 +123,3 @@ class LassoClassifier(ClassifierMixin, Lasso):
 
     def predict(self, X: Data) -> Array:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-
-
-class _Design:
-    """Turns a table into a column of ones and standardised columns. Sparse ones are scaled, not centred."""
-
-    def __init__(self, columns: Columns, excluded: Any) -> None:
-        usable = ~columns.constant
-        usable[columns.positions("excluded", excluded)] = False
-        self._numeric = np.flatnonzero(usable & ~columns.is_text)
-        self._text = np.flatnonzero(usable & columns.is_text)
-        numbers = columns.numbers[:, self._numeric]
-        if sparse.issparse(numbers):
-            self._centres = np.zeros(numbers.shape[1])
-            self._scales = _root_mean_squares(numbers)
-        else:
-            self._centres = np.nanmean(numbers, axis=0)
-            self._scales = np.nanstd(numbers, axis=0)
-        self._scales[~(self._scales > 0)] = np.inf
-        if len(self._text):
-            encoder = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES)
-            self._encoder = encoder.fit(self._texts(columns))
-            self._category_scales = _root_mean_squares(encoder.transform(self._texts(columns)))
-
-    def _texts(self, columns: Columns) -> Array:
-        return np.asarray(pd.DataFrame(columns.data).iloc[:, self._text].to_numpy(object).astype(str))
-
-    def of(self, columns: Columns) -> Data:
-        numbers = columns.numbers[:, self._numeric]
-        if sparse.issparse(numbers):
-            scaled = sparse.csc_array(numbers.multiply(1 / self._scales))
-        else:
-            scaled = np.nan_to_num((numbers - self._centres) / self._scales)
-        parts = [np.ones((columns.rows, 1)), scaled]
-        if len(self._text):
-            parts.append(self._encoder.transform(self._texts(columns)).multiply(1 / self._category_scales))
-        if any(map(sparse.issparse, parts)):
-            return sparse.hstack(list(map(sparse.csc_array, parts)), format="csc", dtype=np.float32)
-        return np.hstack(parts, dtype=np.float32)
-
-
-def _root_mean_squares(matrix: Data) -> Array:
-    return np.asarray(np.sqrt(np.ravel(matrix.power(2).mean(axis=0))))

@@ -10,10 +10,13 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from sklearn.base import BaseEstimator
 
 import deap_fs
+from deap_fs.estimators.automatic.members import Member
 from deap_fs.estimators.spectra.members import FittedMembers, SpectraMember
+from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.evolution.front import Front
 from deap_fs.evolution.strategy import Strategy
 from deap_fs.models.band_process import BandProcess
+from deap_fs.models.kernel_ridge.regressor import TunedKernelRidge
 from deap_fs.models.one_hot import OneHotText
 
 _PACKAGE = "deap_fs"
@@ -25,6 +28,9 @@ _OTHER_CLASSES: dict[str, type] = {
     "BandProcess": BandProcess,
     "FittedMembers": FittedMembers,
     "SpectraMember": SpectraMember,
+    "BlendMember": Member,
+    "StandardColumns": StandardColumns,
+    "TunedKernelRidge": TunedKernelRidge,
 }
 
 #: The module and the name of a class.

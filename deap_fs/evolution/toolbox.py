@@ -9,7 +9,7 @@ from deap_fs.evolution.slots.lifecycle import GenerateSlot, IndividualSlot, Popu
 from deap_fs.evolution.slots.variation import OPERATOR_SLOTS
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategies.own_loop import Loop
-from deap_fs.evolution.strategy import is_ours
+from deap_fs.evolution.strategy import Strategy, is_ours
 from deap_fs.spaces import Problem
 
 _LIFECYCLE_SLOTS = (IndividualSlot, PopulationSlot, GenerateSlot, UpdateSlot)
@@ -103,14 +103,20 @@ def make_toolbox(problem: Problem, strategy: StrategyChoice = "ga", seed: int | 
     return register(Toolbox(), problem, strategy, seed)
 
 
-def runs_foreign_code(search: Search) -> bool:
-    """Whether any part of the search is the user's or DEAP's, and so may draw from the global generators."""
-    strategy = search.strategy
+def has_foreign_code(strategy: Strategy) -> bool:
+    """Whether the strategy, or a function among its settings, is the user's or DEAP's."""
     if isinstance(strategy, Loop) or not is_ours(type(strategy)):
         return True
-    for value in strategy.get_params().values():
-        if callable(value) or (isinstance(value, dict) and any(map(callable, value.values()))):
-            return True
+    return any(
+        callable(value) or (isinstance(value, dict) and any(map(callable, value.values())))
+        for value in strategy.get_params().values()
+    )
+
+
+def runs_foreign_code(search: Search) -> bool:
+    """Whether any part of the search is the user's or DEAP's, and so may draw from the global generators."""
+    if has_foreign_code(search.strategy):
+        return True
     if not is_ours(type(search.problem)) or hasattr(search.problem, "function"):
         return True
     toolbox = search.toolbox

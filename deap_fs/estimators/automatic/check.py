@@ -1,0 +1,136 @@
+"""Chooses among the recipes for a subset, by their errors on rows that they did not see."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deap_fs._utils.arrays import Array
+from deap_fs.estimators.automatic.answers import HeldOutScorer
+from deap_fs.estimators.automatic.blend import Blend
+from deap_fs.estimators.automatic.proposals import SEARCH, Proposals, Recipe, sizes_within
+from deap_fs.estimators.automatic.rankings import RANKINGS
+from deap_fs.models.kernel_ridge.regressor import spaced_rows
+from deap_fs.validation.folds import Folds
+
+#: So many held-out rows tell the recipes apart well enough, so a long table needs fewer folds.
+_ENOUGH_ROWS = 250
+_MOST_FOLDS = 10
+_MOST_TRAINING_ROWS = 40_000
+_MOST_TEST_ROWS = 3000
+#: The standard errors by which a subset must beat a smaller one, and any method the lasso.
+_TO_BEAT_SMALLER = 0.5
+_TO_BEAT_LASSO = 0.5
+#: The same for a subset beyond the usual sizes, and for a loss at which smaller subsets are no longer tried.
+_CLEARLY = 2.0
+_LARGEST = 1500
+
+
+def check_splits(folds: Folds) -> list[tuple[Array, Array]]:
+    """The last folds, as many as are needed. In time order, those train on the most rows."""
+    needed = 1 + folds.sizes[::-1].cumsum().searchsorted(_ENOUGH_ROWS)
+    return [
+        (thinned(folds.trains[fold], _MOST_TRAINING_ROWS), thinned(folds.tests[fold], _MOST_TEST_ROWS))
+        for fold in range(len(folds))[-min(needed, _MOST_FOLDS) :]
+    ]
+
+
+def thinned(rows: Array, most: int = _MOST_TRAINING_ROWS) -> Array:
+    return np.asarray(rows[spaced_rows(len(rows), most)])
+
+
+class Check:
+    """Follows recipes on the training rows of each fold, and predicts its test rows.
+
+    Attributes
+    ----------
+    predictions : dict
+        For each recipe that was tried, its predictions for the test rows of all the folds.
+    """
+
+    def __init__(self, folds: Sequence[Proposals], tests: Sequence[Array], scorer: HeldOutScorer) -> None:
+        self._folds = folds
+        self._tests = tests
+        self._scorer = scorer
+        self._table = folds[0].table
+        self._losses: dict[Recipe, Array] = {}
+        self._sizes: dict[Recipe, float] = {}
+        self._known: dict[tuple[int, bytes], Array] = {}
+        self.predictions: dict[Recipe, Array] = {}
+
+    def winner(self) -> Recipe:
+        """The plainest recipe that the held-out rows cannot tell from the best."""
+        finalists = [*map(self._best_size, RANKINGS), Recipe(SEARCH)]
+        best = min(finalists, key=self._mean_loss)
+        if self._is_within(finalists[0], best, _TO_BEAT_LASSO):
+            return finalists[0]
+        return best
+
+    def _best_size(self, method: str) -> Recipe:
+        tried: list[Recipe] = []
+        for size in reversed(sizes_within(self._table)):
+            tried.append(Recipe(method, size))
+            best = min(tried, key=self._mean_loss)
+            if not self._is_within(tried[-1], best, _CLEARLY):
+                break
+        chosen = next(each for each in reversed(tried) if self._is_within(each, best, _TO_BEAT_SMALLER))
+        if chosen == tried[0]:
+            for larger in self._larger(chosen):
+                if self._is_within(chosen, larger, _CLEARLY):
+                    break
+                chosen = larger
+        return chosen
+
+    def _larger(self, recipe: Recipe) -> Iterator[Recipe]:
+        size = recipe.size
+        most = min(self._table.space.max_features, _LARGEST)
+        while size < most:
+            size = min(3 * size, most)
+            yield Recipe(recipe.method, size)
+
+    def _is_within(self, recipe: Recipe, other: Recipe, errors: float) -> bool:
+        """Whether `recipe` is worse than `other` by at most so many standard errors of their difference."""
+        differences = self.losses(recipe) - self.losses(other)
+        return bool(differences.mean() <= errors * differences.std() / np.sqrt(max(len(differences) - 1, 1)))
+
+    def _mean_loss(self, recipe: Recipe) -> float:
+        return float(self.losses(recipe).mean())
+
+    def losses(self, recipe: Recipe) -> Array:
+        """With the price of the features, for each of the parts that vary independently."""
+        if recipe not in self._losses:
+            genomes = np.array(self.subsets(recipe))
+            self.predictions[recipe] = np.concatenate(list(map(self._predict, range(len(genomes)), genomes)))
+            self._sizes[recipe] = float(self._table.space.sizes(genomes).mean())
+            price = self._scorer.scale * (genomes @ self._table.prices).mean()
+            self._losses[recipe] = self._scorer.losses(self.predictions[recipe], genomes) + price
+        return self._losses[recipe]
+
+    def subsets(self, recipe: Recipe) -> list[Array]:
+        """What the recipe gives on each fold."""
+        return [fold.subset(recipe) for fold in self._folds]
+
+    def _predict(self, fold: int, genome: Array) -> Array:
+        key = fold, np.packbits(genome).tobytes()
+        if key not in self._known:
+            self._known[key] = self._folds[fold].predictions(genome, self._tests[fold])
+        return self._known[key]
+
+    def calibrate(self, blend: Blend, recipe: Recipe) -> None:
+        """Make the blend as sure of itself as the recipe's held-out predictions allow."""
+        predictions = self.predictions[recipe]
+        balance = self._scorer.balance(predictions, np.array(self.subsets(recipe)))
+        blend._calibrate(predictions, self._scorer.Y, balance)
+
+    def score(self, recipe: Recipe) -> float:
+        """The user's score of the recipe's held-out predictions."""
+        return self._scorer.score(self.predictions[recipe], np.array(self.subsets(recipe)))
+
+    def summary(self) -> dict[str, Any]:
+        """The columns of a table with a row for each recipe that was tried, the best first."""
+        rows = [
+            {"method": recipe.method, "features": self._sizes[recipe], "loss": self._mean_loss(recipe)}
+            for recipe in sorted(self._losses, key=self._mean_loss)
+        ]
+        return {name: column.tolist() for name, column in pd.DataFrame(rows).items()}

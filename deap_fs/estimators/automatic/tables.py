@@ -1,0 +1,32 @@
+"""The checked features and the matrix of targets that the automatic estimators work on."""
+
+import numpy as np
+
+from deap_fs._utils import limits
+from deap_fs._utils.arrays import Array, Data
+from deap_fs.validation.columns import Columns
+from deap_fs.validation.target import Target
+
+_FEWEST_ROWS = 4
+
+
+def checked_columns(X: Data, least_rows: int = _FEWEST_ROWS) -> Columns:
+    columns = Columns(X)
+    if columns.rows < least_rows:
+        raise ValueError(f"X has {columns.rows} sample(s), but the model needs at least {least_rows}.")
+    if isinstance(columns.numbers, np.ndarray):
+        limits.check_magnitudes("X", np.nan_to_num(columns.numbers))
+    return columns
+
+
+def target_matrix(target: Target) -> Array:
+    """One-hot classes, or standardised outputs."""
+    if target.values is None:
+        raise ValueError(
+            "y must have one class for each row. For several labels a row, use EvolutionarySelector."
+        )
+    if target.classes is not None:
+        return np.asarray(target.values[:, None] == np.arange(len(target.classes)), dtype=float)
+    limits.check_magnitudes("y", target.values)
+    deviations = target.values.std(axis=0)
+    return np.asarray((target.values - target.values.mean(axis=0)) / np.where(deviations > 0, deviations, 1))

@@ -1,0 +1,1 @@
+"""Kernel ridge regression that tunes itself on its left-out errors."""

@@ -1,0 +1,57 @@
+"""The errors of a kernel ridge regression on rows that it did not see, from a single fit.
+
+With P the inverse of the kernel matrix and c = P y, a block B of rows has the errors inverse(P[B, B]) c[B]
+when it is left out (Rasmussen and Williams 2006, section 5.4.2, for single rows).
+"""
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from deap_fs._utils.arrays import Array
+
+
+def inverse_factor(matrix: Array) -> Array:
+    """A triangular F with F.T @ F the inverse of this positive definite matrix, which is overwritten."""
+    cholesky, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    factor, failed = cholesky(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
+    return np.asarray(invert(factor, lower=True, overwrite_c=True)[0])
+
+
+class LeaveOut:
+    """Leaves out the rows of each label of `blocks` together. Without two labels, it leaves out each row."""
+
+    def __init__(self, blocks: Array | None) -> None:
+        self._labels = blocks
+        self._blocks: list[Array] = []
+        if blocks is not None and np.ptp(blocks):
+            self._blocks = [np.flatnonzero(blocks == label) for label in np.unique(blocks)]
+
+    def errors(self, factor: Array, Y: Array) -> Array:
+        """Each row's target minus its left-out prediction. `factor` comes from `inverse_factor`."""
+        return self._divided(factor, factor.T @ (factor @ Y))
+
+    def loss_and_slopes(self, factor: Array, Y: Array) -> tuple[float, Array]:
+        """The sum of the squared errors, and its derivative by each cell of the kernel matrix."""
+        inverse = factor.T @ factor
+        dual = inverse @ Y
+        errors = self._divided(factor, dual)
+        pulls = self._divided(factor, errors)
+        if self._blocks:
+            is_together = np.equal.outer(self._labels, self._labels)  # type: ignore[arg-type]
+            weighted = inverse @ (is_together * (pulls @ errors.T))
+        else:
+            weighted = inverse * np.vecdot(pulls, errors)
+        slopes = weighted @ inverse - (inverse @ pulls) @ dual.T
+        return float(np.vdot(errors, errors)), slopes + slopes.T
+
+    def _divided(self, factor: Array, values: Array) -> Array:
+        """`values`, divided by the blocks on the diagonal of the inverse."""
+        if not self._blocks:
+            return np.asarray(values / np.einsum("ij,ij->j", factor, factor)[:, None])
+        quotients = np.empty_like(values)
+        for rows in self._blocks:
+            columns = factor[:, rows]
+            quotients[rows] = np.linalg.solve(columns.T @ columns, values[rows])
+        return quotients
