@@ -9,8 +9,8 @@ from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeReg
 from .estimators.filters.correlation import CorrelationFilter as CorrelationFilter
 from .estimators.filters.importance import ImportanceFilter as ImportanceFilter
 from .estimators.filters.peaks import PeakFilter as PeakFilter
-from .estimators.networks import EvolvedMLPClassifier as EvolvedMLPClassifier
-from .estimators.networks import EvolvedMLPRegressor as EvolvedMLPRegressor
+from .estimators.networks.classifier import EvolvedMLPClassifier as EvolvedMLPClassifier
+from .estimators.networks.regressor import EvolvedMLPRegressor as EvolvedMLPRegressor
 from .estimators.saving import load as load
 from .estimators.saving import save as save
 from .estimators.selector import EvolutionarySelector as EvolutionarySelector

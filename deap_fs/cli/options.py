@@ -92,6 +92,7 @@ network = together(
         "--readout", "evolve", "solve", help="Evolve the output layer too, or solve it by ridge regression."
     ),
     one_of("--encoding", "real", "binary", "gray"),
+    click.option("--select-features", is_flag=True, help="Evolve the choice of inputs with the weights."),
     click.option("--polish", is_flag=True, help="Finish with gradient descent."),
 )
 

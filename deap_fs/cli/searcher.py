@@ -69,13 +69,23 @@ def folds_of(dataset: "Dataset", count: int) -> Any:
 
 def used_features(model: Any) -> list[str]:
     """Those that a selector chose, or that any member of a committee did; of another model, all."""
+    from sklearn.pipeline import Pipeline
+
     from deap_fs.estimators.committee import SubsetCommittee
+    from deap_fs.estimators.networks.base import EvolvedMLP
     from deap_fs.estimators.selector import EvolutionarySelector
 
     names = model.feature_names_in_
     if isinstance(model, SubsetCommittee):
         return list(names[model.supports_.any(axis=0)])
     if isinstance(model, EvolutionarySelector):
+        return list(names[model.support_])
+    if isinstance(model, Pipeline) and isinstance(model[-1], EvolvedMLP) and model[-1].select_features:
+        encoder = model.named_steps.get("onehottext")
+        if encoder is not None:  # a text column is needed if any of its categories is
+            names = names.repeat(encoder.widths(names))
+        return list(dict.fromkeys(names[model[-1].support_]))
+    if isinstance(model, EvolvedMLP) and model.select_features:
         return list(names[model.support_])
     return list(names)
 

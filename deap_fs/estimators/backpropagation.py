@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 from deap_fs._utils.arrays import Array, Data
-from deap_fs.estimators.networks import task_of
+from deap_fs.estimators.networks.base import task_of
 from deap_fs.problems.networks.problem import NetworkWeights
 from deap_fs.validation.ordered_folds import is_ordered
 

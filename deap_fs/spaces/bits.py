@@ -149,7 +149,7 @@ class Masks(Bits):
     4.0
     """
 
-    kinds = ("masks", "bits")
+    kinds: ClassVar[tuple[str, ...]] = ("masks", "bits")
     default_operators = Bits.default_operators | {"start": "informed", "mutation": "balanced"}
 
     def __init__(

@@ -1,6 +1,6 @@
 """The weights of a network as a real vector."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from deap_fs.spaces.reals import Reals
 
@@ -8,7 +8,7 @@ from deap_fs.spaces.reals import Reals
 class RealWeights(Reals):
     """Real vectors whose genes are many and strongly coupled, so that differential steps suit them."""
 
-    kinds = ("real_weights", "reals")
+    kinds: ClassVar[tuple[str, ...]] = ("real_weights", "reals")
     default_operators = {  # noqa: RUF012 - it is never changed
         "start": "uniform",
         "crossover": "difference",

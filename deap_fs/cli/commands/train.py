@@ -9,7 +9,7 @@ from deap_fs.cli import options
 from deap_fs.cli.assessing import assess
 from deap_fs.cli.models import prepared
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import folds_of
+from deap_fs.cli.searcher import folds_of, used_features
 from deap_fs.cli.status import echo
 from deap_fs.cli.writing import Outputs, save_model
 
@@ -61,10 +61,11 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         figures: dict[str, float] = {"polished": int(network.polished_)}
         for name, score in scores.items():
             figures |= {f"{name}_score": score, f"{name}_error": assessment.errors[name]}
+        selected = used_features(model)
         if log:
             log.log_metrics(figures)
         if not given["as_json"]:
-            echo(printable(*_summary(network, dataset, assessment, scores), *cautions(caution)))
+            echo(printable(*_summary(network, dataset, assessment, scores, selected), *cautions(caution)))
         saved = None
         try:
             (output,) = outputs.claim()
@@ -75,7 +76,7 @@ def train(file: Path, folds: int, seed: int, checkpoint: Path | None, **given: A
         finally:  # a file that cannot be written must not cost the result
             if given["as_json"]:
                 facts = _facts(network, dataset, assessment) | {"model": saved, "run_id": log and log.run_id}
-                print_json(figures | facts | {"caution": caution})
+                print_json(figures | facts | {"selected": selected, "caution": caution})
     if not given["as_json"]:
         echo(printable(f"Saved the model as {saved}."))
         if log and log.run_id:
@@ -96,7 +97,7 @@ def _facts(network: Any, dataset: "Dataset", assessment: "Assessment") -> dict[s
 
 
 def _summary(
-    network: Any, dataset: "Dataset", assessment: "Assessment", scores: dict[str, float]
+    network: Any, dataset: "Dataset", assessment: "Assessment", scores: dict[str, float], selected: list[str]
 ) -> list[str]:
     from deap_fs.studies.core.verdicts import interval_text, sample_lines, verdict_lines
 
@@ -108,9 +109,16 @@ def _summary(
         "lasso": "lasso",
         "chance": "chance",
     }
-    sizes = "-".join(map(str, [network.n_features_in_, *map(len, network.intercepts_)]))
+    inputs = network.n_features_in_
+    choice = []
+    if network.select_features:
+        inputs = network.support_.sum()
+        choice = [f"It uses {len(selected)} of {dataset.X.shape[1]} features: {', '.join(selected)}."]
+        labels["backpropagation"] = "L-BFGS on all inputs"
+    sizes = "-".join(map(str, [inputs, *map(len, network.intercepts_)]))
     return [
         f"Evolved a {sizes} network in {network.n_evaluations_:,} evaluations.",
+        *choice,
         f"{f'Held-out, over {len(assessment.table)} folds':<28}{error:>10}{score:>10}",
         *(f"  {labels[name]:<26}{assessment.errors[name]:>10.4g}{scores[name]:>10.4g}" for name in scores),
         f"The network's {score}: {interval_text(assessment.interval)}.",

@@ -140,10 +140,10 @@ def competitive(
 _CLASSIC: dict[str, Any] = {"inertia": (0.9, 0.4), "cognitive": 2.0, "social": 2.0, "speed_limit": 6.0}
 #: An inertia below 1 would pull a settled bit back to a coin flip.
 _ORIGINAL: dict[str, Any] = _CLASSIC | {"inertia": 1.0}
+_DIRECTED: dict[str, Any] = {"inertia": 0.4, "cognitive": 1.0, "social": 1.0, "speed_limit": 4.0}
 MOVES = [
-    OperatorSpec(
-        "directed", directed, "bits", inertia=0.4, cognitive=1.0, social=1.0, speed_limit=4.0, turbulence=1.0
-    ),
+    OperatorSpec("directed", directed, "bits", **_DIRECTED, turbulence=1.0),
+    OperatorSpec("directed", directed, "input_masks", **_DIRECTED, turbulence=0.1),
     *(OperatorSpec(name, partial(transferred, name), "bits", **_CLASSIC) for name in TRANSFERS),
     OperatorSpec("textbook", partial(transferred, "s2"), "bits", **_ORIGINAL),
     OperatorSpec("sticky", sticky, "bits", inertia=0.25, cognitive=0.25, social=0.5, stickiness=50.0),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from deap_fs._utils.arrays import Array
+from deap_fs.evolution.operators.network_inputs import promising
 from deap_fs.evolution.operators.spec import OperatorSpec
 from deap_fs.spaces import Masks, Space
 
@@ -59,6 +60,7 @@ def mutual_information(space: Masks, count: int, rng: Generator) -> Array:
 STARTS = [
     OperatorSpec("uniform", uniform),
     OperatorSpec("small_weights", small_weights, "bit_weights"),
+    OperatorSpec("promising", promising, "input_masks"),
     OperatorSpec("sparse", sparse, "masks"),
     OperatorSpec("informed", informed, "masks"),
     OperatorSpec("mutual_information", mutual_information, "masks"),

@@ -11,6 +11,7 @@ from deap_fs.evolution.operators.integers import INTEGER_CROSSOVERS, INTEGER_MOV
 from deap_fs.evolution.operators.landscape import LANDSCAPE_CROSSOVERS, LANDSCAPE_MOVES
 from deap_fs.evolution.operators.moves import MOVES
 from deap_fs.evolution.operators.mutation import MUTATIONS
+from deap_fs.evolution.operators.network_inputs import NETWORK_INPUT_MUTATIONS
 from deap_fs.evolution.operators.reals import REAL_CROSSOVERS, REAL_MOVES, REAL_MUTATIONS
 from deap_fs.evolution.operators.selection import SELECTIONS
 from deap_fs.evolution.population import OBJECTIVES, Population
@@ -101,7 +102,7 @@ class Mutation(Operator):
 
     __slots__ = ()
     alias = "mutate"
-    catalogue = MUTATIONS + REAL_MUTATIONS + DECODED_MUTATIONS + INTEGER_MUTATIONS
+    catalogue = MUTATIONS + REAL_MUTATIONS + DECODED_MUTATIONS + INTEGER_MUTATIONS + NETWORK_INPUT_MUTATIONS
     rate = "mutation_rate"
     arguments = ("genomes", "space", "rng")
 

@@ -21,9 +21,12 @@ _FIRST_LOOK = 100
 _SECOND_LOOK = 400
 
 
-def suitable_penalty(samples: Samples, is_log_loss: bool, groups: Array | None, ordered: bool) -> float:
+def suitable_penalty(
+    samples: Samples, is_log_loss: bool, groups: Array | None, ordered: bool, most_noise: float = 1.0
+) -> float:
     """Noise over rows, as a normal prior on the weights gives, and much more once noise passes a third.
 
+    `most_noise` is what another model leaves unexplained, on shuffled rows.
     The constants were chosen by measurement. Two digits leave no trace of how BLAS rounds.
     """
     rows = float(np.count_nonzero(samples.weights))
@@ -37,6 +40,8 @@ def suitable_penalty(samples: Samples, is_log_loss: bool, groups: Array | None, 
         share = noise(samples)  # even if it is far too high, this penalty is small
     else:
         share = _least_noise(samples, groups)
+    if groups is None and not ordered:
+        share = min(share, max(most_noise, _LEAST_FLEXIBLE))
     if is_log_loss:
         strength = 1.5 * share
     else:

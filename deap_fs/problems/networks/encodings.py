@@ -3,10 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_choice, check_float, check_int
 from deap_fs.spaces import Space
 from deap_fs.spaces.bit_weights import BitWeights
+from deap_fs.spaces.network_inputs import InputMasks, InputsAndWeights, MaskedWeights
 from deap_fs.spaces.real_weights import RealWeights
 
 _REAL_LIMIT = 30.0
@@ -60,6 +63,30 @@ class BitEncoding(Encoding):
 
     def encode(self, weights: Array) -> Array:
         return self._coded.encode(weights)
+
+
+class MaskedEncoding(Encoding):
+    """A gene for each input, and then the genes of real `weights`. An unused input has weights of 0."""
+
+    def __init__(self, masks: InputMasks, weights: Encoding, units: int, used: float) -> None:
+        self.limit = weights.limit
+        self._masks = masks
+        self._joint = InputsAndWeights(
+            masks, MaskedWeights(RealWeights.required_by(self, weights.space), used), units
+        )
+        self.space = self._joint
+
+    def decode(self, genomes: Array) -> Array:
+        genomes = genomes.copy()
+        self._joint.input_weights(genomes)[~self._joint.read(genomes, "mask")] = 0.0
+        return self._joint.read(genomes, "weights")
+
+    def encode(self, weights: Array) -> Array:
+        genomes = np.hstack([np.zeros((len(weights), self._masks.size)), weights])
+        masks = np.asarray(self._joint.input_weights(genomes).any(axis=2))
+        self._masks.repair(masks, np.random.default_rng(0))
+        self._joint.write(genomes, "mask", masks)
+        return genomes
 
 
 def _default_limit(bits: int) -> float:

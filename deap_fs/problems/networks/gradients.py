@@ -27,7 +27,7 @@ class Descent:
         targets = self.samples.targets
         shares = self.samples.shares[:, None]
         if self.is_log_loss:
-            losses, slopes = _log_loss(outputs, (targets + 1) / 2)
+            losses, slopes = log_loss(outputs, (targets + 1) / 2)
         else:
             errors = outputs - targets
             losses = errors**2 / errors.shape[1]
@@ -43,12 +43,18 @@ class Descent:
             slopes = slopes @ weights.T * FUNCTIONS[self.activation][1](inputs)
         return float(value), gradient
 
-    def path(self, network: Array, iterations: int) -> list[Array]:
-        """`network`, and where each iteration of L-BFGS takes it."""
+    def path(self, network: Array, iterations: int, support: Array) -> list[Array]:
+        """`network`, and where each iteration of L-BFGS takes it. Only inputs in `support` gain weight."""
+
+        def value_and_gradient(point: Array) -> tuple[float, Array]:
+            value, gradient = self.value_and_gradient(point)
+            self.layout.split(gradient)[0][0][~support] = 0.0
+            return value, gradient
+
         path = [network]
         options = {"maxiter": iterations, "ftol": 1e-12, "gtol": 1e-8}
         minimize(
-            self.value_and_gradient,
+            value_and_gradient,
             network,
             jac=True,
             method="L-BFGS-B",
@@ -71,7 +77,7 @@ class Descent:
         chances = ((self.samples.targets + 1) / 2 * rows + 1) / (rows + classes)
 
         def loss(factor: float) -> float:
-            return float(self.samples.shares @ _log_loss(factor * outputs, chances)[0].sum(axis=1))
+            return float(self.samples.shares @ log_loss(factor * outputs, chances)[0].sum(axis=1))
 
         factor = minimize_scalar(loss, bounds=(0.1, 30.0), method="bounded").x
         coefs[-1] *= factor
@@ -79,7 +85,7 @@ class Descent:
         return network
 
 
-def _log_loss(logits: Array, chances: Array) -> tuple[Array, Array]:
+def log_loss(logits: Array, chances: Array) -> tuple[Array, Array]:
     """Its terms and its slopes. A single column is the second of two classes."""
     width = logits.shape[1]
     if width == 1:

@@ -6,6 +6,7 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.network.activations import ACTIVATIONS
+from deap_fs.kernels.network.chosen_inputs import losses_on_chosen, solved_losses_on_chosen
 from deap_fs.kernels.network.forward import BLOCK, SQUARED_ERROR, in_blocks, losses
 from deap_fs.kernels.network.readout import solved_losses
 from deap_fs.problems.networks.layers import WeightLayout
@@ -35,6 +36,12 @@ class Judge:
 
     def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
         return self._losses(weights, measure, penalty, _NOTHING)
+
+    def on_chosen(self, genomes: Array, measure: int, penalty: float = 0.0) -> Array:
+        """The same for genomes that begin with a mask of the inputs."""
+        results = np.empty(len(genomes))
+        losses_on_chosen(genomes, *self._setting, measure, penalty, _NOTHING, results)
+        return results
 
     def _losses(self, weights: Array, measure: int, penalty: float, outputs: Array) -> Array:
         results = np.empty(len(weights))  # numba takes longer to return an array than to fill one
@@ -71,6 +78,12 @@ class SolvingJudge(Judge):
 
     def __call__(self, weights: Array, measure: int, penalty: float = 0.0) -> Array:
         return self._solve(weights, measure, penalty, self._folds)[0]
+
+    def on_chosen(self, genomes: Array, measure: int, penalty: float = 0.0) -> Array:
+        readouts = np.empty((len(genomes), *self._readout_shape))
+        return solved_losses_on_chosen(
+            genomes, *self._setting, measure, penalty, self._ridge, *self._folds, readouts
+        )
 
     def readouts(self, weights: Array) -> Array:
         """The output layers solved on all the rows, a flat one in each row."""

@@ -64,15 +64,10 @@ class WeightLayout:
             coefs[-1][:] = intercepts[-2][:, None]
         return neurons
 
-    @property
-    def reach(self) -> Array:
+    def reach(self, used_inputs: int) -> Array:
         """The width of the range in which each weight starts, so that no unit is saturated."""
-        return np.concatenate(
-            [
-                np.full((inputs + 1) * units, (12 / (inputs + 1)) ** 0.5)
-                for inputs, units in pairwise(self.sizes)
-            ]
-        )
+        widths = [(12 / (inputs + 1)) ** 0.5 for inputs in (used_inputs, *self.sizes[1:-1])]
+        return np.repeat(widths, [(inputs + 1) * units for inputs, units in pairwise(self.sizes)])
 
     def split(self, vector: Array) -> Weights:
         """Views of `vector`."""

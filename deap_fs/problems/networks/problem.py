@@ -1,6 +1,6 @@
 """The penalised loss of a network as a function of its weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal
@@ -20,12 +20,13 @@ from deap_fs._utils.typing import CVLike, RandomStateLike, TableLike, TargetLike
 from deap_fs.kernels.network.activations import ACTIVATIONS
 from deap_fs.kernels.network.forward import LOG_LOSS, MISSES, SQUARED_ERROR
 from deap_fs.problems.networks.decay import suitable_penalty
-from deap_fs.problems.networks.encodings import encoding_of, left_open
+from deap_fs.problems.networks.encodings import MaskedEncoding, encoding_of, left_open
 from deap_fs.problems.networks.gradients import Descent
+from deap_fs.problems.networks.input_choice import InputChoice
 from deap_fs.problems.networks.judges import Judge, SolvingJudge
 from deap_fs.problems.networks.layers import WeightLayout, Weights, hidden_sizes
 from deap_fs.problems.networks.samples import Samples, Scaling, held_out, read
-from deap_fs.spaces import Bits, Problem
+from deap_fs.spaces import Bits, Joint, Problem
 from deap_fs.validation.folds import Folds, group_numbers
 from deap_fs.validation.ordered_folds import OrderedFolds, is_ordered
 
@@ -73,6 +74,9 @@ class NetworkWeights(Problem):
     validation_fraction : float or "auto", optional
         The fraction of the rows that the fitness does not see, on which `validation_loss` is measured.
         "auto" is a tenth from 1,000 rows on, and none with `cv`. By default no rows are held out.
+    select_features : bool, default=False
+        Whether a genome also chooses the inputs. The space is then a `Joint` of a "mask" and the "weights",
+        and the fitness includes a price for each input. It needs `encoding="real"`.
     shuffle : bool, default=True
         False says that the rows stand in the order of time, and so does an ordered splitter as `cv`. The
         validation rows are then the last ones. An integer `cv` and the automatic penalty test on later rows
@@ -86,7 +90,7 @@ class NetworkWeights(Problem):
 
     Attributes
     ----------
-    space : Reals or Bits
+    space : Reals, Bits or Joint
         The genomes of this encoding.
     layer_sizes : tuple of int
         The units from the inputs to the outputs. Two classes have one output.
@@ -129,6 +133,7 @@ class NetworkWeights(Problem):
         bits_per_weight: int | None = None,
         weight_limit: float | None = None,
         validation_fraction: float | Literal["auto"] | None = None,
+        select_features: bool = False,
         shuffle: bool = True,
         sample_weight: ArrayLike | None = None,
         groups: TargetLike | None = None,
@@ -139,8 +144,7 @@ class NetworkWeights(Problem):
         check_choice("activation", activation, ACTIVATIONS)
         solves = check_choice("readout", readout, {"evolve": False, "solve": True})
         _check_combination(hidden, solves, cv, validation_fraction, groups)
-        if not isinstance(shuffle, bool | np.bool_):
-            raise ValueError(f"shuffle must be True or False, not {shuffle!r}.")
+        _check_switches(encoding, shuffle=shuffle, select_features=select_features)
         self._threaded = Threaded(checked_jobs(n_jobs), _MOST_AT_ONCE)
 
         self._columns, self._target, samples = read(X, y, task, sample_weight)
@@ -167,16 +171,24 @@ class NetworkWeights(Problem):
         self._genes = layout.count
         if solves:
             self._genes = WeightLayout(self.layer_sizes[:-1]).count
+        self._loss = LOG_LOSS if classify and not solves else SQUARED_ERROR
+        self._miss = MISSES if classify else SQUARED_ERROR
+        self._choice = None
+        expected = training
+        most_noise = 1.0
+        if select_features:
+            self._choice = InputChoice(training, self._loss == LOG_LOSS)
+            expected = training.with_inputs(self._choice.expected)
+            most_noise = self._choice.noise
+        self._expected_inputs = expected.inputs.shape[1]
         self._set_encoding(encoding, bits_per_weight, weight_limit)
         self.decisions = left_open(encoding, bits_per_weight, weight_limit)
 
-        self._loss = LOG_LOSS if classify and not solves else SQUARED_ERROR
-        self._miss = MISSES if classify else SQUARED_ERROR
         is_automatic = isinstance(penalty, str) and penalty == "auto"
         if is_automatic:
             self.decisions |= {"penalty"}
             trained_groups = None if groups is None else groups[self._split[0]]
-            penalty = suitable_penalty(training, self._loss == LOG_LOSS, trained_groups, ordered)
+            penalty = suitable_penalty(expected, self._loss == LOG_LOSS, trained_groups, ordered, most_noise)
         self._solves = solves
         self._prepare(activation, training, check_float('penalty, unless "auto",', penalty))
         self._validator = None
@@ -193,12 +205,17 @@ class NetworkWeights(Problem):
         }
         if ordered:  # a checkpoint without this setting is of shuffled rows
             self._settings["shuffle"] = False
+        if self._choice:
+            self._settings |= self._choice.parameters()
 
     def _set_encoding(self, name: str, bits: int | None, limit: float | None) -> None:
         genes = slice(self._genes)
-        self._encoding = encoding_of(
-            name, self._layout.neurons[genes], self._layout.reach[genes], bits, limit
-        )
+        reach = self._layout.reach(self._expected_inputs)
+        self._encoding = encoding_of(name, self._layout.neurons[genes], reach[genes], bits, limit)
+        if self._choice:
+            self._encoding = MaskedEncoding(
+                self._choice.masks, self._encoding, self.layer_sizes[1], 1 - self._unused / self._genes
+            )
         self.space = self._encoding.space
 
     def _prepare(self, activation: str, training: Samples, penalty: float) -> None:
@@ -229,6 +246,11 @@ class NetworkWeights(Problem):
         vars(self).pop("_parameters")
 
     @property
+    def _unused(self) -> int:
+        """The number of weights of the inputs that a good network is likely to leave out."""
+        return int(self.layer_sizes[0] - self._expected_inputs) * self.layer_sizes[1]
+
+    @property
     def suitable_budget(self) -> int:
         """Evaluations enough to converge, or those that take a few seconds, but at least 100,000."""
         passes = 1.0
@@ -237,8 +259,8 @@ class NetworkWeights(Problem):
         elif self._solver is not None:
             passes = 2.5
         breeding = _BREEDING_COST * self.space.decoded.size
-        multiplications = passes * len(self._split[0]) * self._layout.count + breeding
-        budget = min(max(_WORK / multiplications, 100_000), 10_000 * self._genes, 700_000)
+        multiplications = passes * len(self._split[0]) * (self._layout.count - self._unused) + breeding
+        budget = min(max(_WORK / multiplications, 100_000), 10_000 * (self._genes - self._unused), 700_000)
         return int(round(budget, -4))
 
     def _weights(self, genomes: ArrayLike) -> Array:
@@ -248,12 +270,30 @@ class NetworkWeights(Problem):
         return weights
 
     def _measure(self, genomes: ArrayLike, measure: int, penalty: float = 0.0) -> Array:
-        weights = self._weights(genomes)
-        return self._threaded(lambda share: out_of_turn(self._judge, share, measure, penalty), weights)
+        judge: Callable[..., Array] = self._judge
+        if self._choice:
+            judge = self._judge.on_chosen
+            networks = np.require(self.space.matrix(genomes), requirements="W")
+        else:
+            networks = self._weights(genomes)
+        return self._threaded(lambda share: out_of_turn(judge, share, measure, penalty), networks)
+
+    def support(self, genomes: ArrayLike) -> Array:
+        """Which inputs a genome uses, or each genome of a matrix. Without `select_features` it is all."""
+        if isinstance(self.space, Joint):
+            masks = self.space.read(self.space.matrix(genomes), "mask")
+        else:
+            masks = np.ones((len(self.space.matrix(genomes)), self.layer_sizes[0]), dtype=bool)
+        if np.ndim(genomes) == 1 and len(masks):
+            return np.asarray(masks[0])
+        return masks
 
     def fitness(self, genomes: ArrayLike) -> Array:
         """The negative of the penalised loss of each genome; minus infinity if it overflows."""
-        return -self._measure(genomes, self._loss, self.penalty)
+        losses = self._measure(genomes, self._loss, self.penalty)
+        if self._choice:
+            return -self._choice.cost(losses, self.support(self.space.matrix(genomes)))
+        return -losses
 
     def loss(self, genomes: ArrayLike) -> Array:
         """The loss of each genome without the penalty, cross-validated if there is a `cv`."""
@@ -319,7 +359,9 @@ class NetworkWeights(Problem):
 
         With a validation split, it is the best on those rows of the networks along the way.
         """
-        path = self._descent.path(self._network(genome), check_int("iterations", iterations))
+        path = self._descent.path(
+            self._network(genome), check_int("iterations", iterations), self.support(genome).ravel()
+        )
         validator = self._validator
         if validator:
             network = min(path, key=lambda step: float(validator(step[None], self._loss)[0]))
@@ -340,13 +382,23 @@ class NetworkWeights(Problem):
         return ValueError("the network's weights or outputs are NaN, or too large for single precision")
 
     def describe(self, genome: Array) -> dict[str, Any]:
-        """The "genome", the names of the "features", and the "coefs" and "intercepts" of `decode`."""
+        """The "genome", the names of the "features", and the "coefs" and "intercepts" of `decode`.
+
+        With `select_features`, it also has the "mask" and the names of the "selected" features.
+        """
         coefs, intercepts = ([part.tolist() for part in parts] for parts in self.decode(genome))
-        return super().describe(genome) | {
-            "features": self._columns.names,
+        names = self._columns.names
+        description = {
+            "genome": self.space.to_list(genome),
+            "features": names,
             "coefs": coefs,
             "intercepts": intercepts,
         }
+        if self._choice:
+            mask = self.support(genome)
+            description["selected"] = [names[column] for column in np.flatnonzero(mask)]
+            description["mask"] = mask.astype(int).tolist()
+        return description
 
     def parameters(self) -> dict[str, Any]:
         """Every setting that decides the fitness, with fingerprints of the data and the folds."""
@@ -366,6 +418,14 @@ class NetworkWeights(Problem):
             "data_fingerprint": self._columns.fingerprint(self._target.y, self._target.weights),
             "folds_fingerprint": folds.fingerprint if folds else fingerprint(*self._split),
         }
+
+
+def _check_switches(encoding: str, **switches: Any) -> None:
+    for name, value in switches.items():
+        if not isinstance(value, bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, not {value!r}.")
+    if switches["select_features"] and encoding in ("binary", "gray"):
+        raise ValueError(f'select_features needs encoding="real", not "{encoding}".')
 
 
 def _check_combination(hidden: tuple[int, ...], solves: bool, cv: Any, fraction: Any, groups: Any) -> None:

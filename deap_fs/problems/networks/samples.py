@@ -40,6 +40,9 @@ class Samples:
     def __len__(self) -> int:
         return len(self.inputs)
 
+    def with_inputs(self, columns: Array) -> "Samples":
+        return Samples(self.inputs[:, columns], self.targets, self.weights)
+
     @property
     def shares(self) -> Array:
         return np.asarray(self.weights / self.weights.sum())

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
 from deap_fs._utils.arrays import Array, Data
-from deap_fs.estimators.networks import EvolvedMLP
+from deap_fs.estimators.networks.base import EvolvedMLP
 from deap_fs.validation.ordered_folds import OrderedFolds, are_forward
 
 _FOLDS_SEEN = 20

@@ -1,0 +1,1 @@
+"""Networks with evolved weights, as scikit-learn estimators."""
