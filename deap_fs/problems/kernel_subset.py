@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.blas import ssyrk
+from scipy.linalg.lapack import stpttr
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seen_genomes import CAPACITY
-from deap_fs.models.kernel_ridge.kernel import Kernel, add_to_diagonal, differences
+from deap_fs.models.kernel_ridge.kernel import Kernel, add_to_diagonal
 from deap_fs.models.kernel_ridge.leave_out import LeaveOut, inverse_factor
 from deap_fs.problems.cache import ScoreCache
 from deap_fs.spaces import Masks, Problem
@@ -20,7 +22,7 @@ from deap_fs.spaces import Masks, Problem
 _PART_ROWS = 280
 _MOST_PARTS = 4
 _FEWEST_PART_ROWS = 50
-_MOST_DIFFERENCES = 40_000_000
+_MOST_DIFFERENCES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,10 @@ class KernelSubset(Problem):
         return np.asarray(genomes @ self._pool.prices)
 
     def _scores(self, genomes: Array) -> Array:
-        masks = genomes[:, self._pool.genes]
-        errors = np.zeros(len(masks))
-        for part in self._parts:
-            errors += [part.squared_error(self._kernel.on(mask, self._total_scale), mask) for mask in masks]
+        errors = np.zeros(len(genomes))
+        for row, mask in enumerate(genomes[:, self._pool.genes]):
+            kernel = self._kernel.on(mask, self._total_scale)
+            errors[row] = sum(part.squared_error(kernel, mask) for part in self._parts)
         return 1 - errors / self._variation
 
     def measures(self, best: Array) -> dict[str, float]:
@@ -116,7 +118,7 @@ class KernelSubset(Problem):
 
 def _rows_of_parts(rows: int, columns: int) -> list[Array]:
     parts = min(-(-rows // _PART_ROWS), _MOST_PARTS)
-    affordable = int(np.sqrt(_MOST_DIFFERENCES / parts / columns))
+    affordable = int(np.sqrt(2 * _MOST_DIFFERENCES / parts / columns))
     size = min(_PART_ROWS, max(affordable, _FEWEST_PART_ROWS))
     drawn = np.random.default_rng(0).permutation(rows)[: parts * size]
     return [np.sort(part) for part in np.array_split(drawn, parts)]
@@ -126,17 +128,18 @@ class _Part:
     """Some rows, with the differences between them in each column."""
 
     def __init__(self, X: Array, Y: Array, blocks: Array | None, rows: Array) -> None:
-        self.X = X[rows].astype(np.float32)
         self.Y = (Y[rows] - Y[rows].mean(axis=0)).astype(np.float32)
-        self._differences = differences(self.X)
+        self._columns = np.ascontiguousarray(X[rows].T, dtype=np.float32)
+        # The matrix is symmetric, so one triangle serves, in the order in which LAPACK packs it.
+        firsts, seconds = np.triu_indices(len(rows))
+        self._differences = np.abs(self._columns.take(firsts, axis=1) - self._columns.take(seconds, axis=1))
         self._leave_out = LeaveOut(None if blocks is None else blocks[rows])
 
     def squared_error(self, kernel: Kernel, mask: Array) -> float:
-        rows = len(self.X)
-        matrix = (-kernel.scales.astype(np.float32) @ self._differences[mask]).reshape(rows, rows)
-        np.exp(matrix, out=matrix)
-        X = self.X[:, mask]
-        matrix += X @ (kernel.linear / X.shape[1] * X.T)
+        packed = -kernel.scales.astype(np.float32) @ self._differences[mask]
+        matrix = stpttr(len(self.Y), np.exp(packed, out=packed), uplo="L")[0]
+        X = self._columns[mask].T
+        matrix = ssyrk(kernel.linear / X.shape[1], X, beta=1.0, c=matrix, lower=True, overwrite_c=True).T
         add_to_diagonal(matrix, kernel.alpha)
         try:
             errors = self._leave_out.errors(inverse_factor(matrix), self.Y)

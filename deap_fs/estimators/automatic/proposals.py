@@ -47,6 +47,8 @@ class Proposals:
         self.blocks = None if table.blocks is None else table.blocks[rows]
         X = table.X[rows] - self.centres
         Y = self.Y.astype(np.float32)
+        if table.has_classes and Y.shape[1] == 2:  # the other column says the same
+            Y = Y[:, 1:]
         wanted = min(max(sizes_within(table)), SIZES[-1])
         wanted = max(wanted, _POOL_FEATURES)
         self.orders = {name: table.order_of_genes(rank(X, Y, wanted)) for name, rank in RANKINGS.items()}

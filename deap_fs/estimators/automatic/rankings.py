@@ -14,7 +14,9 @@ _SCREENED = 1500
 _MOST_LINEAR_CELLS = 5_000_000
 #: The lasso's penalty falls by this factor, for at most so many steps.
 _LASSO_DECAY = 0.8
-_LASSO_STEPS = 25
+_LASSO_STEPS = 20
+#: The path is slow from here on, so further columns are ranked by their gradients.
+_MOST_ON_PATH = 25
 #: A ridge as large as a column's own variance makes forward selection keep some correlated columns.
 _FORWARD_RIDGE = 1.0
 _MOST_KERNEL_ROWS = 700
@@ -45,7 +47,7 @@ def lasso_order(X: Array, Y: Array, wanted: int) -> Array:
     penalty = float(np.linalg.norm(gradients, axis=1).max())
     entered: dict[int, None] = {}
     for _ in range(_LASSO_STEPS):
-        if len(entered) >= min(wanted, X.shape[1]) or not penalty:
+        if len(entered) >= min(wanted, _MOST_ON_PATH, 0.7 * X.shape[1]) or not penalty:
             break
         penalty *= _LASSO_DECAY
         # Only a column whose gradient is above the new penalty is likely to enter.
@@ -64,7 +66,7 @@ def _lasso(X: Array, Y: Array, penalty: float, start: Array) -> Array:
         return start
     path = lasso_path(
         np.asfortranarray(X), np.asfortranarray(Y), alphas=np.array([penalty]), precompute=False,
-        coef_init=np.asfortranarray(start.T), check_input=False, copy_X=False, tol=3e-3, max_iter=100_000,
+        coef_init=np.asfortranarray(start.T), check_input=False, copy_X=False, tol=5e-3, max_iter=100_000,
     )  # fmt: skip
     return np.asarray(path[1][..., 0].T)
 

@@ -1,6 +1,6 @@
 """A kernel that falls with the distance of two rows, plus a linear one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -25,13 +25,6 @@ def similarities(shape: Shape, distances: Array) -> tuple[Array, Array]:
 def squared_distances(A: Array, B: Array) -> Array:
     """Between the rows of two centred tables."""
     return np.asarray(np.vecdot(A, A)[:, None] + np.vecdot(B, B) - 2 * (A @ B.T))
-
-
-def differences(X: Array) -> Array:
-    """For each column, the absolute differences of all pairs of rows, of shape (columns, rows × rows)."""
-    columns = np.ascontiguousarray(X.T)
-    stack = columns[:, :, None] - columns[:, None, :]
-    return np.asarray(np.abs(stack, out=stack).reshape(len(columns), -1))
 
 
 def add_to_diagonal(matrix: Array, amount: float) -> None:
@@ -79,4 +72,4 @@ class Kernel:
     def on(self, columns: Array, total: float) -> Self:
         """The kernel of these columns alone, with scales that sum to `total`."""
         scales = self.scales[columns]
-        return replace(self, scales=scales * (total / scales.sum()))
+        return type(self)(self.shape, scales * (total / scales.sum()), self.linear, self.alpha)

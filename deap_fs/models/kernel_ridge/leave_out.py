@@ -4,19 +4,40 @@ With P the inverse of the kernel matrix and c = P y, a block B of rows has the e
 when it is left out (Rasmussen and Williams 2006, section 5.4.2, for single rows).
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from deap_fs._utils.arrays import Array
 
+_SMALL = 80
+
 
 def inverse_factor(matrix: Array) -> Array:
-    """A triangular F with F.T @ F the inverse of this positive definite matrix, which is overwritten."""
-    cholesky, invert = get_lapack_funcs(("potrf", "trtri"), (matrix,))
+    """A triangular F with F.T @ F the inverse of a positive definite matrix.
+
+    Only the upper triangle of the matrix is read, and the matrix is overwritten.
+    """
+    cholesky = get_lapack_funcs("potrf", (matrix,))
     factor, failed = cholesky(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
-    return np.asarray(invert(factor, lower=True, overwrite_c=True)[0])
+    _invert(factor, get_lapack_funcs("trtri", (matrix,)))
+    return np.asarray(factor)
+
+
+def _invert(triangle: Array, invert_small: Any) -> None:
+    """In place, and by halves, since matrix products are much quicker than LAPACK's own routine."""
+    if len(triangle) <= _SMALL:
+        triangle[:] = invert_small(triangle, lower=True)[0]
+        return
+    half = len(triangle) // 2
+    first = triangle[:half, :half]
+    second = triangle[half:, half:]
+    _invert(first, invert_small)
+    _invert(second, invert_small)
+    triangle[half:, :half] = -(second @ (triangle[half:, :half] @ first))
 
 
 class LeaveOut:

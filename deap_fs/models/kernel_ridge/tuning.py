@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from deap_fs._utils.arrays import Array
-from deap_fs.models.kernel_ridge.kernel import Kernel, Shape, add_to_diagonal, differences, similarities
+from deap_fs.models.kernel_ridge.kernel import Kernel, Shape, add_to_diagonal, similarities
 from deap_fs.models.kernel_ridge.leave_out import LeaveOut, inverse_factor
 
 #: The prior means of the logarithms of the sum of the scales, of the linear part's weight, and of alpha.
@@ -50,10 +50,12 @@ class _Objective:
             self.differences = sum(self._differences(column[:, None]) for column in X.T)  # type: ignore[assignment]
 
     def _differences(self, X: Array) -> Array:
-        stack = differences(X)
+        """For each column, its part in the distance of each pair of rows."""
+        columns = np.ascontiguousarray(X.T)
+        stack = (columns[:, :, None] - columns[:, None, :]).reshape(len(columns), -1)
         if self.shape == "matern":
-            np.square(stack, out=stack)
-        return stack
+            return np.asarray(np.square(stack, out=stack))
+        return np.asarray(np.abs(stack, out=stack))
 
     def settings(self, point: Array) -> tuple[Array, float, float]:
         scales = np.exp(point[0] + self.spread * point[3:]) / self.count
