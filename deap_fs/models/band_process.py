@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, lapack
 
 from deap_fs._utils.arrays import Array
 
@@ -12,19 +12,25 @@ FAMILIES = ("kernel", "ridge")
 _INTERCEPT_VARIANCE = 10.0
 #: It keeps the kernel positive definite in spite of rounding, even with a wild spectrum.
 _JITTER = 1e-11
+#: A row counts for less if its squared leave-one-out error is above this many times the usual variance.
+_OUTLYING = 5.0
+#: The median of the square of a standard normal number.
+_MEDIAN_SQUARE = 0.455
 
 
 def covariances(
-    products: Array, squares: Array, known_squares: Array, amplitude: float, gamma: float
+    products: Array, squares: Array, known_squares: Array, amplitude: Array | float, gamma: Array | float
 ) -> Array:
     """A linear kernel plus an RBF kernel, from the rows' inner products and their squared lengths."""
     kernel = products + _INTERCEPT_VARIANCE
-    if amplitude:
+    if np.any(amplitude):
         exponents = 2 * products
-        exponents -= squares[:, None]
-        exponents -= known_squares
+        exponents -= squares[..., :, None]
+        exponents -= known_squares[..., None, :]
         exponents *= gamma
-        kernel += amplitude * np.exp(exponents, out=exponents)
+        np.exp(exponents, out=exponents)
+        exponents *= amplitude
+        kernel += exponents
     return kernel
 
 
@@ -58,6 +64,7 @@ class BandProcess:
         """The weight of each training row. `replicates` says of how many rows its sample consists."""
         kernel = self._kernel(spectra, spectra)
         np.fill_diagonal(kernel, kernel.diagonal() * (1 + _JITTER) + self.noise * replicates)
+        np.fill_diagonal(kernel, kernel.diagonal() + _noise_of_outliers(kernel, y))
         return np.asarray(cho_solve(cho_factor(kernel, overwrite_a=True), y))
 
     def predict(self, new: Array, spectra: Array, dual: Array) -> Array:
@@ -74,3 +81,14 @@ class BandProcess:
             rows = (new.compress(used, axis=1) - centre) * self.scales[used]
         squares = np.vecdot(rows, rows)
         return covariances(rows @ known.T, squares, np.vecdot(known, known), self.amplitude, self.gamma)
+
+
+def _noise_of_outliers(kernel: Array, y: Array) -> Array:
+    """The further variance that explains each row's leave-one-out error, as for a wrong reference value."""
+    inverse_factor = lapack.dtrtri(np.linalg.cholesky(kernel), lower=True)[0]
+    precisions = np.square(inverse_factor).sum(axis=0)
+    squared_errors = np.square(inverse_factor @ (y / (np.abs(y).max() or 1.0)) @ inverse_factor) / precisions
+    limit = _OUTLYING * np.median(squared_errors) / _MEDIAN_SQUARE
+    if not limit:
+        return np.zeros(len(y))
+    return np.asarray((squared_errors / limit - 1).clip(min=0) / precisions)

@@ -103,7 +103,7 @@ class SavitzkyGolay(SpectrumTransformer):
     Parameters
     ----------
     window : int, optional
-        The odd number of columns in each local fit. The default is about 2% of the spectrum, and at least 7.
+        The odd number of columns in each local fit. The default is about 4% of the spectrum, and at least 7.
         A shorter spectrum gets the longest window that it can hold.
     degree : int, default=2
         The degree of the local polynomial.
@@ -123,7 +123,7 @@ class SavitzkyGolay(SpectrumTransformer):
 
     def _learn(self, spectra: Array) -> None:
         degree = check_int("degree", self.degree, least=check_int("derivative", self.derivative, least=0))
-        self._window = max(7, spectra.shape[1] // 50, degree + 1) | 1
+        self._window = max(7, spectra.shape[1] // 25, degree + 1) | 1
         if self.window is not None:
             self._window = check_int("window", self.window, least=degree + 1)
         if self._window % 2 == 0:

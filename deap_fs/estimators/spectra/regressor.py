@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.checks import check_int
@@ -22,6 +23,7 @@ from deap_fs._utils.spectral_axis import gaps_in, positions_of, ranges_of
 from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import CVLike, Estimator, RandomStateLike, ScoringLike, TableLike, TargetLike
 from deap_fs.estimators.searching import Folder, SearchingEstimator
+from deap_fs.estimators.spectra.drawing import member_seeds, random_bands, rows_for_search
 from deap_fs.estimators.spectra.members import (
     FittedMembers,
     SpectraMember,
@@ -30,7 +32,7 @@ from deap_fs.estimators.spectra.members import (
     weights_by_loss,
 )
 from deap_fs.estimators.spectra.preprocessing import SavitzkyGolay, StandardNormalVariate
-from deap_fs.estimators.spectra.samples import one_of_each, sample_numbers
+from deap_fs.estimators.spectra.samples import sample_numbers
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.models.band_process import FAMILIES
@@ -41,9 +43,6 @@ from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
 from deap_fs.validation.scorers import Replay, Scorer
 from deap_fs.validation.target import Target
-
-_BAND_COUNTS = (30, 30)
-_SEARCH_ROWS = 150
 
 
 def usual_preprocessings() -> list[Any]:
@@ -210,6 +209,7 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         observers: list[Observer],
         checkpoint: Folder,
     ) -> Self:
+        limits.check_magnitudes("y", y[:, None])
         target = Target.of(self, y, len(y))
         scorer = Scorer.of(self, self.scoring, None)
         samples = sample_numbers(X, y, groups)
@@ -223,17 +223,19 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         members = []
         count = check_int("n_searches", self.n_searches)
         kinds = list(product(range(len(preprocessings)), FAMILIES))
-        for number, own_seed in enumerate(_seeds(seed, count, len(kinds))):
+        for number, own_seed in enumerate(member_seeds(seed, count, len(kinds))):
             preprocessing, family = kinds[own_seed % len(kinds)]
             rng = np.random.default_rng(own_seed)
-            rows = one_of_each(samples, _SEARCH_ROWS, rng)
+            rows = rows_for_search(samples, rng)
             labels = {
                 "preprocessing": name_of_steps(preprocessings[preprocessing]),
                 "scoring": scorer.name,
                 "data_fingerprint": fingerprint(X[rows], y[rows]),
             }
             spectra = fitted.preprocessed(preprocessing, X[rows])
-            problem = BandEvidence(spectra, y[rows], _bands(X.shape[1], rng), family, labels, self.n_jobs)
+            problem = BandEvidence(
+                spectra, y[rows], random_bands(X.shape[1], rng), family, labels, self.n_jobs
+            )
             result = self._run(problem, own_seed, observers, checkpoint, analyte * count + number)
             members.append(SpectraMember(preprocessing, problem.process(result.best), own_seed))
 
@@ -275,10 +277,11 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         spectra = validate_data(self, text_labelled(X), dtype=np.float64, reset=False)
         with one_blas_thread():
             if hasattr(self, "committees_"):
-                return np.column_stack(
-                    [each._weights @ each._members.predict(spectra) for each in self.committees_]
-                )
-            return np.asarray(self._weights @ self._members.predict(spectra))
+                return np.column_stack([each._predict(spectra) for each in self.committees_])
+            return self._predict(spectra)
+
+    def _predict(self, spectra: Array) -> Array:
+        return np.asarray(self._weights @ self._members.predict(spectra))
 
     @property
     def bands_(self) -> list[tuple[float, float]]:
@@ -308,16 +311,3 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
                 "bands": list(map(self._ranges, self.supports_)),
             }
         )
-
-
-def _seeds(seed: int, count: int, kinds: int) -> list[int]:
-    """A seed's remainder names its member's kind, so that `rerun` can make a problem from its seed alone."""
-    drawn = np.random.SeedSequence(seed).generate_state(count).astype(int) // (2 * kinds) * kinds
-    return [seed, *(drawn + (seed % kinds + np.arange(count)) % kinds)[1:].tolist()]
-
-
-def _bands(columns: int, rng: np.random.Generator) -> Array:
-    """The band of each column. The members' bands differ in their width and their edges."""
-    count = rng.integers(*_BAND_COUNTS, endpoint=True)
-    bands = (np.arange(columns) * count / columns + rng.random()).astype(int)
-    return np.asarray(np.unique(bands, return_inverse=True)[1])

@@ -29,10 +29,3 @@ def _nearest(spectra: Array) -> Array:
     centred = spectra - spectra.mean(axis=0)
     centred /= np.abs(centred).max() or 1.0
     return np.asarray(NearestNeighbors(n_neighbors=1, algorithm="brute").fit(centred).kneighbors()[1][:, 0])
-
-
-def one_of_each(samples: Array, most: int, rng: np.random.Generator) -> Array:
-    """A random row of each sample, or of `most` random samples."""
-    order = rng.permutation(len(samples))
-    firsts = np.unique(samples[order], return_index=True)[1]
-    return np.sort(order[np.sort(firsts)[:most]])
