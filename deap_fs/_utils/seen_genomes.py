@@ -13,14 +13,14 @@ KEY_BYTES = 16
 
 def keys_of(bits: Array) -> list[bytes]:
     """A short key for each row of a boolean matrix: the packed bits, or their hash if that is shorter."""
-    return keys_of_bytes(np.packbits(bits, axis=1))
+    return keys_of_bytes(np.packbits(bits, axis=1), KEY_BYTES)
 
 
-def keys_of_bytes(rows: Array) -> list[bytes]:
-    """The same for a matrix of bytes."""
+def keys_of_bytes(rows: Array, longest: int = 96) -> list[bytes]:
+    """A key for each row of bytes. Hashing takes time, so a row of up to `longest` is its own key."""
     packed = np.ascontiguousarray(rows)
     keys: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
-    if packed.shape[1] <= KEY_BYTES:
+    if packed.shape[1] <= longest:
         return keys
     return [blake2b(key, digest_size=KEY_BYTES).digest() for key in keys]
 

@@ -24,7 +24,7 @@ class Front:
     Parameters
     ----------
     masks : ndarray of shape (n, genes)
-        The subsets, one in each row.
+        The subsets, one in each row. Over a `Joint`, these are whole genomes.
     sizes : ndarray of shape (n,)
         The number of features in each.
     scores : ndarray of shape (n,)

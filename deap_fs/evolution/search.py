@@ -73,6 +73,8 @@ class Search:
         #: Our own objects for two of them, whatever has been registered over those.
         self.evaluator: Any = None
         self.generate_slot: Any = None
+        #: By slot, where the space has parts: the schedule of how often each part is varied.
+        self.part_rates: dict[str, dict[str, Any]] = {}
         #: What a strategy has to say beyond its settings.
         self.extra_parameters: dict[str, Any] = {}
         self.strategy = copy(self._configured)

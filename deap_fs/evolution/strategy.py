@@ -95,11 +95,6 @@ class Strategy(ABC):
         return is_our_class(type(self))
 
     @property
-    def _varying(self) -> "Strategy":
-        """The strategy whose operators fill the toolbox."""
-        return self
-
-    @property
     def _needs_copies(self) -> bool:
         """Whether the loop and the strategy must each have their own candidates."""
         return self._keeps_candidates or not self._is_ours

@@ -22,8 +22,8 @@ class Objective(Problem):
     ----------
     function : callable
         Takes a matrix with a genome in each row, and returns a value for each row. The matrix is boolean for
-        bits and masks. A value that is not finite ranks last. For `NSGA2` it may return several objectives,
-        as a column each.
+        bits and masks, and the `split` of a `Joint` takes it apart. A value that is not finite ranks last.
+        For `NSGA2` it may return several objectives, as a column each.
     space : Bits, Masks, Reals, Integers, Choice or Joint
         What a genome is.
     minimize : bool, or a bool for each objective

@@ -176,7 +176,7 @@ class Choice(WholeNumbers):
             return self.options[positions.item()]
         return self._table[positions[:, 0]]
 
-    def genomes_of(self, values: Any) -> Array:
+    def genomes_of(self, values: object) -> Array:
         """The genome of one option; or, for a list or an array of options, a row for each."""
         position = self._position(values)
         if position is not None:

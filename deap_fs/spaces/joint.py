@@ -110,7 +110,9 @@ class Joint(Space):
         return genomes.shape[-1:] == (self._compact_width,) and genomes.dtype == np.uint8
 
     def compact(self, genomes: Array) -> Array:
-        """The genomes as rows of bytes, in which a bit takes one byte. The other methods take those too."""
+        """Rows with one byte for each bit, if that halves their size. The other methods take those too."""
+        if 2 * self._compact_width > self.size * genomes.itemsize:
+            return genomes
         return self._copied(genomes, np.zeros((len(genomes), self._compact_width), np.uint8))
 
     def expanded(self, genomes: Array) -> Array:
@@ -176,6 +178,20 @@ class Joint(Space):
     def choose(self, options: Mapping[str, T]) -> T:
         """The option for its largest part."""
         return self.parts[self.largest_part].choose(options)
+
+    @cached_property
+    def low(self) -> Array:
+        """The lowest value of each gene."""
+        return self._bound("low", 0)
+
+    @cached_property
+    def high(self) -> Array:
+        """The highest value of each gene."""
+        return self._bound("high", 1)
+
+    def _bound(self, name: str, of_bits: int) -> Array:
+        bounds = [getattr(part, name, np.full(part.size, of_bits)) for part in self.parts.values()]
+        return np.concatenate(bounds, dtype=float)
 
     @cached_property
     def as_reals(self) -> Reals | None:
@@ -248,11 +264,11 @@ class Joint(Space):
 
     def statistics(self, population: Array, best: Array) -> dict[str, float]:
         """Those of each part, as in "mask.size_mean"; their mean diversity; and the sizes of the masks."""
-        of_parts = {}
+        of_parts: dict[str, float] = {}
         for name, part in self.parts.items():
             own = part.statistics(self.read(population, name), self.read(best, name))
             of_parts |= {f"{name}.{key}": value for key, value in own.items()}
-        whole = {}
+        whole: dict[str, float] = {}
         if self._subsets:
             for key in ("size_best", "size_mean"):
                 whole[key] = sum(of_parts[f"{name}.{key}"] for name in self._subsets)

@@ -94,7 +94,7 @@ class Space(ABC):
         """What the genomes mean to the user. Most are what they mean."""
         return genomes
 
-    def genomes_of(self, values: Any) -> Array:
+    def genomes_of(self, values: ArrayLike) -> Array:
         """The genome, or the matrix of genomes, that has these `values`."""
         matrix = self.matrix(np.atleast_1d(values))
         if np.ndim(values) < 2 and len(matrix):

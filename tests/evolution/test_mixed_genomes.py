@@ -163,6 +163,26 @@ def test_each_part_has_the_settings_that_it_has_alone(strategy):
     assert len(candidates_of(toolbox_for(strategy, fs.Joint(**parts)), 400)) == 400
 
 
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        fs.GA(20, crossover={"weights": "neuron"}),
+        fs.PSO(20),
+        fs.Loop(simple),
+        fs.Loop(plus, fs.GA(mutation="self_adaptive")),
+        fs.Loop(swarm, "pso"),
+    ],
+    ids=["GA", "PSO", "simple", "plus", "swarm"],
+)
+def test_network_weights_are_a_part_in_every_loop(strategy):
+    neurons = np.arange(6) // 2
+    weights = RealWeights(6, -1, 1, units=neurons)
+    space = fs.Joint(mask=fs.Masks(9), weights=weights, coded=BitWeights(neurons, np.ones(6), 8, 4, True))
+    history = fs.run(toolbox_for(strategy, space), 400).history
+    assert history["fitness_mean"].iloc[-1] > history["fitness_mean"].iloc[0] + 2
+    assert not history["failures"].any()
+
+
 def test_a_mask_starts_as_it_does_alone():
     mask = fs.Masks(2000, relevance=np.arange(2000))
     mask.largest_start = 60
@@ -189,6 +209,42 @@ def test_deaps_mutate_can_change_the_mask_and_leave_the_choice():
     is_changed = children != parent
     assert (is_changed[:, :40].any(axis=1) & ~is_changed[:, 40:].any(axis=1)).mean() > 0.1
     assert is_changed[:, 40:].any(axis=0).all()
+
+
+def test_a_strategy_that_holds_ours_keeps_the_rates_of_the_parts():
+    class Holder(fs.Strategy):
+        def configure(self, space):
+            self.inner = fs.GA()
+            self.inner.configure(space)
+
+        def register(self, toolbox):
+            self.inner.register(toolbox)
+
+        def ask(self, context):
+            return self.inner.ask(context)
+
+        def tell(self, context, genomes, fitness):
+            self.inner.tell(context, genomes, fitness)
+
+    assert np.array_equal(candidates_of(toolbox_for(Holder())), candidates_of(toolbox_for("ga")))
+
+
+def test_many_choices_share_their_default_rate():
+    space = fs.Joint(**{f"c{number}": fs.Choice(range(5)) for number in range(12)})
+    rates = toolbox_for(fs.GA(mutation_rate={"c0": 0.5}), space).search.strategy.mutation_rate
+    assert list(rates.values()) == [0.5] + [0.05] * 11
+
+
+def test_a_function_of_one_genome_gets_the_options_themselves():
+    space = fs.Joint(x=fs.Reals(2, -1, 1), reduce=fs.Choice([min, sum, max]))
+
+    def height(genome):
+        parts = space.split(genome)
+        return parts["reduce"](parts["x"])
+
+    result = fs.run(fs.make_toolbox(fs.Objective(height, space, vectorized=False), seed=0), 500)
+    assert space.split(result.best)["reduce"] is sum
+    assert (space.low.tolist(), space.high.tolist()) == ([-1, -1, 0], [1, 1, 2])
 
 
 def test_a_choice_has_no_order_and_integers_have():

@@ -115,7 +115,7 @@ _FLIGHT: dict[str, Any] = {"speed_limit": None, "inertia": 0.5, "cognitive": 1.5
 _CLASSIC: dict[str, Any] = {"speed_limit": None, "inertia": (0.9, 0.4), "cognitive": 2.0, "social": 2.0}
 _ODDS: dict[str, Any] = {"inertia": 0.4, "cognitive": 1.0, "social": 1.0, "turbulence": 0.1}
 INTEGER_MOVES = [
-    OperatorSpec("fly", fly, "integers", turbulence=0.2, **_FLIGHT),
+    OperatorSpec("fly", fly, "integers", turbulence=0.1, **_FLIGHT),
     OperatorSpec("textbook", fly, "integers", turbulence=0.0, **_CLASSIC),
     OperatorSpec("imitate", imitate, "whole_numbers", **_ODDS),
     OperatorSpec("textbook", imitate, "choices", **_ODDS),

@@ -1,6 +1,7 @@
 """What the slots of `mate`, `mutate`, `select` and `move` share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from deap.base import Toolbox
@@ -41,19 +42,14 @@ class Operator(SearchSlot):
     ) -> Any:
         self.search.operator_calls[self] += 1
         settings = self.spec.merged(self.settings, overrides)
-        settings = self.spec.evaluated(settings, lambda: self.search.progress(lineage))
+        progress = partial(self.search.progress, lineage)
+        settings = self.spec.evaluated(settings, progress)
         if self.spec.is_partwise:
-            settings["rates"] = self._rates(lineage)
+            schedules = dict(self.search.part_rates.get(self.alias, {}))
+            settings["rates"] = self.spec.present_values(schedules, progress)
         if self.spec.needs_memory:
             settings |= self._memory(lineage)
         return self.spec.function(*arguments, self.search.rng, **settings)
-
-    def _rates(self, lineage: Lineage | None) -> dict[str, float] | None:
-        """How often the strategy varies each part, in whatever loop."""
-        schedules = getattr(self.search.strategy._varying, self.rate, None)
-        if not isinstance(schedules, dict):
-            return None
-        return self.spec.present_values(dict(schedules), lambda: self.search.progress(lineage))
 
     def _memory(self, lineage: Lineage | None) -> dict[str, Any]:
         if lineage is None or self.alias in self.search.batches:

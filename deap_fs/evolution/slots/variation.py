@@ -31,7 +31,7 @@ class Crossover(Operator):
     ----------
     operator : str or callable
         One of ours by name, or a function `crossover(first, second, space, rng)` that crosses two matrices
-        row by row, in place.
+        row by row, in place. For a `Joint`, a dict gives one to each part that it names.
     toolbox : deap.base.Toolbox
         The toolbox whose space and generator it uses.
     **settings
@@ -85,6 +85,7 @@ class Mutation(Operator):
     ----------
     operator : str or callable
         One of ours by name, or a function `mutation(genomes, space, rng)` that mutates each row, in place.
+        For a `Joint`, a dict gives one to each part that it names.
     toolbox : deap.base.Toolbox
         The toolbox whose space and generator it uses.
     **settings
@@ -192,7 +193,7 @@ class Move(Operator):
     operator : str or callable
         One of ours by name, or a function `move(swarm, bests, leaders, space, rng)`. Its first three
         arguments are `Population` objects, and it changes `swarm.genomes` and `swarm.trait("speed")` in
-        place.
+        place. For a `Joint`, a dict gives one to each part that it names.
     toolbox : deap.base.Toolbox
         The toolbox whose space and generator it uses.
     **settings

@@ -43,7 +43,7 @@ SCHEDULES = frozenset(
 RATES = {
     "bits": {"crossover_rate": 0.9, "mutation_rate": 0.6},
     "reals": {"crossover_rate": 1.0, "mutation_rate": 1.0},
-    "integers": {"crossover_rate": 0.9, "mutation_rate": 0.4},
+    "integers": {"crossover_rate": 0.9, "mutation_rate": 0.3},
     "choices": {"crossover_rate": 0.9, "mutation_rate": 0.2},
 }
 #: For each operator's setting, the setting of its rate.

@@ -19,6 +19,7 @@ from deap_fs.evolution.operators.starts import STARTS
 from deap_fs.evolution.population import Population
 from deap_fs.evolution.schedules import Schedule, check_schedule
 from deap_fs.evolution.screening import check_screening
+from deap_fs.evolution.search import Search
 from deap_fs.evolution.slots.operator import Operator
 from deap_fs.evolution.strategy import DEFAULT_HORIZON
 from deap_fs.spaces import Space
@@ -155,6 +156,8 @@ def register_operators(strategy: Any, operators: OperatorSettings, toolbox: Tool
         toolbox.register(
             slot.alias, slot(getattr(strategy, naming), toolbox, **_settings_for(strategy, settings))
         )
+        if isinstance(rates := getattr(strategy, slot.rate, None), dict):
+            Search.of(toolbox).part_rates[slot.alias] = rates
 
 
 def _settings_for(strategy: Any, settings: Mapping[str, str]) -> dict[str, Any]:

@@ -104,6 +104,13 @@ class GA(Strategy):
     Network weights in bits have the operators and the defaults of real weights, which step in the decoded
     values, and the start "small_weights". With a crossover and a mutation for bits, they are plain bits.
 
+    Integers have the crossover "blend" and the mutation "creep", at a rate of 0.3. A choice has "uniform" and
+    "resample", at a rate of 0.2.
+
+    For a `Joint`, each part has the defaults of its own space. The start, the crossover, the mutation, and
+    their rates and settings may each be a dict with a value for some of the parts. A single value goes to all
+    the parts that can take it, and a single function gets whole genomes.
+
     Examples
     --------
     >>> problem = fs.Objective(lambda bits: bits.sum(axis=1), fs.Bits(30))

@@ -1,5 +1,6 @@
 """Configures a strategy for a joint space, by configuring a copy of it for each part."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import Any
@@ -14,6 +15,8 @@ from deap_fs.spaces import Joint, Space
 
 #: These are about whole genomes, and a part alone might refuse them.
 _OF_WHOLE_GENOMES = ("initial", "unique", "screening")
+_RANDOM_CHANGES = ("mutation_rate", "turbulence")
+_MOST_PARTS_AT_FULL_RATE = 3
 
 
 def configure_parts(
@@ -38,7 +41,7 @@ def configure_parts(
     for rate in rates.values():
         _deal(strategy, copies, rate, space.parts, space)
     _deal_operator_settings(strategy, copies, partwise, space)
-    copies = {name: _configured(each, name, space) for name, each in copies.items()}
+    copies = _configured_together(copies, space)
 
     if not callable(strategy.start):
         _gather(strategy, copies, "start")
@@ -111,6 +114,19 @@ def _configured(strategy: Any, name: str, space: Space) -> Any:
     except ValueError as error:
         raise ValueError(f"In the part {name!r}: {error}") from None
     return strategy
+
+
+def _configured_together(copies: dict[str, Any], space: Space) -> dict[str, Any]:
+    """If each of many small parts varied as often as it does alone, no child would keep their good values."""
+    kinds = Counter(part.kinds for part in space.parts.values() if "whole_numbers" in part.kinds)
+    for name, each in copies.items():
+        unset = [setting for setting in _RANDOM_CHANGES if getattr(each, setting, False) is None]
+        _configured(each, name, space)
+        alike = kinds[space.parts[name].kinds]
+        for setting in unset:
+            if alike > _MOST_PARTS_AT_FULL_RATE and getattr(each, setting):
+                setattr(each, setting, round(getattr(each, setting) * _MOST_PARTS_AT_FULL_RATE / alike, 6))
+    return copies
 
 
 def _gather(strategy: Any, copies: dict[str, Any], setting: str) -> None:

@@ -93,6 +93,12 @@ class NSGA2(Strategy):
     pick : {"fitness", "best", "knee", "one_se"}
         Which genome of the front is the result: see `Front.pick`.
 
+    Notes
+    -----
+    For a `Joint`, each part has the defaults of its own space. The start, the crossover, the mutation, and
+    their rates and settings may each be a dict with a value for some of the parts. A single value goes to all
+    the parts that can take it, and a single function gets whole genomes.
+
     Examples
     --------
     >>> from deap import benchmarks

@@ -67,10 +67,6 @@ class Loop(Strategy):
         return self._inner._is_ours
 
     @property
-    def _varying(self) -> Strategy:
-        return self._inner
-
-    @property
     def _generation_size(self) -> None:
         return None
 

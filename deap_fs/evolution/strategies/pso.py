@@ -107,6 +107,13 @@ class PSO(Strategy):
     Network weights in bits have the operators and the defaults of real weights, which step in the decoded
     values, and the start "small_weights". With a move for bits, they are plain bits.
 
+    Integers have the move "fly", which rounds, and a choice has "imitate". With both, `turbulence` is the
+    number of genes that change at random.
+
+    For a `Joint`, each part has the defaults of its own space. The start, the move and the move's settings
+    may each be a dict with a value for some of the parts. A single value goes to all the parts that can take
+    it, and a single function gets whole genomes.
+
     Examples
     --------
     >>> problem = fs.Objective(lambda x: (x**2).sum(axis=1), fs.Reals(5, -10, 10), minimize=True)
