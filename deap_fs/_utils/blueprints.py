@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.distributions import description_of, distribution_of
 from deap_fs._utils.naming import name_of
 
 #: The packages whose classes and functions a blueprint names. Those of any other are the user's code.
@@ -16,7 +17,7 @@ _PLAIN_OBJECTS = ("_Scorer", "make_column_selector")
 #: Of an estimator. They change no result, and `memory` would make a pipeline read pickles from a folder.
 _OMITTED = ("n_jobs", "memory")
 #: The settings by which a search over parameters sets those of its estimator.
-_GRIDS = ("param_grid", "param_distributions")
+_GRIDS = ("param_grid", "param_distributions", "params")
 #: What `set_output` leaves on an estimator.
 _OUTPUT = "_sklearn_output_config"
 
@@ -28,7 +29,13 @@ def _series(labels_and_values: list[Any]) -> Any:
     return pd.Series(values, labels)
 
 
-_COLLECTIONS: dict[str, Callable[[Any], Any]] = {"tuple": tuple, "dict": dict, "set": set, "series": _series}
+_COLLECTIONS: dict[str, Callable[[Any], Any]] = {
+    "tuple": tuple,
+    "dict": dict,
+    "set": set,
+    "series": _series,
+    "distribution": distribution_of,
+}
 
 
 def blueprint_of(value: Any) -> Any:
@@ -83,6 +90,8 @@ def _blueprint_of_object(value: Any) -> dict[str, Any]:
         if hasattr(value, _OUTPUT):
             blueprint["output"] = getattr(value, _OUTPUT).get("transform")
         return blueprint
+    if hasattr(value, "ppf") and (description := description_of(value)):
+        return {"distribution": blueprint_of(description)}
     if _is_known(kind) and _is_plain_object(kind):
         state = {name: blueprint_of(each) for name, each in vars(value).items()}
         return {"object": kind.__name__, "state": state}
@@ -203,7 +212,9 @@ def _settings_in(blueprint: dict[str, Any]) -> dict[str, Any]:
 def _without_omitted(grid: Any) -> Any:
     if isinstance(grid, dict):
         return {name: values for name, values in grid.items() if name.split("__")[-1] not in _OMITTED}
-    return list(map(_without_omitted, grid))
+    if isinstance(grid, list | tuple):
+        return list(map(_without_omitted, grid))
+    return grid
 
 
 def _parts_of(blueprint: Any, path: str) -> list[tuple[str, Any]]:

@@ -40,5 +40,7 @@ def plain_settings(name: str, estimator: Any) -> dict[str, Any]:
     """The estimator's type under `name`, and each nested parameter under `name.parameter`."""
     settings = {name: plain(estimator)}
     for key, value in estimator.get_params().items():
-        settings[f"{name}.{key}"] = plain(value)
+        settings[f"{name}.{key}"] = plain(
+            value, whole=key.rpartition("__")[2] == "params"
+        )  # its options are steps
     return settings

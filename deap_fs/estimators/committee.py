@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
 from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.typing import (
@@ -23,10 +24,12 @@ from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice
-from deap_fs.problems.feature_subset import Backend, FeatureSubset, Penalty
+from deap_fs.problems.feature_subset import Backend, FeatureSubset
 from deap_fs.problems.genes import FeatureGroups
+from deap_fs.problems.param_genes import Params, param_genes
+from deap_fs.problems.param_tasks import estimators_among
 from deap_fs.problems.row_preprocessing import preprocessed
-from deap_fs.problems.subset_data import Costs
+from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.validation.columns import take_columns
 
 MEMBER_SIZE = 50
@@ -60,6 +63,7 @@ class SubsetCommittee(SubsetSearch):
         backend: Backend = "auto",
         search_rows: int | None = None,
         preprocessing: Estimator | None = None,
+        params: Params | None = None,
     ) -> None:
         # scikit-learn reads the defaults, which differ from the selector's, from this signature.
         super().__init__(
@@ -83,6 +87,7 @@ class SubsetCommittee(SubsetSearch):
             backend=backend,
             search_rows=search_rows,
             preprocessing=preprocessing,
+            params=params,
         )
 
     def fit(
@@ -113,19 +118,21 @@ class SubsetCommittee(SubsetSearch):
         -------
         self
         """
-        estimator = self.estimator
+        estimator = self._model
         if is_classifier(self) != is_classifier(estimator) or is_regressor(self) != is_regressor(estimator):
             raise ValueError(f"{type(self).__name__} cannot be made of {type(estimator).__name__}.")
         if is_classifier(self) and y is not None:
             y = column_or_1d(y, warn=True)
-        problem, results, self.estimators_ = self._search(X, y, observers, checkpoint, params)
+        problem, results, members = self._search(X, y, observers, checkpoint, params)
+        self.estimators_ = [member.estimator for member in members]
+        self.best_params_ = [member.settings for member in members]
         self.supports_ = problem.support([result.best for result in results])
-        self.preprocessings_ = [self._preprocessing_of(problem)] * len(results)
+        self.preprocessings_ = [member.preprocessing for member in members]
         self.search_score_ = float(np.mean([result.score for result in results]))
         return self
 
     def _member(self, problem: FeatureSubset, result: Result) -> Any:
-        return self._fit_on(problem, problem.support(result.best))
+        return self._fit_on(problem, result.best)
 
     def _problem_settings(self) -> dict[str, Any]:
         settings = super()._problem_settings()
@@ -135,9 +142,13 @@ class SubsetCommittee(SubsetSearch):
             settings["max_features"] = None
             if not constrained:
                 settings["max_features"] = MEMBER_SIZE * (self.band_width or 1)
-        if self.scoring is None and is_classifier(self) and hasattr(self.estimator, "predict_proba"):
+        if self.scoring is None and is_classifier(self) and self._all_have_probabilities():
             settings["scoring"] = "neg_log_loss"
         return settings
+
+    def _all_have_probabilities(self) -> bool:
+        options = [each for each in estimators_among(param_genes(self.params)) if is_classifier(each)]
+        return all(hasattr(model, "predict_proba") for model in (self._model, *options))
 
     def _answers(self, method: str, X: Data) -> list[Array]:
         X = self._checked(X)
@@ -152,9 +163,10 @@ class SubsetCommittee(SubsetSearch):
         return answers
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A committee that an earlier release saved has no preprocessing."""
+        """A committee that an earlier release saved has no preprocessing and no searched parameters."""
         if "estimators_" in state:
-            state = {"preprocessings_": [None] * len(state["estimators_"])} | state
+            members = state["estimators_"]
+            state = {"preprocessings_": [None] * len(members), "best_params_": [{} for _ in members]} | state
         super().__setstate__(state)
 
 
@@ -216,6 +228,10 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
     preprocessing : transformer, optional
         A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
         before the mask. If it learns from rows, it is fitted on each fold's training rows.
+    params : dict, optional
+        Parameters that evolve with the mask. Each name, as `set_params` of the estimator takes it, has a list
+        of values, a range, or a distribution of `scipy.stats`. A value may be a whole step of a pipeline. The
+        name "preprocessing", and names such as "preprocessing__window_length", stand for `preprocessing`.
 
     Attributes
     ----------
@@ -223,6 +239,8 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         The columns of each member.
     estimators_ : list of estimator
         The members, each fitted on its columns of all the rows.
+    best_params_ : list of dict
+        The values of `params` that each member has.
     preprocessings_ : list of transformer or None
         The preprocessing of each member, fitted on all the rows.
     search_score_ : float
@@ -263,7 +281,8 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
 
     def predict_proba(self, X: TableLike) -> Array:
         """The mean of the members' probabilities. If they have none, the fraction of their votes."""
-        if hasattr(self.estimator, "predict_proba"):
+        check_is_fitted(self)
+        if all(hasattr(model, "predict_proba") for model in self.estimators_):
             return np.asarray(np.mean(self._answers("predict_proba", X), axis=0))
         votes = [labels[:, None] == self.classes_ for labels in self._answers("predict", X)]
         return np.asarray(np.mean(votes, axis=0))
@@ -336,6 +355,10 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
     preprocessing : transformer, optional
         A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
         before the mask. If it learns from rows, it is fitted on each fold's training rows.
+    params : dict, optional
+        Parameters that evolve with the mask. Each name, as `set_params` of the estimator takes it, has a list
+        of values, a range, or a distribution of `scipy.stats`. A value may be a whole step of a pipeline. The
+        name "preprocessing", and names such as "preprocessing__window_length", stand for `preprocessing`.
 
     Attributes
     ----------
@@ -343,6 +366,8 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
         The columns of each member.
     estimators_ : list of estimator
         The members, each fitted on its columns of all the rows.
+    best_params_ : list of dict
+        The values of `params` that each member has.
     preprocessings_ : list of transformer or None
         The preprocessing of each member, fitted on all the rows.
     search_score_ : float

@@ -58,7 +58,7 @@ def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset)
     """`strategy` with nested subsets in generation 0, from `ranking` fitted on the problem's own rows."""
     strategy = as_strategy(strategy)
     task = problem.task
-    space = problem.space
+    space = problem._genomes.masks
     settings = strategy.get_params()
     if settings.get("initial", True) is not None:
         raise ValueError("start_from needs a strategy that takes `initial` genomes, and has none of its own.")
@@ -73,8 +73,10 @@ def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset)
     own = space.size
     if hasattr(last, "get_support"):
         own = len(set(genes[: last.get_support().sum()]))
-    most = max(int(_SEEDED_FRACTION * population_size_of(configured(strategy, space))), 1)
-    return copy(strategy).set_params(initial=_nested(genes, own, most, space))
+    most = max(int(_SEEDED_FRACTION * population_size_of(configured(strategy, problem.space))), 1)
+    rng = np.random.default_rng(problem.random_state)
+    initial = problem._genomes.with_random_codes(_nested(genes, own, most, space), rng)
+    return copy(strategy).set_params(initial=initial)
 
 
 def _nested(genes: Array, own: int, most: int, space: Masks) -> Array:

@@ -19,19 +19,21 @@ class Refinement:
 
     def __init__(self, problem: FeatureSubset, budget: int) -> None:
         self._problem = problem
-        self._space = problem.space
+        self._space = problem._genomes.masks
+        self._genomes = problem._genomes
         self._left = budget
         self._known: dict[bytes, float] = {}
         self._fitness = -np.inf
 
     def of(self, genome: Array) -> Array:
-        """A mask that is at least as fit as `genome`."""
-        self._best = genome
-        self._try(genome[None])
+        """A genome with the same settings that is at least as fit."""
+        self._codes = self._genomes.codes_of(genome)
+        self._best = self._genomes.masks_of(genome)
+        self._try(self._best[None])
         self._try_ranking()
         while self._left and self._try_changes():
             pass
-        return self._best
+        return self._genomes.joined(self._best, self._codes)
 
     def _try(self, genomes: Array) -> Array:
         """The fitness of each mask; minus infinity for those that the budget does not reach."""
@@ -40,7 +42,8 @@ class Refinement:
         unknown = {key: at for at, key in enumerate(keys) if is_allowed[at] and key not in self._known}
         places = list(unknown.values())[: self._left]
         self._left -= len(places)
-        for at, fitness in zip(places, self._problem.fitness(genomes[places]), strict=True):
+        candidates = self._genomes.joined(genomes[places], self._codes)
+        for at, fitness in zip(places, self._problem.fitness(candidates), strict=True):
             self._known[keys[at]] = fitness
             if fitness > self._fitness:
                 self._fitness = fitness

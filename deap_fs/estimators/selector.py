@@ -45,7 +45,11 @@ def _delegate(name: str) -> Callable[..., Any]:
 
     method.__name__ = name
     method.__doc__ = f"Call the fitted estimator's `{name}` on the selected columns of X."
-    return available_if(lambda self: hasattr(self.estimator, name))(method)  # type: ignore[no-any-return]
+
+    def is_offered(self: "EvolutionarySelector") -> bool:
+        return hasattr(getattr(self, "estimator_", self._model), name)
+
+    return available_if(is_offered)(method)  # type: ignore[no-any-return]
 
 
 class EvolutionarySelector(SelectorMixin, SubsetSearch):
@@ -105,6 +109,10 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
     preprocessing : transformer, optional
         A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
         before the mask. If it learns from rows, it is fitted on each fold's training rows.
+    params : dict, optional
+        Parameters that evolve with the mask. Each name, as `set_params` of the estimator takes it, has a list
+        of values, a range, or a distribution of `scipy.stats`. A value may be a whole step of a pipeline. The
+        name "preprocessing", and names such as "preprocessing__window_length", stand for `preprocessing`.
 
     Attributes
     ----------
@@ -112,6 +120,8 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         The selected columns.
     estimator_ : estimator
         The estimator, fitted on the selected columns of all the rows.
+    best_params_ : dict
+        The values of `params` that were chosen with the subset. `estimator_` and `preprocessing_` have them.
     preprocessing_ : transformer or None
         The preprocessing, fitted on all the rows.
     search_score_ : float
@@ -183,13 +193,12 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         genome = _consensus(problem, np.array([result.best for result in results]))
         if problem._sample and self._refines(results):
             larger = replace(problem._sample, rows=REFINING_ROWS * problem._sample.rows)
-            problem = problem._with_folds(self.estimator, larger, problem.random_state)
+            problem = problem._with_folds(self._model, larger, problem.random_state)
             genome = Refinement(problem, self.budget // _SEARCHED_PER_REFINED).of(genome)
             _log_refined(observers, problem, genome)
         self.support_ = problem.support(genome)
         self.search_score_ = float(problem.score(genome)[0])
-        self.estimator_ = self._fit_on(problem, self.support_)
-        self.preprocessing_ = self._preprocessing_of(problem)
+        self.estimator_, self.preprocessing_, self.best_params_ = self._fit_on(problem, genome)
         return self
 
     def _refines(self, results: list[Result]) -> bool:
@@ -212,9 +221,9 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         return take_columns(preprocessed(self.preprocessing_, X), self.support_)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A selector that an earlier release saved has no preprocessing."""
+        """A selector that an earlier release saved has no preprocessing and no searched parameters."""
         if "estimator_" in state:
-            state = {"preprocessing_": None} | state
+            state = {"preprocessing_": None, "best_params_": {}} | state
         super().__setstate__(state)
 
     def _get_support_mask(self) -> Array:
@@ -251,9 +260,13 @@ def _log_refined(observers: list[Observer], problem: FeatureSubset, genome: Arra
 
 
 def _consensus(problem: FeatureSubset, bests: Array) -> Array:
-    """The genes that enough searches chose: the most chosen first, and as many as the limits allow."""
-    space = problem.space
-    shares = bests.mean(axis=0)
+    """The genes that enough searches chose: the most chosen first, and as many as the limits allow.
+
+    Of the searches' settings, they get the one that suits them best.
+    """
+    genomes = problem._genomes
+    space = genomes.masks
+    shares = genomes.masks_of(bests).mean(axis=0)
     shares[space.required] = 2.0
     enough = max(AGREEMENT, min(2 / len(bests), 1.0))
     order = np.argsort(-shares, kind="stable")
@@ -264,6 +277,9 @@ def _consensus(problem: FeatureSubset, bests: Array) -> Array:
         if wanted and size + space.widths[gene] <= space.max_features:
             genome[gene] = True
             size += space.widths[gene]
-    if space.feasible(genome[None])[0] and problem.score(genome)[0] > -np.inf:
-        return genome
+    if space.feasible(genome[None])[0]:
+        candidates = genomes.joined(genome[None], genomes.codes_of(bests))
+        scores = problem.score(candidates)
+        if scores.max() > -np.inf:
+            return np.asarray(candidates[scores.argmax()])
     return np.asarray(bests[0])

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy, deepcopy
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,14 +38,18 @@ from deap_fs.estimators.inherited_settings import InheritedSettings
 from deap_fs.estimators.ordering import started_from
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.estimators.side_by_side import side_by_side, threads_for
+from deap_fs.estimators.stored_params import params_as_data, params_from_data
+from deap_fs.evolution.front import Front
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
 from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
-from deap_fs.problems.feature_subset import Backend, FeatureSubset, Penalty
-from deap_fs.problems.fitting import final_estimator, weights_for_fit
+from deap_fs.problems.feature_subset import Backend, FeatureSubset
+from deap_fs.problems.fitting import final_estimator, may_hold_users_code, weights_for_fit
 from deap_fs.problems.genes import FeatureGroups
-from deap_fs.problems.subset_data import Costs
+from deap_fs.problems.param_genes import Params
+from deap_fs.problems.param_tasks import estimators_among, with_first_model
+from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import text_labelled
@@ -54,7 +59,7 @@ from deap_fs.validation.scorers import final_step, scorer_for_routing
 #: The parameters that go to `FeatureSubset` as they are.
 _PROBLEM_SETTINGS = (
     "scoring", "penalty", "costs", "min_features", "max_features",
-    "required", "excluded", "feature_groups", "band_width", "n_jobs", "backend", "preprocessing",
+    "required", "excluded", "feature_groups", "band_width", "n_jobs", "backend", "preprocessing", "params",
 )  # fmt: skip
 _FEWEST_SEARCH_ROWS = 50
 
@@ -70,6 +75,14 @@ def stability(supports: Array) -> float:
     if not by_chance:
         return 1.0
     return float(1 - supports.var(axis=0, ddof=1).mean() / by_chance)
+
+
+class FittedSubset(NamedTuple):
+    """What a genome stands for, fitted on all the rows."""
+
+    estimator: Any
+    preprocessing: Any
+    settings: dict[str, Any]
 
 
 class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
@@ -98,6 +111,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         backend: Backend = "auto",
         search_rows: int | None = None,
         preprocessing: Estimator | None = None,
+        params: Params | None = None,
     ) -> None:
         self.estimator: Any = estimator
         self.strategy = strategy
@@ -119,11 +133,17 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         self.backend = backend
         self.search_rows = search_rows
         self.preprocessing = preprocessing
+        self.params = params
         self._inherit_keywords()
 
     @classmethod
     def _base_settings(cls) -> list[str]:
         return list(SubsetSearch._get_param_names())
+
+    @property
+    def _model(self) -> Any:
+        """The estimator, with a real model in place of a placeholder that `params` fills."""
+        return with_first_model(self.estimator, self.params)
 
     def _problem_settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PROBLEM_SETTINGS}
@@ -161,7 +181,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         def search(number: int, observers: list[Observer]) -> tuple[Result, Any]:
             problem = first
             if number:
-                problem = original._with_folds(self.estimator, cv, seeds[number])
+                problem = original._with_folds(self._model, cv, seeds[number])
             result = self._run(problem, seeds[number], observers, checkpoint, number, strategy=strategy)
             return result, self._member(first, result)
 
@@ -183,7 +203,9 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         # A splitter with a generator of its own gives folds that depend on the order of the calls.
         is_stateless = isinstance(getattr(self.cv, "random_state", None), Integral | None)
         is_known = type(self.cv).__module__.partition(".")[0] in ("builtins", "numpy", "sklearn", "deap_fs")
-        if not (is_ours and is_stateless and is_known and problem.is_cheap):
+        steps = [self.preprocessing, *estimators_among(problem._genomes.params)]
+        is_plain = not any(step is not None and may_hold_users_code(step) for step in steps)
+        if not (is_ours and is_stateless and is_known and is_plain and problem.is_cheap):
             return 1
         columns = problem.task.columns
         return threads_for(self.n_jobs, columns.rows * columns.count, observers)
@@ -209,10 +231,12 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         if first._sample:
             self.search_rows_ = len(first.task.folds.used_rows())
         supports = first.support([result.best for result in results])
-        self._is_free = np.isin(first.genes, first.space.free)
+        self._is_free = np.isin(first.genes, first._genomes.masks.free)
         self.frequencies_ = supports.mean(axis=0)
         self.stability_ = stability(supports[:, self._is_free])
         self.front_ = results[0].front if len(results) == 1 else None
+        if isinstance(self.front_, Front):
+            self.front_ = replace(self.front_, masks=first._genomes.masks_of(self.front_.masks))
         self._records = [
             {"search": number} | row for number, result in enumerate(results) for row in result.records
         ]
@@ -232,10 +256,14 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             }
         if "feature_names_in_" in state:
             state["_feature_names"] = json.dumps(state.pop("feature_names_in_").tolist())
+        if isinstance(state.get("params"), dict):
+            state["params"], state["_params_as_data"] = params_as_data(state["params"])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
+        if "_params_as_data" in state:
+            state["params"] = params_from_data(state["params"], state.pop("_params_as_data"))
         if "_feature_names" in state:
             state["feature_names_in_"] = np.array(json.loads(state.pop("_feature_names")), dtype=object)
         super().__setstate__(state)
@@ -257,7 +285,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         return {
             "groups": groups,
             "sample_weight": weights,
-            "fit_params": weights_for_fit(self.estimator, weights) | rest,
+            "fit_params": weights_for_fit(self._model, weights) | rest,
         }
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -272,7 +300,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         # A number of folds keeps groups whole, so it asks for them as GroupKFold does.
         splitter = self.cv if hasattr(self.cv, "split") else GroupKFold()
         router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
-        scorer = scorer_for_routing(self.estimator, self.scoring)
+        scorer = scorer_for_routing(self._model, self.scoring)
         mapping = MethodMapping().add(caller="fit", callee="score")
         # A scorer that has said nothing about weights takes those of the fit.
         with suppress(UnsetMetadataPassedError):
@@ -283,17 +311,12 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         return router
 
     @staticmethod
-    def _fit_on(problem: FeatureSubset, support: Array) -> Any:
-        task = problem.task
+    def _fit_on(problem: FeatureSubset, genome: Array) -> FittedSubset:
+        task, support = problem._candidate(genome)
         with without_sklearn_autolog():
             model = final_estimator(task, support)
             model.fit(task.columns.take(support), task.target.y, **task.fit_params)
-        return model
-
-    @staticmethod
-    def _preprocessing_of(problem: FeatureSubset) -> Any:
-        """The preprocessing, fitted on all the rows, or None."""
-        return getattr(problem.task.preprocessing, "fitted", None)
+        return FittedSubset(model, getattr(task.preprocessing, "fitted", None), problem.settings(genome))
 
     def _checked(self, X: Data) -> Data:
         """`X` in the form that the fitted models were given, if its columns are those of `fit`."""
@@ -314,7 +337,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        inner = get_tags(self.estimator)
+        inner = get_tags(self._model)
         tags.estimator_type = inner.estimator_type
         tags.classifier_tags = deepcopy(inner.classifier_tags)
         tags.regressor_tags = deepcopy(inner.regressor_tags)
@@ -326,7 +349,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             type(part).__module__.startswith("sklearn.impute")
             for part in self.estimator.get_params().values()
         )
-        takes_nan = get_tags(final_step(self.estimator)).input_tags.allow_nan
+        takes_nan = get_tags(final_step(self._model)).input_tags.allow_nan
         ignores = self.excluded is not None and bool(np.size(self.excluded))  # the model checks the rest
         tags.input_tags.allow_nan = imputes or takes_nan or ignores or getattr(self, "_saw_missing", False)
         return tags

@@ -25,11 +25,14 @@ class ScoreCache:
 
     def scores(self, masks: Array, compute: Callable[[Array], Array]) -> Array:
         """The score of each mask. `compute` gets those that are not held, each once."""
-        keys = keys_of(masks)
+        return self.by_key(keys_of(masks), lambda rows: compute(masks[rows]))
+
+    def by_key(self, keys: list[bytes], compute: Callable[[list[int]], Array]) -> Array:
+        """The score of each key. `compute` gets the positions of those that are not held, each once."""
         held = self._scores
         unknown = {key: row for row, key in enumerate(keys) if key not in held}
         if unknown:
-            computed = compute(masks[list(unknown.values())])
+            computed = compute(list(unknown.values()))
             held.update(zip(unknown, computed.tolist(), strict=True))
         if len(held) > self.capacity:
             self._scores = dict(islice(held.copy().items(), len(held) - self.capacity // 2, None))

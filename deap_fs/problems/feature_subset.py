@@ -1,7 +1,7 @@
 """The penalised cross-validation fitness of a subset of features."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -30,16 +30,17 @@ from deap_fs._utils.typing import (
     TableLike,
     TargetLike,
 )
-from deap_fs._utils.workers import Workers
 from deap_fs.problems import fitting
-from deap_fs.problems.cache import ScoreCache
 from deap_fs.problems.genes import FeatureGroups, genes_of
+from deap_fs.problems.param_genes import Params, param_genes
+from deap_fs.problems.param_tasks import ParamTasks, estimators_among, with_first_model
 from deap_fs.problems.row_preprocessing import RowPreprocessing, check_transformer
-from deap_fs.problems.subset_backend import BackendChoice, BackendChooser
-from deap_fs.problems.subset_data import Costs, SubsetData
+from deap_fs.problems.subset_backend import BackendChooser
+from deap_fs.problems.subset_data import Costs, Penalty, SubsetData
+from deap_fs.problems.subset_genomes import SubsetGenomes
+from deap_fs.problems.subset_scores import SubsetScores
 from deap_fs.problems.task import Task
-from deap_fs.spaces import Bits, Masks, Problem
-from deap_fs.spaces.bits import count_bits
+from deap_fs.spaces import Joint, Masks, Problem
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.metrics import METRICS
@@ -48,8 +49,6 @@ from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
-#: The price of all the features, or a function from a matrix of masks to the price of each.
-Penalty = float | Callable[[Array], ArrayLike]
 Backend = Literal["auto", "sklearn"]
 
 
@@ -111,27 +110,28 @@ class FeatureSubset(Problem):
     preprocessing : transformer, optional
         A transformer of whole rows that keeps the columns, such as SNV or a derivative of spectra. It comes
         before the mask. If it learns from rows, it is fitted on each fold's training rows.
+    params : dict, optional
+        Parameters that evolve with the mask. Each name, as `set_params` of the estimator takes it, has a list
+        of values, a range, or a distribution of `scipy.stats`. A value may be a whole step of a pipeline. The
+        name "preprocessing", and names such as "preprocessing__window_length", stand for `preprocessing`.
 
     Attributes
     ----------
-    space : Masks
-        The subsets that the limits allow.
+    space : Masks or Joint
+        The subsets that the limits allow. With `params` it has the part "mask", and a part for each name.
+        `settings` gives the values that a genome stands for.
     feature_names : list of str
         The name of each column.
     genes : ndarray of int
         The gene of each column.
     backend : {"compiled", "sklearn"}
-        What calculates the scores.
+        What calculates the scores. With `params`, it is "sklearn" if some settings have no kernel.
     backend_reason : str or None
         Why the backend is "sklearn".
     pooled : bool
         Whether the folds' predictions are scored together, because a fold cannot carry the metric.
     scale : float
         For a regression loss, the error of predicting the mean. Otherwise it is 1.
-    subsets_scored : int
-        The cross-validations done so far, without those that the cache answered.
-    subsets_fitted : int
-        Those that scikit-learn has finished. It also grows during a batch.
 
     Examples
     --------
@@ -147,8 +147,7 @@ class FeatureSubset(Problem):
 
     caches = True
     decisions = frozenset({"backend", "pooled"})
-    space: Masks
-    subsets_fitted = 0
+    space: Masks | Joint
     _sample: RowSample | None = None
 
     def __init__(
@@ -176,19 +175,20 @@ class FeatureSubset(Problem):
         client: ClientLike | None = None,
         backend: Backend = "auto",
         preprocessing: Estimator | None = None,
+        params: Params | None = None,
     ) -> None:
         veto = check_choice("backend", backend, {"auto": None, "sklearn": 'backend="sklearn" was given'})
         self.n_jobs = checked_jobs(n_jobs)
         self.random_state = as_seed(random_state)
         self._cv = plain(cv)
-        self._cache = ScoreCache(check_int("cache_size", cache_size, least=0))
-        self.subsets_scored = 0
+        cache_size = check_int("cache_size", cache_size, least=0)
         self._scoring = scoring
         self._makes_folds = isinstance(cv, Integral | OrderedFolds | RowSample)
         self._sample = cv if isinstance(cv, RowSample) else None
 
-        estimator = seeded(estimator, self.random_state)
-        readers = [estimator]
+        searched = param_genes(params)
+        estimator = seeded(with_first_model(estimator, params), self.random_state)
+        readers = [estimator, *estimators_among(searched)]
         if preprocessing is not None:
             check_transformer(preprocessing)
             readers.append(preprocessing)
@@ -198,13 +198,16 @@ class FeatureSubset(Problem):
         if fit_params is None:
             fit_params = fitting.weights_for_fit(estimator, target.weights)
         scores = Scoring(estimator, scoring, target, folds)
-        self.task = Task(estimator, columns, target, folds, scores, fit_params)
+        task = Task(estimator, columns, target, folds, scores, fit_params)
+        tasks = None
+        if searched:
+            tasks = ParamTasks(task, searched, scoring, preprocessing, self.random_state)
+            tasks.check()
         self._preprocessing = preprocessing
         if preprocessing is not None:
             transformer = seeded(preprocessing, self.random_state)
-            self.task = self.task.behind(RowPreprocessing(transformer, columns, target.y))
+            task = task.behind(RowPreprocessing(transformer, columns, target.y))
         self.feature_names = columns.names
-        self.pooled = scores.pooled
         self.scale = scores.scale
         if scores.scorer.is_loss:
             self.floor = -self.scale
@@ -214,14 +217,22 @@ class FeatureSubset(Problem):
             raise ValueError("costs have no effect with a callable penalty.")
         self.genes = genes_of(columns, feature_groups, band_width)
         self._data = SubsetData(
-            self.task.columns, target, self.genes, min_features=min_features, max_features=max_features,
+            task.columns, target, self.genes, min_features=min_features, max_features=max_features,
             required=required, excluded=excluded, costs=costs, raw=columns,
         )  # fmt: skip
-        self.space = self._data.space
-        fitting.check_input_suits(self.task, self._data.usable)
-        self._workers = Workers(self.task, n_jobs, client)
-        self._chooser = BackendChooser(self._data.usable, self.n_jobs, bool(self._sample), veto)
-        self._use(self._chooser.choose(self.task))
+        self._genomes = SubsetGenomes(self._data.space, self.genes, searched)
+        self.space = self._genomes.space
+        fitting.check_input_suits(tasks.task_of(tasks.lowest) if tasks else task, self._data.usable)
+        chooser = BackendChooser(self._data.usable, self.n_jobs, bool(self._sample), veto)
+        self._use(SubsetScores(task, tasks, chooser, cache_size, n_jobs, client))
+
+    def _use(self, scores: SubsetScores) -> None:
+        self._scores = scores
+        self.task = scores.task
+        self.pooled = scores.task.scoring.pooled
+        self.backend = "sklearn" if scores.reason else "compiled"
+        self.backend_reason = scores.reason
+        vars(self).pop("_parameters", None)
 
     def _with_folds(self, estimator: Estimator, cv: CVLike | RowSample | None, seed: int) -> Self:
         """The problem that the constructor would make with another seed, without preparing the data again.
@@ -236,25 +247,21 @@ class FeatureSubset(Problem):
         problem.random_state = seed
         if isinstance(cv, RowSample):
             problem._sample = cv
-        task = replace(task, estimator=seeded(estimator, seed), folds=folds, scoring=scoring)
-        problem.task = task.behind(task.preprocessing)
-        problem.pooled = scoring.pooled
-        problem.subsets_scored = 0
-        problem.subsets_fitted = 0
-        problem._workers = Workers(problem.task, self.n_jobs)
-        problem._use(self._chooser.choose(problem.task, sharing=self._compiled))
-        problem._forget()
+        estimator = seeded(estimator, seed)
+        problem._use(
+            self._scores.with_folds(replace(task, estimator=estimator, folds=folds, scoring=scoring), seed)
+        )
         return problem
 
-    def _use(self, choice: BackendChoice) -> None:
-        self._compiled = choice.compiled
-        self.backend = "compiled" if choice.compiled else "sklearn"
-        self.backend_reason = choice.reason
+    @property
+    def subsets_scored(self) -> int:
+        """The cross-validations done so far, without those that the cache answered."""
+        return self._scores.scored
 
-    def _forget(self) -> None:
-        """Drop what was calculated for an earlier task."""
-        self._cache = ScoreCache(self._cache.capacity)
-        vars(self).pop("_parameters", None)
+    @property
+    def subsets_fitted(self) -> int:
+        """Those that scikit-learn has finished. It also grows during a batch."""
+        return self._scores.fitted
 
     @property
     def is_cheap(self) -> bool:  # type: ignore[override]
@@ -263,31 +270,22 @@ class FeatureSubset(Problem):
 
     def support(self, masks: ArrayLike) -> Array:
         """The columns that genomes select. The two differ only with `feature_groups` or `band_width`."""
-        masks = np.asarray(masks)
-        if masks.shape[-1:] == self.genes.shape:
-            return Bits(len(self.genes)).matrix(masks).reshape(masks.shape)
-        columns = self.space.matrix(masks).take(self.genes, axis=1)
-        if masks.ndim == 1 and masks.size:
-            return np.asarray(columns[0])
-        return columns
+        return self._genomes.support(masks)
+
+    def settings(self, genome: ArrayLike) -> dict[str, Any]:
+        """The values that a genome gives to `params`, without those of a step that it does not choose."""
+        if self._scores.tasks is None:
+            return {}
+        return self._scores.tasks.settings_of(self._genomes.candidates(genome)[1][0].tolist())
+
+    def _candidate(self, genome: Array) -> tuple[Task, Array]:
+        """The task with the genome's settings, and the columns that it selects."""
+        masks, codes = self._genomes.candidates(genome)
+        return self._scores.task_of(codes[0]), masks[0]
 
     def score(self, masks: ArrayLike) -> Array:
-        """The cross-validated score of each mask, without penalty or limits; minus infinity if it fails."""
-        return self._cache.scores(np.atleast_2d(self.support(masks)), self._compute)
-
-    def _compute(self, masks: Array) -> Array:
-        self.subsets_scored += len(masks)
-        scores = np.where(masks.any(axis=1), np.nan, -np.inf)
-        if self._compiled:
-            rows = np.isnan(scores).nonzero()[0]
-            scores[rows] = self._compiled.score(masks[rows])
-        rows = np.isnan(scores).nonzero()[0]
-        if len(rows):
-            scores[rows] = fitting.score_in_workers(self._workers, masks[rows], self._count_fitted)
-        return np.where(np.isfinite(scores), scores, -np.inf)
-
-    def _count_fitted(self, subsets: int) -> None:
-        self.subsets_fitted += subsets
+        """The cross-validated score of each genome, without penalty or limits; minus infinity if it fails."""
+        return self._scores(*self._genomes.candidates(masks))
 
     def fitness(self, genomes: ArrayLike) -> Array:
         """The penalised score of each mask; minus infinity if it fails or breaks the limits."""
@@ -304,28 +302,18 @@ class FeatureSubset(Problem):
 
     def price(self, genomes: Array) -> Array:
         """The amount that the fitness subtracts from the score of each mask."""
-        masks = self.support(genomes)
-        if not callable(self.penalty):
-            costs = self._data.costs
-            if costs is None:
-                return np.asarray(self.penalty * self.scale * count_bits(masks) / masks.shape[1])
-            return np.asarray(self.penalty * self.scale * (masks * costs).sum(axis=1))
-        prices = np.asarray(self.penalty(masks), dtype=float)
-        if prices.shape != (len(masks),):
-            raise ValueError(
-                f"penalty takes a matrix with a mask in each row, and must return a value for each; "
-                f"for {len(masks)} masks it returned shape {prices.shape}."
-            )
-        return np.where(np.isfinite(prices), prices, np.inf)
+        return self._data.price(self.support(genomes), self.penalty, self.scale)
 
     def standard_error(self, genome: Array) -> float:
         """The standard error of a mask's score, from the variation between the folds."""
+        task, mask = self._candidate(genome)
         with without_sklearn_autolog():
-            return self.task.scoring.standard_error(fitting.responses_of(self.task, self.support(genome)))
+            return task.scoring.standard_error(fitting.responses_of(task, mask))
 
     def measures(self, best: Array) -> dict[str, float]:
-        """The `search_score` of the best mask, for the log."""
-        return {"search_score": float(self.score(best)[0])}
+        """The `search_score` of the best genome and its numeric settings, for the log."""
+        numbers = {f"best.{name}": value for name, value in self._genomes.numbers_of(best).items()}
+        return {"search_score": float(self.score(best)[0]), **numbers}
 
     def failure(self, genome: Array) -> Exception:
         """The error for which a mask ranks last."""
@@ -333,7 +321,7 @@ class FeatureSubset(Problem):
             return ValueError("the subset breaks the limits on its size or its features")
         try:
             with without_sklearn_autolog():
-                score = fitting.cross_validate(self.task, self.support(genome))
+                score = fitting.cross_validate(*self._candidate(genome))
         except Exception as error:
             return error
         if np.isfinite(score):
@@ -341,14 +329,21 @@ class FeatureSubset(Problem):
         return ValueError(f"the scorer returned {score} (NaN or infinite)")
 
     def describe(self, genome: Array) -> dict[str, Any]:
-        """The names of the "selected" columns, the names of all the "features", and the "mask" of columns."""
+        """The names of the "selected" columns, the names of all the "features", and the "mask" of columns.
+
+        With `params` there are also their values, as "params", and their genes, as "codes".
+        """
         mask = self.support(genome)
         selected = [self.feature_names[column] for column in np.flatnonzero(mask)]
-        return {"selected": selected, "features": self.feature_names, "mask": mask.astype(int).tolist()}
+        facts = {"selected": selected, "features": self.feature_names, "mask": mask.astype(int).tolist()}
+        if not self._genomes.params:
+            return facts
+        settings = {name: plain(value, whole=True) for name, value in self.settings(genome).items()}
+        return facts | {"params": settings, "codes": self._genomes.codes_of(np.asarray(genome)).tolist()}
 
     def genome_of(self, description: Mapping[str, Any]) -> Array:
         """The genome that `describe` described."""
-        return np.bincount(self.genes, description["mask"]) > 0
+        return self._genomes.described(description)
 
     def arrays(self) -> dict[str, Array]:
         """The folds, if we made them: a later release may make others from the same settings."""
@@ -377,27 +372,17 @@ class FeatureSubset(Problem):
         self.penalty = settings.get("penalty", self.penalty)
         scoring = Scoring(estimator, self._scoring, task.target, folds, self.pooled)
 
-        self.task = replace(task, estimator=estimator, folds=folds, scoring=scoring).behind(
-            task.preprocessing
-        )
-        self._workers.share(self.task)
+        task = replace(task, estimator=estimator, folds=folds, scoring=scoring)
+        veto = None
         if settings.get("backend") == "sklearn":
-            self._use(BackendChoice(reason="the search was stored with this backend"))
-        elif "backend" in settings or self._compiled:
-            self._use(self._chooser.choose(self.task))
-        self._forget()
+            veto = "the search was stored with this backend"
+        elif "backend" not in settings and not self._genomes.params:
+            veto = self.backend_reason
+        self._use(self._scores.resumed(task, self.random_state, veto))
 
-    @contextmanager
-    def afresh(self) -> Iterator[None]:
+    def afresh(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """Within this block, the cache gives no answers, and no cross-validation is counted."""
-        cache = self._cache
-        scored = self.subsets_scored
-        self._cache = ScoreCache(cache.capacity)
-        try:
-            yield
-        finally:
-            self._cache = cache
-            self.subsets_scored = scored
+        return self._scores.afresh()
 
     def parameters(self) -> dict[str, Any]:
         """Every setting that decides the fitness, with fingerprints of the data and the folds."""
@@ -409,6 +394,7 @@ class FeatureSubset(Problem):
         optional = {}
         if self._preprocessing is not None:
             optional = plain_settings("preprocessing", self._preprocessing)
+        optional |= {f"params.{gene.name}": gene.description for gene in self._genomes.params}
         if self._sample:
             optional["search_rows"] = self._sample.rows
         return {

@@ -27,13 +27,24 @@ from deap_fs.validation.columns import take_rows
 from deap_fs.validation.scorers import final_step
 
 
+def _parts_of(estimator: Any) -> list[Any]:
+    return [part for part in (estimator, *estimator.get_params().values()) if hasattr(part, "fit")]
+
+
+def may_hold_users_code(estimator: Any) -> bool:
+    return any(
+        isinstance(part, FunctionTransformer)
+        or not type(part).__module__.startswith(("sklearn.", "deap_fs."))
+        for part in _parts_of(estimator)
+    )
+
+
 def may_read_names(estimator: Any) -> bool:
     """Whether some part of `estimator` may tell a DataFrame from an array."""
-    parts = [part for part in (estimator, *estimator.get_params().values()) if hasattr(part, "fit")]
     return any(
         isinstance(part, ColumnTransformer | FunctionTransformer)
         or not type(part).__module__.startswith(("sklearn.", "deap_fs.models"))
-        for part in parts
+        for part in _parts_of(estimator)
     )
 
 
@@ -113,15 +124,17 @@ def score_each(task: Task, masks: Array, count_done: Callable[[int], None] | Non
     return scores
 
 
-def score_in_workers(workers: Workers, masks: Array, count_done: Callable[[int], None]) -> Array:
-    """The same as `score_each`, spread over `workers`, which hold the task."""
+def score_in_workers(
+    workers: Workers, score: Callable[..., Array], masks: Array, count_done: Callable[[int], None]
+) -> Array:
+    """Spread `score`, which is like `score_each`, over `workers`. They hold its first argument."""
     if not workers.are_elsewhere:
-        return score_each(workers.shared, masks, count_done)
+        return score(workers.shared, masks, count_done)
     count = 1
     if workers.count > 1:
         count = min(2 * workers.count, len(masks))
     scores = np.full(len(masks), np.nan)
-    for share, values in workers.each(score_each, [masks[share::count] for share in range(count)]):
+    for share, values in workers.each(score, [masks[share::count] for share in range(count)]):
         if isinstance(values, Exception):
             raise values
         scores[share::count] = values

@@ -1,6 +1,6 @@
 """The part of a feature-subset problem that does not depend on the folds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,11 +12,14 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs.problems.information import GeneInformation
 from deap_fs.spaces import Masks
+from deap_fs.spaces.bits import count_bits
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.target import Target
 
 #: A cost for each column, in their order or by column.
 Costs: TypeAlias = ArrayLike | Mapping[Any, float]
+#: The price of all the features, or a function from a matrix of masks to the price of each.
+Penalty = float | Callable[[Array], ArrayLike]
 
 #: Up to this many columns, a search may start from subsets of any size.
 _WIDE = 10_000
@@ -84,6 +87,20 @@ class SubsetData:
         )
         space.largest_start = min(space.max_features, _largest_start(columns, space))
         return space
+
+    def price(self, masks: Array, penalty: Penalty, scale: float) -> Array:
+        """The amount that the fitness subtracts for each mask of the columns."""
+        if not callable(penalty):
+            if self.costs is None:
+                return np.asarray(penalty * scale * count_bits(masks) / masks.shape[1])
+            return np.asarray(penalty * scale * (masks * self.costs).sum(axis=1))
+        prices = np.asarray(penalty(masks), dtype=float)
+        if prices.shape != (len(masks),):
+            raise ValueError(
+                f"penalty takes a matrix with a mask in each row, and must return a value for each; "
+                f"for {len(masks)} masks it returned shape {prices.shape}."
+            )
+        return np.where(np.isfinite(prices), prices, np.inf)
 
     @cached_property
     def fingerprint(self) -> str:

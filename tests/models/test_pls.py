@@ -57,7 +57,7 @@ def test_the_model_and_the_kernel_equal_a_plain_reference():
     )
     assert model.predict(X) == pytest.approx((X @ model.coef_.T + model.intercept_)[:, 0])
     problem = fs.FeatureSubset(model, X, y, cv=FOLDS, scoring=MSE)
-    assert problem._compiled.score(np.ones((1, 120), bool)) == pytest.approx([-min(errors)], rel=1e-7)
+    assert problem._scores.compiled.score(np.ones((1, 120), bool)) == pytest.approx([-min(errors)], rel=1e-7)
 
 
 @pytest.mark.parametrize("scale", [False, True])
@@ -121,7 +121,7 @@ def test_past_its_rank_a_tuned_model_uses_fewer_components(offset):
     model = fs.TunedPLSRegression(n_components=6).fit(X, y)
     assert model.n_components_ == 3
     assert np.abs(model.coef_).max() < 3
-    kernel = fs.FeatureSubset(model, X, y, cv=FOLDS)._compiled
+    kernel = fs.FeatureSubset(model, X, y, cv=FOLDS)._scores.compiled
     expected = ms.cross_val_score(PLSRegression(3), X[:, :3], y, cv=FOLDS).mean()
     assert kernel.score(np.ones((1, 8), bool)) == pytest.approx([expected], abs=1e-8)
 

@@ -27,7 +27,7 @@ def check_kernel(model, X, y, scoring=None, cv=FOLDS):
     """The kernel itself answers for all the columns, and as a loop of fits does."""
     problem, mask = fs.FeatureSubset(model, X, y, cv=cv, scoring=scoring), np.ones(X.shape[1], bool)
     expected = fitting.cross_validate(problem.task, mask)
-    assert problem._compiled.score(mask[None]) == pytest.approx([expected], rel=1e-8, abs=1e-8)
+    assert problem._scores.compiled.score(mask[None]) == pytest.approx([expected], rel=1e-8, abs=1e-8)
 
 
 @UNPENALISED
@@ -130,7 +130,7 @@ def test_memory_stays_a_multiple_of_wide_data_under_leave_one_out(model):
     model = make_pipeline(StandardScaler(), model)
 
     def score():
-        return fs.FeatureSubset(model, X, y, cv=ms.LeaveOneOut())._compiled.score(mask[None])
+        return fs.FeatureSubset(model, X, y, cv=ms.LeaveOneOut())._scores.compiled.score(mask[None])
 
     score()  # compiles
     tracemalloc.start()

@@ -83,7 +83,7 @@ def test_the_mean_tree_is_that_of_scikit_learn(model, is_weighted):
 
     large = clone(model).set_params(n_estimators=8000)
     problem = compiled(large, X, y, cv=[(train, test)], scoring=scoring, fit_params=fit_params)
-    ours = problem._compiled._predictions(np.ones((1, X.shape[1]), bool))[0]
+    ours = problem._scores.compiled._predictions(np.ones((1, X.shape[1]), bool))[0]
     forest = clone(model).set_params(n_estimators=300, random_state=0)
     forest.fit(X[train], y[train], weights[train] if is_weighted else None)
     theirs = np.array([getattr(tree, method)(X[test]).reshape(ours.shape) for tree in forest])
@@ -97,7 +97,7 @@ def test_each_of_equal_splits_wins_as_often():
     X = np.vstack([y[:20, None] * np.arange(1.0, 8), np.diag(np.arange(1.0, 8))])
     model = RandomForestClassifier(7000, bootstrap=False, max_features=None)
     problem = compiled(model, X, y, cv=[(np.arange(20), np.arange(20, 27))], scoring="neg_log_loss")
-    shares = problem._compiled._predictions(np.ones((1, 7), bool))[0, :, 1]
+    shares = problem._scores.compiled._predictions(np.ones((1, 7), bool))[0, :, 1]
     np.testing.assert_allclose(shares, 1 / 7, atol=0.015)
 
 

@@ -163,7 +163,7 @@ def test_the_gradient_meets_the_tolerance(seed, form):
         scoring="neg_log_loss",
         fit_params={"sample_weight": np.r_[weights, np.ones(size + 1)]},
     )
-    logits = np.log(problem._compiled._predictions(np.ones((1, size), bool))[0])
+    logits = np.log(problem._scores.compiled._predictions(np.ones((1, size), bool))[0])
     logits -= logits[:, :1] if count == 2 else logits.mean(axis=1, keepdims=True)
     coefficients = logits[1:] - logits[0]
     weights *= compute_sample_weight(model.class_weight, y)

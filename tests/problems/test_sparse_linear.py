@@ -48,7 +48,7 @@ def check(model, X, y, cv=FOLDS, scoring=None, within=1e-3, **settings):
     assert problem.backend == "compiled", problem.backend_reason
     with warnings.catch_warnings(action="ignore"):
         expected = np.array([np.concatenate(fitting.responses_of(problem.task, mask)) for mask in MASKS])
-    assert problem._compiled._predictions(MASKS) == pytest.approx(expected, abs=within)
+    assert problem._scores.compiled._predictions(MASKS) == pytest.approx(expected, abs=within)
 
 
 @each_model
@@ -116,7 +116,7 @@ def test_a_column_with_an_extreme_cell_is_left_to_scikit_learn():
     X, y = sample(Ridge())
     X = X.toarray()
     X[2, 20] = 1e60
-    scores = fs.FeatureSubset(Ridge(), sparse.csc_matrix(X), y)._compiled.score(MASKS)
+    scores = fs.FeatureSubset(Ridge(), sparse.csc_matrix(X), y)._scores.compiled.score(MASKS)
     assert np.isnan(scores).tolist() == [False, True]
 
 

@@ -44,7 +44,7 @@ def scaled(model):
 def backend_of(model, X, y, **settings):
     problem = fs.FeatureSubset(model, X, y, **{"cv": FOLDS} | settings)
     assert problem.backend == "compiled", problem.backend_reason
-    return problem._compiled
+    return problem._scores.compiled
 
 
 def answers(model, X, y, **settings):
@@ -239,7 +239,7 @@ def test_each_subset_may_have_its_own_c_and_gamma():
     X, y = quantities(60, 4)
     out = np.zeros((2, 60, 1))
     predictor = backend_of(SVR(gamma=1.0), X, y)._predict
-    predictor.predict(np.ones((2, 4), dtype=bool), np.array([0.5, 8.0]), np.array([0.3, 0.05]), out)
+    predictor.with_settings(C=np.array([0.5, 8.0]), gamma=np.array([0.3, 0.05]))(np.ones((2, 4), bool), out)
     assert np.array_equal(out[0], answers(SVR(C=0.5, gamma=0.3), X, y)[0])
     assert np.array_equal(out[1], answers(SVR(C=8.0, gamma=0.05), X, y)[0])
 

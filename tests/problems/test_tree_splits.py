@@ -57,7 +57,7 @@ def grow(estimator, X, y, cv, weights):
     scoring = "neg_log_loss" if is_classifier(estimator) else "neg_mean_squared_error"
     problem = fs.FeatureSubset(estimator, X, y, cv=cv, scoring=scoring, sample_weight=weights)
     assert problem.backend == "compiled", problem.backend_reason
-    own = problem._compiled._predict
+    own = problem._scores.compiled._predict
     masks = np.ones((1, X.shape[1]), bool)
     scratch = own._scratch(masks)
     out = np.zeros((1, len(problem.task.folds.rows), problem.task.scoring.width))

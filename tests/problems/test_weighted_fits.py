@@ -49,7 +49,7 @@ def check(model, X, y, masks, weights, cv=FOLDS):
     assert problem.backend == "compiled", problem.backend_reason
     with np.errstate(divide="ignore"):  # naive Bayes takes the logarithm of a prior of 0
         expected = np.array([np.concatenate(fitting.responses_of(problem.task, mask)) for mask in masks])
-    assert problem._compiled._predictions(masks) == pytest.approx(expected, rel=1e-7, abs=1e-8)
+    assert problem._scores.compiled._predictions(masks) == pytest.approx(expected, rel=1e-7, abs=1e-8)
 
 
 @each_model

@@ -75,8 +75,8 @@ def test_users_strategies_and_loops_get_the_same_budget_and_repeat():
 def test_no_search_gains_from_the_scores_of_another():
     problem = subsets()
     scored = []
-    compute = problem._compute
-    problem._compute = lambda masks: scored.append(len(masks)) or compute(masks)
+    compute = problem._scores._compute
+    problem._scores._compute = lambda masks, codes: scored.append(len(masks)) or compute(masks, codes)
     fs.benchmark(problem, {"one": fs.GA()}, seeds=[0], budget=100, **QUIET)
     alone = sum(scored)
     fs.benchmark(problem, {"one": fs.GA(), "same": fs.GA()}, seeds=[0], budget=100, **QUIET)

@@ -14,7 +14,6 @@ from deap_fs.kernels.simd.tiles import WIDTH, known_or, load, multiply_add, spla
 
 class Model(NamedTuple):
     answer: int
-    smoothing: float
     scales: Array  # (folds, features)
     spreads: Array  # (folds, features): the scaled variance over all the classes
     #: (features, samples, [mean, variance]), unscaled. Folds with the same rows of a class share one.
@@ -36,7 +35,9 @@ def make_scratch(design: Design, model: Model) -> Scratch:
 
 
 @kernel
-def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array) -> None:
+def predict(
+    masks: Array, smoothings: Array, design: Design, model: Model, scratch: Scratch, out: Array
+) -> None:
     """Fill `out`, of shape (masks, test rows of all folds, values)."""
     for m in range(len(masks)):
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
@@ -44,7 +45,7 @@ def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: A
         for fold in range(len(model.samples)):
             sound = (
                 sound
-                and _log_likelihoods(design, model, scratch, selected, fold)
+                and _log_likelihoods(design, model, scratch, selected, fold, smoothings[m])
                 and answers.write(design, fold, scratch.values.T, model.answer, out[m])
             )
         if not sound:
@@ -52,7 +53,9 @@ def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: A
 
 
 @routine
-def _log_likelihoods(design: Design, model: Model, scratch: Scratch, selected: Array, fold: int) -> bool:
+def _log_likelihoods(
+    design: Design, model: Model, scratch: Scratch, selected: Array, fold: int, smoothing: float
+) -> bool:
     """Fill `scratch.values` for the fold's test rows. False if some variance is zero."""
     values = scratch.values
     volumes = scratch.volumes
@@ -73,7 +76,7 @@ def _log_likelihoods(design: Design, model: Model, scratch: Scratch, selected: A
         fill = splat(design.fills[fold, feature] if len(design.fills) else 0.0)
         for c in range(len(values)):
             sample = model.samples[fold, c]
-            variance = model.moments[feature, sample, 1] * square + model.smoothing * widest
+            variance = model.moments[feature, sample, 1] * square + smoothing * widest
             if not 1e-200 < variance < 1e200:
                 return False
             volumes[c, 0] *= variance  # one logarithm for many features

@@ -37,6 +37,7 @@ from deap_fs.kernels.knn.vote import (
     offer,
     vote,
     vote_among_k,
+    with_settings,
 )
 from deap_fs.kernels.simd import singles
 from deap_fs.kernels.simd.singles import LANES, load, maximum, multiply_add, splat, store
@@ -86,6 +87,8 @@ def make_room(model: Neighbours, screen: Screen, widest: int, sharpens: bool) ->
 def predict(
     masks: Array,
     allowances: Array,
+    ks: Array,
+    weighted: Array,
     model: Neighbours,
     screen: Screen,
     scratch: Scratch,
@@ -98,8 +101,9 @@ def predict(
     done = np.empty(len(masks), np.bool_)
     for m in range(len(masks)):
         width = select(masks[m], scratch.words, chosen)
+        own, heap = with_settings(model, best, ks[m], weighted[m])
         done[m] = allowances[m] > 0 and _predict(
-            chosen[:width], allowances[m], model, screen, scratch, best, room, out[m]
+            chosen[:width], allowances[m], own, screen, scratch, heap, room, out[m]
         )
     return done
 
@@ -298,8 +302,9 @@ def _vote_by_distance(
     distances = room.waiting_distances
     for first in range(0, width, STRIP):
         for one in range(waiting):
+            nearest = rows[one, : model.k]
             packed.add_strip(
-                model, room.packed, width, first, slots[one, 2], slots[one, 1], rows[one], distances[one]
+                model, room.packed, width, first, slots[one, 2], slots[one, 1], nearest, distances[one]
             )
     for one in range(waiting):
         for rank in range(model.k):

@@ -17,7 +17,16 @@ from deap_fs.kernels.knn.screen import (
     select,
     shortlist,
 )
-from deap_fs.kernels.knn.vote import Best, Neighbours, clear, exact_distance, offer, vote, vote_among_k
+from deap_fs.kernels.knn.vote import (
+    Best,
+    Neighbours,
+    clear,
+    exact_distance,
+    offer,
+    vote,
+    vote_among_k,
+    with_settings,
+)
 from deap_fs.kernels.simd.singles import LANES
 
 
@@ -25,6 +34,8 @@ from deap_fs.kernels.simd.singles import LANES
 def predict(
     masks: Array,
     allowances: Array,
+    ks: Array,
+    weighted: Array,
     model: Neighbours,
     screen: Screen,
     scratch: Scratch,
@@ -33,14 +44,16 @@ def predict(
 ) -> Array:
     """Fill `out`, of shape (masks, test rows of all folds, values), and return which masks are done.
 
-    A mask is given up once its near-ties have cost more than its allowance of candidates a query.
+    Each mask has its own k and weighting. It is given up once its near-ties have cost more than its allowance
+    of candidates a query.
     """
     chosen = np.empty(masks.shape[1], np.intp)
     done = np.empty(len(masks), np.bool_)
     for m in range(len(masks)):
         width = select(masks[m], scratch.words, chosen)
+        own, heap = with_settings(model, best, ks[m], weighted[m])
         done[m] = allowances[m] > 0 and _predict(
-            chosen[:width], allowances[m], model, screen, scratch, best, out[m]
+            chosen[:width], allowances[m], own, screen, scratch, heap, out[m]
         )
     return done
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels.compiling import inner, routine
+from deap_fs.kernels.compiling import helper, inner, routine
 from deap_fs.kernels.simd.singles import lowest_bit
 
 LABEL, SHARES, MEAN = range(3)
@@ -48,6 +48,13 @@ def make_best(model: Neighbours) -> Best:
     heap = np.empty(model.k), np.empty(model.k, np.uint32)
     offered = np.empty(room), np.empty(room, np.uint32), np.zeros(1, np.intp)
     return Best(*heap, np.zeros(model.width), model.tie_factor, *offered)
+
+
+@helper  # the arrays that it returns must be counted
+def with_settings(model: Neighbours, best: Best, k: int, weighted: bool) -> tuple[Neighbours, Best]:
+    """The model and the heap for one mask. `best` was made for the largest k."""
+    own = Neighbours(k, model.manhattan, weighted, *model[3:])
+    return own, Best(best.distances[:k], best.rows[:k], *best[2:])
 
 
 @inner

@@ -9,7 +9,15 @@ from deap_fs.kernels.compiling import kernel, routine
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear import linalg
 from deap_fs.kernels.linear.dual import solve_dual
-from deap_fs.kernels.linear.model import OFFSET, Model, Scratch, centre_of, find_intercepts, predict_block
+from deap_fs.kernels.linear.model import (
+    OFFSET,
+    Model,
+    Scratch,
+    centre_of,
+    find_intercepts,
+    predict_block,
+    with_alpha,
+)
 from deap_fs.kernels.linear.primal import find_moments, solve_primal
 from deap_fs.kernels.simd.doubles import least
 from deap_fs.kernels.simd.tiles import WIDTH, flag, load, multiply_add, splat, store
@@ -19,12 +27,15 @@ _SLACK = 1e-3
 
 
 @kernel
-def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+def primal(
+    masks: Array, alphas: Array, design: Design, shared: Model, scratch: Scratch, out: Array, sound: Array
+) -> None:
     """A row's residual without it is its residual with it, over 1 - its leverage."""
     fold = len(design.tests)
     block = scratch.block
     values = scratch.values
     for m in range(len(masks)):
+        model = with_alpha(shared, alphas[m])
         size = select(masks, m, scratch.chosen)
         selected = scratch.chosen[:size]
         if size > model.widest_primal[fold]:
@@ -51,14 +62,17 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
 
 
 @kernel
-def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+def dual(
+    masks: Array, alphas: Array, design: Design, shared: Model, scratch: Scratch, out: Array, sound: Array
+) -> None:
     """A row's residual without it is its weight, over its entry on the diagonal of the centred inverse."""
     fold = len(design.tests)
     block = scratch.block
     values = scratch.values
     rows = design.rows
-    roots = model.roots[0]
+    roots = shared.roots[0]
     for m in range(len(masks)):
+        model = with_alpha(shared, alphas[m])
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
         if len(selected) <= model.widest_primal[fold]:
             continue

@@ -12,7 +12,7 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
-from deap_fs.kernels.compiling import inner, routine
+from deap_fs.kernels.compiling import helper, inner, routine
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.linear import linalg
 from deap_fs.kernels.simd.tiles import (
@@ -56,6 +56,11 @@ class Model(NamedTuple):
     magnitudes: Array  # (features,): weighted sums of squares over all the rows
     #: (folds, features, features + targets): each fold's products of the columns; empty if not worth keeping.
     moments: Array
+
+
+@helper  # the arrays that it returns must be counted
+def with_alpha(model: Model, alpha: float) -> Model:
+    return Model(model.discriminant, model.answer, alpha, *model[3:])
 
 
 class Scratch(NamedTuple):

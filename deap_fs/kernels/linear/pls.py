@@ -77,14 +77,17 @@ _WEIGHT_SQUARES, _SCORE_SQUARES, _FIRST_LENGTH, _CONSTANT = range(4)
 
 
 @kernel
-def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array) -> None:
-    """Fill `out`, of shape (masks, variants, test rows, outputs), with the last `variants` components."""
+def predict(masks: Array, counts: Array, design: Design, model: Model, scratch: Scratch, out: Array) -> None:
+    """Fill `out`, of shape (masks, variants, test rows, outputs), with the last `variants` components.
+
+    Each mask has its own number of components in `counts`, up to the model's.
+    """
     folds = len(design.starts) - 1
-    skipped = model.components - out.shape[1]
     together = 1 if len(design.fills) else WIDTH  # imputed cells differ between the folds
     for m in range(len(masks)):
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
-        if model.strict and len(selected) < model.components:
+        skipped = counts[m] - out.shape[1]
+        if model.strict and len(selected) < counts[m]:
             out[m, 0, 0, 0] = -np.inf
             continue
         sound = True
@@ -93,7 +96,7 @@ def predict(masks: Array, design: Design, model: Model, scratch: Scratch, out: A
             if first == 0 or together == 1:
                 pack(design, selected, first, scratch.panel)
             _start(design, model, scratch, selected, first, lanes)
-            for component in range(model.components):
+            for component in range(counts[m]):
                 if component < len(selected):
                     sound &= _find_weights(model, scratch, design.rows, len(selected), lanes)
                     found = _find_scores(model, scratch, design.rows, len(selected), component + 1, lanes)

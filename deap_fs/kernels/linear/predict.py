@@ -9,7 +9,7 @@ from deap_fs.kernels.compiling import kernel
 from deap_fs.kernels.design import Design, pack, select
 from deap_fs.kernels.linear import linalg
 from deap_fs.kernels.linear.dual import solve_dual
-from deap_fs.kernels.linear.model import Model, Scratch, answer, find_intercepts
+from deap_fs.kernels.linear.model import Model, Scratch, answer, find_intercepts, with_alpha
 from deap_fs.kernels.linear.primal import find_moments, look_up_moments, solve_primal
 from deap_fs.kernels.simd.tiles import flag
 
@@ -29,8 +29,11 @@ def tabulate(design: Design, model: Model, scratch: Scratch, moments: Array) -> 
 
 
 @kernel
-def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+def primal(
+    masks: Array, alphas: Array, design: Design, shared: Model, scratch: Scratch, out: Array, sound: Array
+) -> None:
     for m in range(len(masks)):
+        model = with_alpha(shared, alphas[m])
         size = select(masks, m, scratch.chosen)
         packed = False
         fresh = flag(False)
@@ -56,8 +59,11 @@ def primal(masks: Array, design: Design, model: Model, scratch: Scratch, out: Ar
 
 
 @kernel
-def dual(masks: Array, design: Design, model: Model, scratch: Scratch, out: Array, sound: Array) -> None:
+def dual(
+    masks: Array, alphas: Array, design: Design, shared: Model, scratch: Scratch, out: Array, sound: Array
+) -> None:
     for m in range(len(masks)):
+        model = with_alpha(shared, alphas[m])
         size = select(masks, m, scratch.chosen)
         packed = False
         fresh = flag(False)

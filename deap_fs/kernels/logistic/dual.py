@@ -55,7 +55,7 @@ def make_room(design: Design, model: Model, widest: int) -> tuple[Scratch, Array
 @kernel
 def predict(
     masks: Array,
-    C: float,
+    costs: Array,
     design: Design,
     scaling: Scaling,
     model: Model,
@@ -67,6 +67,7 @@ def predict(
 ) -> None:
     """Fill `out`, of shape (masks, test rows of all folds, values)."""
     for m in range(len(masks)):
+        C = costs[m]
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
         own = columns[: len(selected)]
         for fold in range(len(model.masses)):

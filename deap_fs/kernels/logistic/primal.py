@@ -32,7 +32,7 @@ def make_room(design: Design, model: Model, widest: int) -> tuple[Scratch, Rows]
 @kernel
 def predict(
     masks: Array,
-    C: float,
+    costs: Array,
     design: Design,
     scaling: Scaling,
     model: Model,
@@ -42,6 +42,7 @@ def predict(
 ) -> None:
     """Fill `out`, of shape (masks, test rows of all folds, values)."""
     for m in range(len(masks)):
+        C = costs[m]
         selected = scratch.chosen[: select(masks, m, scratch.chosen)]
         for fold in range(len(model.masses)):
             tops = scratch.tops[: panel.list_training(design, model, fold, scratch.tops, scratch.targets)]

@@ -64,7 +64,7 @@ def make_scratch(design: SparseDesign, model: Model, widest: int, cells: int, wi
 @kernel
 def predict(
     masks: Array,
-    C: float,
+    costs: Array,
     design: SparseDesign,
     model: Model,
     widest_primal: int,
@@ -74,6 +74,7 @@ def predict(
     """Fill `out`, of shape (masks, test rows of all folds, classes), with each class's value."""
     folds, rows = design.trains.shape
     for m in range(len(masks)):
+        C = costs[m]
         count, selected = gather(design.columns, masks[m], scratch.subset)
         scales = scratch.scales[:count]
         for fold in range(folds):

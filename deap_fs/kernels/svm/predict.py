@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from deap_fs._utils.arrays import Array
-from deap_fs.kernels.compiling import inner, kernel
+from deap_fs.kernels.compiling import helper, inner, kernel
 from deap_fs.kernels.design import select
 from deap_fs.kernels.simd.tiles import index
 from deap_fs.kernels.svm import points, strips
@@ -18,6 +18,7 @@ from deap_fs.kernels.svm.machine import (
     Scratch,
 )
 from deap_fs.kernels.svm.points import RBF, Features, Function
+from deap_fs.kernels.svm.smo import Rules
 from deap_fs.kernels.svm.training import train
 from deap_fs.kernels.svm.voting import answer
 
@@ -34,23 +35,25 @@ def predict(
     masks: Array,
     costs: Array,
     gammas: Array,
+    epsilons: Array,
     first: int,
     features: Features,
-    machine: Machine,
+    shared: Machine,
     scratch: Scratch,
     shortcut: Interior | None,
     out: Array,
 ) -> int:
     """Do the fits from number `first` on, for a while, and return the number of the next.
 
-    Each mask has its own C in `costs`, and its own number for the rule of gamma in `gammas`.
+    Each mask has its own C in `costs`, its own number for the rule of gamma, and its own epsilon.
     """
     keep_small()
-    folds = len(machine.trains)
+    folds = len(shared.trains)
     number = first
     work = 0.0
     while number < len(masks) * folds and work < _WORK_PER_CALL:
         member, fold = divmod(number, folds)
+        machine = _with_epsilon(shared, epsilons[member])
         selected = scratch.chosen[: select(masks, member, scratch.chosen)]
         function = _function(features, machine, selected, fold, costs[member], gammas[member])
         _list_rows(machine, fold, scratch.fit)
@@ -60,6 +63,11 @@ def predict(
             out[member, 0, 0] = np.nan
             return (member + 1) * folds
     return number
+
+
+@helper  # the arrays that it returns must be counted
+def _with_epsilon(machine: Machine, epsilon: float) -> Machine:
+    return Machine(machine.answer, Rules(epsilon, *machine.rules[1:]), *machine[2:])
 
 
 @inner

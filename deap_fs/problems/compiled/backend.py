@@ -3,6 +3,7 @@
 import math
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any, Self
 
@@ -38,11 +39,13 @@ from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighborsRegressor
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled import fidelity
+from deap_fs.problems.compiled.adjustable import Settings, predict_with
 from deap_fs.problems.compiled.fit_inputs import ScaledTargets, fit_weights, steps_of
 from deap_fs.problems.compiled.fold_by_fold import FoldByFold
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessor, encoded
 from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS
 from deap_fs.problems.task import Task
+from deap_fs.validation.columns import Columns
 
 #: The module beside this one for each exact type. Its `Predictor(model, data, task)` raises `NotCompiled`,
 #: or is called as `predictor(masks, out)` to fill in predictions; NaN leaves a mask to scikit-learn,
@@ -53,6 +56,7 @@ from deap_fs.problems.task import Task
 #: - `ignores_target_scale` too, if it answers in the target's own unit, since scaling it changes nothing;
 #: - `tolerance`, the mean error of its answers as a fraction of their spread, if a solver stops early;
 #: - `is_random`, if it draws other numbers than scikit-learn does.
+#: Its base class `Adjustable` tells how it can change the model's settings without a new layout.
 ENTRIES: dict[type, str] = {
     KNeighborsClassifier: "knn",
     KNeighborsRegressor: "knn",
@@ -87,19 +91,33 @@ _MOST_PREDICTIONS = 1_000_000
 _ROUNDING = 1e-6
 
 
+def predictor_class(model: Any, columns: Columns) -> Any:
+    """The class that sets up the kernel of the model."""
+    if type(model) not in ENTRIES:
+        raise NotCompiled(f"no kernel reproduces {type(model).__name__}")
+    module = ENTRIES[type(model)]
+    if _works_on_sparse_columns(model, columns):
+        module = "sparse_linear"
+    return import_module(f"{__package__}.{module}").Predictor
+
+
+def _works_on_sparse_columns(model: Any, columns: Columns) -> bool:
+    return type(model) in _ON_SPARSE_COLUMNS and sparse.issparse(columns.data)
+
+
 class CompiledBackend:
     """Raises `NotCompiled` unless a kernel reproduces the task. A search may choose the `usable` columns."""
 
     def __init__(self, task: Task, usable: Array, n_jobs: int | None, is_probe: bool = False) -> None:
         self._n_jobs = n_jobs
+        self.preprocessing = task.preprocessing
         *steps, model = steps_of(task.estimator)
         encoder = None
         if steps and type(steps[0]) is OneHotText:
             encoder = steps.pop(0)
             # scikit-learn would need the same table, so it is refused here and not fit by fit.
             limits.check_one_hot(task.columns.rows, encoder.widths(task.columns.names)[usable])
-        if type(model) not in ENTRIES:
-            raise NotCompiled(f"no kernel reproduces {type(model).__name__}")
+        predictor_class(model, task.columns)
         if task.scoring.method is None:
             raise NotCompiled("the scorer needs a fitted model, or the target has several labels a row")
         columns = task.columns
@@ -132,11 +150,8 @@ class CompiledBackend:
         self._lanes = LANES
         model = steps_of(task.estimator)[-1]
         task = replace(task, columns=self._preprocessor.columns)
-        module = ENTRIES[type(model)]
-        is_sparse = type(model) in _ON_SPARSE_COLUMNS and sparse.issparse(task.columns.data)
-        if is_sparse:
-            module = "sparse_linear"
-        predictor = import_module(f"{__package__}.{module}").Predictor
+        is_sparse = _works_on_sparse_columns(model, task.columns)
+        predictor = predictor_class(model, task.columns)
         weights = fit_weights(task)
         if weights is not None and not getattr(predictor, "takes_weights", False):
             raise NotCompiled(f"no kernel reproduces a fit of {type(model).__name__} with sample_weight")
@@ -157,6 +172,7 @@ class CompiledBackend:
             self._predict = FoldByFold(predictors, task.folds.sizes)
         if getattr(predictor, "ignores_target_scale", False):
             self._targets = None
+        self._per_mask = predictor.per_mask
         self._scoring = task.scoring
         self._awkward = np.concatenate(awkward)
         self._shape = (len(task.folds.rows), task.scoring.width)
@@ -182,24 +198,36 @@ class CompiledBackend:
         if self._lanes != LANES:
             self._lay_out(self._task)
 
-    def score(self, masks: Array) -> Array:
-        """The score of each mask, or NaN for one that scikit-learn must decide."""
+    def score(self, masks: Array, settings: Settings | None = None) -> Array:
+        """The score of each mask, or NaN for one that scikit-learn must decide.
+
+        `settings` give some of the predictor's `settable` parameters a value for each mask.
+        """
         if self._widths is not None:
             masks = masks.repeat(self._widths, axis=1)
-        scores = self._threaded(self._score_share, masks)
+        if settings:
+            scores = self._threaded(partial(self._score_rows, masks, settings), np.arange(len(masks)))
+        else:
+            scores = self._threaded(self._score_share, masks)
         if len(self._awkward):
             scores[masks[:, self._awkward].any(axis=1)] = np.nan
         return scores
 
-    def _predictions(self, masks: Array) -> Array:
+    def _predictions(self, masks: Array, settings: Settings | None = None) -> Array:
         predictions = np.zeros((len(masks) * self._variants, *self._shape))
-        out_of_turn(self._predict, masks, predictions)
+        if settings:
+            out_of_turn(predict_with, self._predict, self._per_mask, settings, masks, predictions)
+        else:
+            out_of_turn(self._predict, masks, predictions)
         if self._targets:
             self._targets.restore(predictions)
         return predictions
 
-    def _score_share(self, masks: Array) -> Array:
-        predictions = self._predictions(masks)
+    def _score_rows(self, masks: Array, settings: Settings, rows: Array) -> Array:
+        return self._score_share(masks[rows], {name: values[rows] for name, values in settings.items()})
+
+    def _score_share(self, masks: Array, settings: Settings | None = None) -> Array:
+        predictions = self._predictions(masks, settings)
         scores = np.fmax.reduce(self._scoring.of_population(predictions).reshape(len(masks), -1), axis=1)
         verdicts = predictions[:: self._variants, 0, 0]
         return np.where(np.isnan(verdicts) | (verdicts == -np.inf), verdicts, scores)

@@ -1,6 +1,6 @@
 """Sets up the kernel of `GaussianNB`."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels import answers
 from deap_fs.kernels.bayes.predict import Model, make_scratch, predict
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.classes import class_counts, class_masses, log_priors, priors_of
 from deap_fs.problems.compiled.layout import FoldLayout
 from deap_fs.problems.compiled.moments import moments
@@ -25,8 +26,10 @@ _ANSWERS = {"predict": answers.LABEL, "predict_proba": answers.POSTERIOR}
 _LEAST_MASS = 1e-8
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
+    settable: ClassVar[Settable] = {"var_smoothing": is_size}
+    per_mask = ("var_smoothing",)
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         require(model, priors=anything, var_smoothing=is_size)
@@ -43,10 +46,10 @@ class Predictor:
             counts = class_masses(task, data.weights)
             if ((counts > 0) & (counts <= _LEAST_MASS)).any():
                 raise NotCompiled("GaussianNB takes so small a weight of a class for 0")
+        self.var_smoothing = model.var_smoothing
         self._design = layout.design(data.scales)
         self._model = Model(
             _ANSWERS[task.scoring.method],
-            float(model.var_smoothing),
             data.scales,
             layout.variances * data.scales**2,
             *_class_moments(data, task, counts, layout.origin),
@@ -54,7 +57,8 @@ class Predictor:
         )
 
     def __call__(self, masks: Array, out: Array) -> None:
-        predict(masks, self._design, self._model, make_scratch(self._design, self._model), out)
+        smoothings = each(self.var_smoothing, masks)
+        predict(masks, smoothings, self._design, self._model, make_scratch(self._design, self._model), out)
 
 
 def _class_moments(data: Preprocessed, task: Task, counts: Array, origin: Array) -> tuple[Array, Array]:

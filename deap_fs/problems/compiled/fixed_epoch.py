@@ -1,6 +1,7 @@
 """Reproduces `FixedEpochMLPRegressor` and `FixedEpochMLPClassifier`, with their own training kernel."""
 
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -9,7 +10,8 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.network import backprop_subsets
 from deap_fs.kernels.network.backprop import Training
 from deap_fs.models.fixed_epoch import training_of
-from deap_fs.problems.compiled.preprocessing import Preprocessed
+from deap_fs.problems.compiled.adjustable import Adjustable, with_attributes
+from deap_fs.problems.compiled.preprocessing import Preprocessed, anything
 from deap_fs.problems.task import Task
 
 
@@ -21,11 +23,14 @@ class _Lesson(NamedTuple):
     training: Training
 
 
-class Predictor:
+class Predictor(Adjustable):
+    settable = dict.fromkeys(("hidden_layer_sizes", "epochs", "learning_rate", "momentum", "alpha"), anything)
+
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         values = task.target.values
         classes = task.target.classes
         assert values is not None
+        self._model = model
         self._data = data
         self._folds = task.folds
         self._is_classifier = classes is not None
@@ -42,6 +47,13 @@ class Predictor:
         }
         self._lessons = [lessons[own] for own in outputs]
         self._width = targets.shape[1]
+
+    def with_settings(self, **values: Any) -> Self:
+        model = with_attributes(self._model, values)
+        trainings = {size: training_of(model, size) for size in {len(own.outputs) for own in self._lessons}}
+        predictor = copy(self)
+        predictor._lessons = [own._replace(training=trainings[len(own.outputs)]) for own in self._lessons]
+        return predictor
 
     def __call__(self, masks: Array, out: Array) -> None:
         scores = np.full((*out.shape[:2], self._width), -np.inf)

@@ -15,6 +15,9 @@ class FoldByFold:
         self._sizes = sizes
         self.variants = getattr(predictors[0], "variants", 1)
 
+    def with_settings(self, **values: Any) -> "FoldByFold":
+        return FoldByFold([predictor.with_settings(**values) for predictor in self._predictors], self._sizes)
+
     def __call__(self, masks: Array, out: Array) -> None:
         parts = [np.zeros((len(out), size, out.shape[2])) for size in self._sizes]
         for predictor, part in zip(self._predictors, parts, strict=True):

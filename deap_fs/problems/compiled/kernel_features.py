@@ -8,6 +8,7 @@ from scipy import sparse
 
 from deap_fs.kernels.design import Design
 from deap_fs.kernels.svm import points
+from deap_fs.problems.compiled.adjustable import Settable
 from deap_fs.problems.compiled.layout import FoldLayout
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, is_size
 from deap_fs.problems.task import Task
@@ -25,16 +26,21 @@ _LEAST_DENSITY = 0.03
 _WIDE = 200
 
 
-def is_positive(value: Any) -> bool:
-    return is_size(value) and value > 0
-
-
 def is_degree(value: Any) -> bool:
     return isinstance(value, Integral) and 0 <= int(value) <= _HIGHEST_DEGREE
 
 
 def is_offset(value: Any) -> bool:
     return isinstance(value, Real) and is_size(abs(value))
+
+
+#: The settings of the kernel function that a predictor can change.
+KERNEL_SETTINGS: Settable = {"gamma": is_size, "degree": is_degree, "coef0": is_offset}
+
+
+def with_kernel_settings(features: points.Features, values: dict[str, Any]) -> points.Features:
+    degree = int(values.get("degree", features.degree))
+    return features._replace(degree=degree, coef0=float(values.get("coef0", features.coef0)))
 
 
 def gamma_number(model: Any) -> float:

@@ -1,21 +1,23 @@
 """Sets up the kernel of `KernelRidge`."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.svm import ridge
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.kernel_features import (
+    KERNEL_SETTINGS,
     KINDS,
     features_of,
     gamma_number,
     is_degree,
     is_offset,
-    is_positive,
+    with_kernel_settings,
 )
 from deap_fs.problems.compiled.layout import FoldLayout, leaves_one_out, shares, widest
-from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, is_size, require
+from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, is_positive, is_size, require
 from deap_fs.problems.task import Task
 
 #: A larger system takes nearly all of scikit-learn's time too, and LAPACK solves it sooner.
@@ -27,9 +29,11 @@ _WIDE = 400
 _LARGE_PRODUCT = 50_000_000
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
     takes_scaled_targets = True
+    settable: ClassVar[Settable] = KERNEL_SETTINGS | {"alpha": is_positive}
+    per_mask = ("alpha", "gamma")
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         require(
@@ -56,8 +60,8 @@ class Predictor:
             raise NotCompiled(f"KernelRidge trains on more than {self._most_unknowns:,} rows")
 
         self._features = features_of(model, data, task, layout, design)
-        self._alpha = float(model.alpha)
-        self._gamma = gamma_number(model)
+        self.alpha = model.alpha
+        self.gamma = gamma_number(model)
         self._ridge = ridge.Ridge(
             is_one_fit,
             weights[layout.order],
@@ -67,8 +71,13 @@ class Predictor:
             design.starts,
         )
 
+    def with_settings(self, **values: Any) -> Self:
+        predictor = super().with_settings(**values)
+        predictor._features = with_kernel_settings(self._features, values)
+        return predictor
+
     def __call__(self, masks: Array, out: Array) -> None:
-        self.predict(masks, np.full(len(masks), self._alpha), np.full(len(masks), self._gamma), out)
+        self.predict(masks, each(self.alpha, masks), each(self.gamma, masks), out)
 
     def predict(self, masks: Array, alphas: Array, gammas: Array, out: Array) -> None:
         """Each mask has its own alpha, and its own gamma, or factor of gamma if the model has none."""

@@ -1,6 +1,7 @@
 """Reproduces `KNeighborsClassifier` and `KNeighborsRegressor`, by comparing all pairs or with a tree."""
 
-from typing import Any
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -8,11 +9,18 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.knn import large, pick, tree, vote
 from deap_fs.kernels.knn.pool import make_pool
 from deap_fs.kernels.knn.predict import predict
-from deap_fs.kernels.knn.screen import Screen, make_scratch
+from deap_fs.kernels.knn.screen import Scratch, Screen, make_scratch
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.dense_table import Queries
 from deap_fs.problems.compiled.knn_clusters import FarClusters, Part
 from deap_fs.problems.compiled.knn_layout import Frame, frame_of, make_screen
-from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, anything, is_count, require
+from deap_fs.problems.compiled.preprocessing import (
+    NotCompiled,
+    Preprocessed,
+    anything,
+    is_count,
+    require,
+)
 from deap_fs.problems.task import Task
 
 _MANHATTAN = ("manhattan", "cityblock", "l1")
@@ -29,7 +37,14 @@ _MANY_TERMS = 512
 _SPLITTING_COST = 1e6
 
 
-class Predictor:
+class Predictor(Adjustable):
+    settable: ClassVar[Settable] = {
+        "n_neighbors": is_count,
+        "weights": lambda value: isinstance(value, str) and value in ("uniform", "distance"),
+    }
+    per_mask = ("n_neighbors", "weights")
+    _has_too_few_rows: Any = None
+
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         require(
             model,
@@ -44,6 +59,7 @@ class Predictor:
         folds = task.folds
         target = task.target
         fewest = min(map(len, folds.trains))
+        self._fewest_rows = fewest
         if fewest < model.n_neighbors:
             raise ValueError(
                 f"n_neighbors={model.n_neighbors}, but a fold has only {fewest} sample(s) to train on."
@@ -75,10 +91,40 @@ class Predictor:
         self._tests = float(folds.sizes.mean())
         # About this fraction of the columns has to be read in order to settle a near-tie.
         self._busy_share = min(1.0, 2 * np.bitwise_count(self._screen.unusual).sum() / data.X.size)
+        self._use(self._model.k, self._model.weighted)
+
+    def _use(self, k: Any, weighted: Any) -> None:
+        """Take these settings. Each is one value for all the masks, or an array with a value for each."""
+        self._k = k
+        self._weighted = weighted
+        self._model = self._model._replace(k=int(np.max(k)), weighted=bool(np.any(weighted)))
         # Many neighbours have many near-ties, and weights need the rows in double precision anyway.
         is_worth_packing = self._model.weighted or self._model.k >= _MANY_NEIGHBOURS
         self._sharpens = bool(is_worth_packing and not self._screen.exact and self._busy_share > 0.5)
-        self._large_width = _least_large_width(self._model)
+        is_many = k >= _MANY_NEIGHBOURS
+        #: From this many features on, the search for large problems is used.
+        self._large_width = np.where(is_many, 0, np.where(weighted, _MANY_TERMS // k, _MANY_FEATURES))[()]
+        rows = self._trains
+        from_many = rows / 8 + 1.5 * np.minimum(rows, 10 * k)
+        self._picking_cost = np.where(is_many, from_many, np.minimum(rows, 24 * k) * k / 120)[()]
+
+    def with_settings(self, **values: Any) -> Self:
+        k = values.get("n_neighbors", self._k)
+        weighted = self._weighted
+        if "weights" in values:
+            weighted = values["weights"] == "distance"
+        predictor = copy(self)
+        predictor._use(np.minimum(np.asarray(k, np.intp), self._fewest_rows), weighted)
+        predictor._has_too_few_rows = k > self._fewest_rows
+        return predictor
+
+    def _for_mask(self, place: int, masks: Array) -> Self:
+        """A predictor with the settings of one of the masks."""
+        if not np.ndim(self._k) and not np.ndim(self._weighted):
+            return self
+        predictor = copy(self)
+        predictor._use(each(self._k, masks, np.intp)[place], each(self._weighted, masks, bool)[place])
+        return predictor
 
     def __call__(self, masks: Array, out: Array) -> None:
         # Which search is quickest depends on the ties and the true dimension of the subset. All find the same
@@ -92,10 +138,13 @@ class Predictor:
             building_costs = tree.building_cost(self._trains, widths) / self._tests
             first_budgets = np.where(may_use_tree, 2 * building_costs, budgets)
         for m in np.flatnonzero(~self._by_screen(masks, widths, first_budgets, out)):
+            own = self._for_mask(int(m), masks)
             if may_use_tree[m]:
-                self._take_turns(masks[m], max(first_budgets[m], self._screening_cost(widths[m])), out[m])
-            elif not self._by_clusters(masks[m], out[m]):
-                self._screen_one(masks[m], np.inf, out[m])
+                own._take_turns(masks[m], max(first_budgets[m], own._screening_cost(widths[m])), out[m])
+            elif not own._by_clusters(masks[m], out[m]):
+                own._screen_one(masks[m], np.inf, out[m])
+        if self._has_too_few_rows is not None:
+            out[each(self._has_too_few_rows, masks, bool), 0, 0] = -np.inf
 
     def _take_turns(self, mask: Array, budget: float, out: Array) -> None:
         if self._by_tree(mask, budget, out) or self._screen_one(mask, 1.5 * budget, out):
@@ -108,12 +157,7 @@ class Predictor:
 
     def _screening_cost(self, widths: Any) -> Any:
         """The cost of comparing all pairs, and of picking from the shortlist. Near-ties come on top."""
-        rows = self._trains
-        k = self._model.k
-        picking = min(rows, 24 * k) * k / 120
-        if k >= _MANY_NEIGHBOURS:
-            picking = rows / 8 + 1.5 * min(rows, 10 * k)
-        return rows * (widths + 3) / 120 + picking
+        return self._trains * (widths + 3) / 120 + self._picking_cost
 
     def _screen_one(self, mask: Array, budget: float, out: Array) -> bool:
         return bool(self._by_screen(mask[None], mask.sum(keepdims=True), np.array([budget]), out[None])[0])
@@ -125,18 +169,27 @@ class Predictor:
             settling = 4 + masks.shape[1] / 64 + self._busy_share * widths
         allowances = (budgets - self._screening_cost(widths)) / settling
         # Rows lie denser at the distance of a late neighbour, so that some near-ties are normal there.
-        allowances[allowances > 0] += self._model.k // 4
-        widest = widths.max(initial=0, where=allowances > 0)
+        is_tried = allowances > 0
+        allowances += is_tried * (self._k // 4)
+        widest = widths.max(initial=0, where=is_tried)
         model = self._model
-        given = model, self._screen, make_scratch(self._screen, widest, model.k), vote.make_best(model)
-        if widest < self._large_width:
+        given = self._arguments(masks, model, self._screen, widest)
+        is_large = is_tried & (widths >= self._large_width)
+        if not is_large.any():
             return predict(masks, allowances, *given, out)
-        is_large = widths >= self._large_width
         room = large.make_room(model, self._screen, widest, self._sharpens)
         done = large.predict(masks, np.where(is_large, allowances, 0.0), *given, room, out)
         if not is_large.all():
             done |= predict(masks, np.where(is_large, 0.0, allowances), *given, out)
         return done
+
+    def _arguments(
+        self, masks: Array, model: vote.Neighbours, screen: Screen, widest: int
+    ) -> tuple[Array, Array, vote.Neighbours, Screen, Scratch, vote.Best]:
+        """What both screening kernels take."""
+        ks = each(self._k, masks, np.intp)
+        weighted = each(self._weighted, masks, bool)
+        return ks, weighted, model, screen, make_scratch(screen, widest, model.k), vote.make_best(model)
 
     def _by_clusters(self, mask: Array, out: Array) -> bool:
         """Search each far cluster alone. False if the near-ties have another cause."""
@@ -173,14 +226,8 @@ class Predictor:
     ) -> None:
         """Screen one mask without a budget. Only the search for large problems can sharpen a blur."""
         width = int(mask.sum())
-        given = (
-            mask[None],
-            np.array([np.inf]),
-            model,
-            screen,
-            make_scratch(screen, width, model.k),
-            vote.make_best(model),
-        )
+        masks = mask[None]
+        given = (masks, np.array([np.inf]), *self._arguments(masks, model, screen, width))
         if is_blurred or width >= self._large_width:
             large.predict(
                 *given, large.make_room(model, screen, width, is_blurred or self._sharpens), out[None]
@@ -200,12 +247,3 @@ class Predictor:
             tree.predict(model, selected, fold, train, test, budget, best, pool, parts[fold])
             for fold, (train, test) in enumerate(self._folds)
         )
-
-
-def _least_large_width(model: vote.Neighbours) -> int:
-    """From this many features on, the search for large problems is used."""
-    if model.k >= _MANY_NEIGHBOURS:
-        return 0
-    if model.weighted:
-        return _MANY_TERMS // model.k
-    return _MANY_FEATURES

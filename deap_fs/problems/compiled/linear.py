@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,7 @@ from deap_fs.kernels.design import Design
 from deap_fs.kernels.linear import dependence, leave_one_out, predict, svd
 from deap_fs.kernels.linear.model import Model, Scratch, make_scratch
 from deap_fs.kernels.simd.tiles import WIDTH, room, zeros
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.layout import FoldLayout, leaves_one_out, widest
 from deap_fs.problems.compiled.linear_targets import (
     answer_of,
@@ -28,6 +29,7 @@ from deap_fs.problems.compiled.preprocessing import (
     NotCompiled,
     Preprocessed,
     anything,
+    is_positive,
     is_size,
     require,
     require_room,
@@ -38,20 +40,22 @@ from deap_fs.problems.task import Task
 _MOST_MOMENTS = 2_000_000
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
     takes_scaled_targets = True
     ignores_target_scale = True
+    settable: ClassVar[Settable] = {"alpha": is_positive}
+    per_mask = ("alpha",)
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         discriminant = type(model) is LinearDiscriminantAnalysis
-        alpha, cut = _settings(model)
+        self.alpha, cut = _settings(model)
         if discriminant and (data.weights is not None or sparse.issparse(task.columns.data)):
             raise NotCompiled("LinearDiscriminantAnalysis takes neither sample weights nor sparse input")
         layout = FoldLayout(data, task.folds)
         design = layout.design(data.scales)
         same_metric = not (discriminant or data.is_scaled or data.has_missing)
-        weights, unit = _row_weights(model, data, task, layout.order)
+        weights, self._unit = _row_weights(model, data, task, layout.order)
         self._closed_form = same_metric and len(weights) == 1 and leaves_one_out(design)
         design = design._replace(trains=design.trains & (weights > 0))
         if not design.trains.any(axis=1).all():
@@ -75,7 +79,7 @@ class Predictor:
         self._model = Model(
             discriminant=discriminant,
             answer=answer_of(task),
-            alpha=alpha / unit,
+            alpha=self.alpha / self._unit,
             cut=cut,
             same_metric=same_metric,
             outputs=outputs.shape[1],
@@ -108,24 +112,24 @@ class Predictor:
     def _by_normal_equations(self, masks: Array, scratch: Scratch, out: Array, caution: float = 1.0) -> Array:
         design = self._design
         model = self._model._replace(cut=self._model.cut * caution)
+        alphas = each(self.alpha / self._unit, masks)
+        sizes = np.count_nonzero(masks, axis=1)
 
-        def solve(kernels: Any, limits: Array, masks: Array, scratch: Scratch, out: Array) -> Array:
-            sizes = np.count_nonzero(masks, axis=1)
-            sound = np.ones(len(masks), dtype=bool)
-            if sizes.min() <= limits.max():
-                kernels.primal(masks, design, model, scratch, out, sound)
-            if sizes.max() > limits.min():
-                kernels.dual(masks, design, model, scratch, out, sound)
+        def solve(kernels: Any, limits: Array, sound: Array) -> Array:
+            """The kernels try the masks that are marked as sound, and clear the marks of those in doubt."""
+            if sizes[sound].min() <= limits.max():
+                kernels.primal(masks, alphas, design, model, scratch, out, sound)
+            if sizes.max(initial=0, where=sound) > limits.min():
+                kernels.dual(masks, alphas, design, model, scratch, out, sound)
             return sound
 
-        left = np.arange(len(masks))
         folds = len(design.starts) - 1
+        is_solved = np.zeros(len(masks), dtype=bool)
         if self._closed_form:
-            left = _attempt(
-                partial(solve, leave_one_out, model.widest_primal[folds:]), left, masks, scratch, out
-            )
-        left = _attempt(partial(solve, predict, model.widest_primal[:folds]), left, masks, scratch, out)
-        return np.asarray(np.bincount(left, minlength=len(masks)) == 0)
+            is_solved = solve(leave_one_out, model.widest_primal[folds:], ~is_solved)
+        if not is_solved.all():
+            is_solved |= solve(predict, model.widest_primal[:folds], ~is_solved)
+        return is_solved
 
     def _without_dependent_columns(self, masks: Array, scratch: Scratch, out: Array) -> Array:
         design = self._design
@@ -218,7 +222,7 @@ def _settings(model: Any) -> tuple[float, float]:
         return 0.0, float(model.tol) ** 2
     require(
         model,
-        alpha=lambda alpha: is_size(alpha) and alpha > 0,
+        alpha=is_positive,
         solver=("cholesky", "svd"),
         copy_X=EITHER,
         tol=is_size,

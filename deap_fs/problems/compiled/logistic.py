@@ -1,15 +1,16 @@
 """Sets up the kernels of `LogisticRegression` on dense input."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs.kernels.logistic import dual, primal
 from deap_fs.kernels.logistic.panel import Scaling
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.layout import FoldLayout, shares
 from deap_fs.problems.compiled.logistic_objective import WELL_SCALED, inverse_penalty, objective
-from deap_fs.problems.compiled.preprocessing import Preprocessed
+from deap_fs.problems.compiled.preprocessing import Preprocessed, is_positive
 from deap_fs.problems.task import Task
 
 #: The passes over the training rows that a fit usually takes.
@@ -18,12 +19,16 @@ _PASSES = 30
 _MOST_SQUARES = 1e10
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
     tolerance = 2e-3
+    settable: ClassVar[Settable] = {"C": is_positive}
+    per_mask = ("C",)
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         self.C = inverse_penalty(model)
+        if np.isinf(self.C):  # without a penalty, C has no effect
+            self.ignored = ("C",)
         layout = FoldLayout(data, task.folds)
         means, variances = data.moments
         mean_squares = (variances + (means - data.shifts) ** 2) * data.scales**2
@@ -40,6 +45,7 @@ class Predictor:
         sizes = np.count_nonzero(masks, axis=1)
         is_wide = sizes > self._widest_primal
         is_wide[is_wide] = np.einsum("mj,j->m", masks[is_wide], self._squares) <= _MOST_SQUARES
+        costs = each(self.C, masks)
         work = _PASSES * self._scores * design.trains.size
         for kernels, members in ((primal, np.flatnonzero(~is_wide)), (dual, np.flatnonzero(is_wide))):
             if not len(members):
@@ -47,9 +53,10 @@ class Predictor:
             widest = int(sizes[members].max())
             room = kernels.make_room(design, self._model, widest)
             for share in shares(len(members), work * widest):
-                own = out[members[share]]
-                kernels.predict(masks[members[share]], self.C, design, self._scaling, self._model, *room, own)
-                out[members[share]] = own
+                rows = members[share]
+                own = out[rows]
+                kernels.predict(masks[rows], costs[rows], design, self._scaling, self._model, *room, own)
+                out[rows] = own
 
 
 def _widest_primal(rows: int, scores: int) -> float:

@@ -8,7 +8,15 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.logistic.model import Model
 from deap_fs.problems.compiled.classes import class_counts, class_masses, class_weights
 from deap_fs.problems.compiled.linear_targets import answer_of
-from deap_fs.problems.compiled.preprocessing import EITHER, NotCompiled, anything, is_count, is_size, require
+from deap_fs.problems.compiled.preprocessing import (
+    EITHER,
+    NotCompiled,
+    anything,
+    is_count,
+    is_positive,
+    is_size,
+    require,
+)
 from deap_fs.problems.task import Task
 
 #: No column of a well-scaled table has a greater mean square.
@@ -26,11 +34,11 @@ def inverse_penalty(model: Any) -> float:
     require(
         model,
         penalty=("l2", None),
-        C=lambda C: _is_positive(C) or (isinstance(C, float) and np.isposinf(C)),
+        C=lambda C: is_positive(C) or (isinstance(C, float) and np.isposinf(C)),
         l1_ratio=(0, None),
         tol=is_size,
         fit_intercept=EITHER,
-        intercept_scaling=_is_positive,
+        intercept_scaling=is_positive,
         class_weight=anything,
         random_state=anything,
         solver=("newton-cholesky", "liblinear"),
@@ -41,10 +49,6 @@ def inverse_penalty(model: Any) -> float:
     if getattr(model, "penalty", "l2") is None:
         return np.inf
     return float(model.C)
-
-
-def _is_positive(value: Any) -> bool:
-    return is_size(value) and value > 0
 
 
 def objective(model: Any, task: Task, weights: Array | None, order: Array, is_well_scaled: bool) -> Model:

@@ -1,6 +1,7 @@
 """Sets up the kernel of `PLSRegression` and `TunedPLSRegression`."""
 
-from typing import Any
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.kernels.linear import pls
 from deap_fs.kernels.simd.tiles import WIDTH
 from deap_fs.models import tuned_pls
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.layout import FoldLayout, widest
 from deap_fs.problems.compiled.moments import moments
 from deap_fs.problems.compiled.preprocessing import (
@@ -26,9 +28,12 @@ from deap_fs.problems.task import Task
 _LEAST_SPREAD = 1e-12
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_scaled_targets = True
     ignores_target_scale = True
+    settable: ClassVar[Settable] = {"n_components": is_count}
+    per_mask = ("n_components",)
+    _has_too_few_rows: Array | None = None
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         fewest = min(map(len, task.folds.trains))
@@ -40,6 +45,7 @@ class Predictor:
             components = min(model.n_components or model.max_components, *data.X.shape)
             self.variants = 1 if model.n_components else components
             strict = False
+            self._most_components = min(data.X.shape)
             iteration = (tuned_pls.TOLERANCE, tuned_pls.ITERATIONS)
         else:
             require(model, n_components=is_count, scale=EITHER, max_iter=is_count, tol=is_size, copy=EITHER)
@@ -50,8 +56,10 @@ class Predictor:
             components = model.n_components
             self.variants = 1
             strict = True
+            self._most_components = fewest
             iteration = (float(model.tol), int(model.max_iter))
 
+        self._counts: Any = components
         layout = FoldLayout(data, task.folds)
         targets = task.target.values
         assert targets is not None
@@ -76,9 +84,21 @@ class Predictor:
             _spreads(variances * model.scale),
         )
 
+    def with_settings(self, **values: Any) -> Self:
+        counts = np.asarray(values["n_components"], dtype=np.intp)
+        predictor = copy(self)
+        predictor._counts = np.minimum(counts, self._most_components)
+        predictor._model = self._model._replace(components=int(predictor._counts.max()))
+        if self._model.strict:
+            predictor._has_too_few_rows = counts > self._most_components
+        return predictor
+
     def __call__(self, masks: Array, out: Array) -> None:
         scratch = pls.make_scratch(self._design, self._model, widest(masks))
-        pls.predict(masks, self._design, self._model, scratch, out.reshape(-1, self.variants, *out.shape[1:]))
+        by_mask = out.reshape(-1, self.variants, *out.shape[1:])
+        pls.predict(masks, each(self._counts, masks, np.intp), self._design, self._model, scratch, by_mask)
+        if self._has_too_few_rows is not None:
+            by_mask[self._has_too_few_rows, 0, 0, 0] = -np.inf
 
 
 def _spreads(variances: Array) -> Array:

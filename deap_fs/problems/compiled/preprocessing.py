@@ -75,6 +75,10 @@ def is_size(value: Any) -> bool:
     return isinstance(value, Real) and (float(value) == 0 or SMALLEST <= float(value) <= LARGEST)
 
 
+def is_positive(value: Any) -> bool:
+    return is_size(value) and value > 0
+
+
 @dataclass
 class Preprocessed:
     """On fold f a cell x becomes `(x - shifts[f]) * scales[f]`, where a missing x is `fills[f]`."""

@@ -1,6 +1,7 @@
 """Sets up the kernels of ridge, least squares and logistic regression on sparse X."""
 
-from typing import Any
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import special
@@ -11,11 +12,20 @@ from deap_fs.kernels import answers
 from deap_fs.kernels.logistic import sparse as logistic
 from deap_fs.kernels.sparse import least_squares
 from deap_fs.kernels.sparse.columns import UNSCALED, SparseDesign
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.classes import class_counts, class_masses, class_weights
 from deap_fs.problems.compiled.layout import shares, widest
 from deap_fs.problems.compiled.linear_targets import answer_of
 from deap_fs.problems.compiled.logistic_objective import WELL_SCALED, inverse_penalty, objective
-from deap_fs.problems.compiled.preprocessing import EITHER, NotCompiled, anything, is_count, is_size, require
+from deap_fs.problems.compiled.preprocessing import (
+    EITHER,
+    NotCompiled,
+    anything,
+    is_count,
+    is_positive,
+    is_size,
+    require,
+)
 from deap_fs.problems.compiled.sparse_table import SparseData
 from deap_fs.problems.task import Task
 
@@ -23,18 +33,24 @@ from deap_fs.problems.task import Task
 _WORK = 500
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
     takes_scaled_targets = True
     ignores_target_scale = True
     tolerance = 2e-3
+    settable: ClassVar[Settable] = {"C": is_positive, "alpha": is_positive}
 
     def __init__(self, model: Any, data: SparseData, task: Task) -> None:
         self._table = data.table
         self._design = data.design(task.folds)
         self._answer = answer_of(task)
         kind = _Logistic if type(model) is LogisticRegression else _LeastSquares
-        self._solver = kind(model, data, task)
+        self._solver: _Logistic | _LeastSquares = kind(model, data, task)
+
+    def with_settings(self, **values: Any) -> Self:
+        predictor = copy(self)
+        predictor._solver = self._solver.with_settings(**values)
+        return predictor
 
     def __call__(self, masks: Array, out: Array) -> None:
         design = self._design
@@ -61,9 +77,11 @@ def _answers(values: Array, kind: int) -> Array:
     return values
 
 
-class _Logistic:
+class _Logistic(Adjustable):
     def __init__(self, model: Any, data: SparseData, task: Task) -> None:
         self.C = inverse_penalty(model)
+        if np.isinf(self.C):  # without a penalty, C has no effect
+            self.ignored = ("C",)
         rows, features = data.table.matrix.shape
         is_well_scaled = data.scaler != UNSCALED
         if not is_well_scaled:
@@ -74,13 +92,15 @@ class _Logistic:
     def values(self, masks: Array, design: SparseDesign, cells: int) -> Array:
         values = np.zeros((len(masks), len(design.tests), self._model.codes.shape[1]))
         scratch = logistic.make_scratch(design, self._model, widest(masks), cells, self._widest_primal)
-        logistic.predict(masks, self.C, design, self._model, self._widest_primal, scratch, values)
+        logistic.predict(
+            masks, each(self.C, masks), design, self._model, self._widest_primal, scratch, values
+        )
         return values
 
 
-class _LeastSquares:
+class _LeastSquares(Adjustable):
     def __init__(self, model: Any, data: SparseData, task: Task) -> None:
-        alpha, steps, uses_lsqr = _settings(model)
+        self.alpha, steps, uses_lsqr = _settings(model)
         if data.targets is not None and not model.fit_intercept:
             raise NotCompiled("no kernel reproduces fit_intercept=False on a transformed target")
         targets = task.target.values
@@ -96,7 +116,7 @@ class _LeastSquares:
             self._is_absent = (class_counts(task) == 0).repeat(task.folds.sizes, axis=0)
             targets = _signs(targets, len(task.target.classes))
         self._model = least_squares.Model(
-            alpha=alpha,
+            alpha=self.alpha,
             tol=float(model.tol),
             steps=steps,
             uses_lsqr=uses_lsqr,
@@ -110,7 +130,8 @@ class _LeastSquares:
     def values(self, masks: Array, design: SparseDesign, cells: int) -> Array:
         values = np.zeros((len(masks), len(design.tests), self._model.targets.shape[1]))
         scratch = least_squares.make_scratch(design, widest(masks), cells)
-        least_squares.predict(masks, design, self._model, scratch, values)
+        model = self._model._replace(alpha=float(self.alpha))
+        least_squares.predict(masks, design, model, scratch, values)
         if self._is_absent is None:
             return values
         if values.shape[2] == 1:
@@ -130,7 +151,7 @@ def _settings(model: Any) -> tuple[float, int, bool]:
         return 0.0, 0, True
     require(
         model,
-        alpha=lambda alpha: is_size(alpha) and alpha > 0,
+        alpha=is_positive,
         fit_intercept=EITHER,
         solver=("sparse_cg", "lsqr"),
         copy_X=EITHER,

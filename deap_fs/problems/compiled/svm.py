@@ -1,7 +1,7 @@
 """Sets up the kernel of `SVC` and `SVR`."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.svm import SVC
@@ -11,13 +11,15 @@ from deap_fs.kernels.svm import machine as svm
 from deap_fs.kernels.svm.interior import make_interior
 from deap_fs.kernels.svm.predict import predict
 from deap_fs.kernels.svm.smo import Rules
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, each
 from deap_fs.problems.compiled.classes import class_weights
 from deap_fs.problems.compiled.kernel_features import (
+    KERNEL_SETTINGS,
     features_of,
     gamma_number,
     is_degree,
     is_offset,
-    is_positive,
+    with_kernel_settings,
 )
 from deap_fs.problems.compiled.layout import FoldLayout, widest
 from deap_fs.problems.compiled.preprocessing import (
@@ -25,17 +27,24 @@ from deap_fs.problems.compiled.preprocessing import (
     Preprocessed,
     anything,
     is_count,
+    is_positive,
     is_size,
     require,
 )
 from deap_fs.problems.task import Task
 
 
-class Predictor:
+class Predictor(Adjustable):
     takes_weights = True
     takes_scaled_targets = True
     #: Two solvers that stop at `tol` may differ by a few times as much.
     tolerance = 0.01
+    settable: ClassVar[Settable] = KERNEL_SETTINGS | {
+        "C": is_positive,
+        "epsilon": is_size,
+        "tol": is_positive,
+    }
+    per_mask = ("C", "gamma", "epsilon")
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         _require_reproduced(model)
@@ -43,8 +52,9 @@ class Predictor:
         layout = FoldLayout(data, task.folds)
         design = layout.design(data.scales)
         self._features = features_of(model, data, task, layout, design)
-        self._cost = float(model.C)
-        self._gamma = gamma_number(model)
+        self.C = model.C
+        self.gamma = gamma_number(model)
+        self.epsilon = getattr(model, "epsilon", 0.0)
         self._megabytes = float(model.cache_size)
         self._has_shortcut = model.kernel == "linear" and answer != svm.VALUE and model.max_iter < 0
         self.tolerance = max(self.tolerance, 10 * model.tol)
@@ -86,11 +96,16 @@ class Predictor:
             design.starts,
         )
 
-    def __call__(self, masks: Array, out: Array) -> None:
-        self.predict(masks, np.full(len(masks), self._cost), np.full(len(masks), self._gamma), out)
+    def with_settings(self, **values: Any) -> Self:
+        predictor = super().with_settings(**values)
+        predictor._features = with_kernel_settings(self._features, values)
+        if "tol" in values:
+            rules = self._machine.rules._replace(tol=float(values["tol"]))
+            predictor._machine = self._machine._replace(rules=rules)
+        return predictor
 
-    def predict(self, masks: Array, costs: Array, gammas: Array, out: Array) -> None:
-        """Each mask has its own C, and its own gamma, or factor of gamma if the model names a rule."""
+    def __call__(self, masks: Array, out: Array) -> None:
+        settings = each(self.C, masks), each(self.gamma, masks), each(self.epsilon, masks)
         machine = self._machine
         scratch = svm.make_scratch(machine, masks.shape[1], widest(masks), self._megabytes)
         shortcut = None
@@ -98,7 +113,7 @@ class Predictor:
             shortcut = make_interior(len(scratch.fit.rows), widest(masks), len(scratch.fit.intercepts))
         done = 0
         while done < len(masks) * len(machine.trains):
-            done = predict(masks, costs, gammas, done, self._features, machine, scratch, shortcut, out)
+            done = predict(masks, *settings, done, self._features, machine, scratch, shortcut, out)
 
 
 def _require_reproduced(model: Any) -> None:

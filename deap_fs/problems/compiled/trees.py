@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.seeding import as_seed
 from deap_fs.kernels.trees import records
 from deap_fs.kernels.trees.predict import predict
+from deap_fs.problems.compiled.adjustable import Adjustable, Settable, Settings, with_attributes
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessed, is_count, require
 from deap_fs.problems.compiled.tree_samples import is_class_weight, sampling_of
 from deap_fs.problems.task import Task
@@ -23,11 +24,27 @@ _LEAST_DENSITY = 0.02
 _MOST_SPARSE_ROWS = 500
 
 
-class Predictor:
+#: The settings that only the kernel's `Model` holds.
+_GROWTH: Settable = {
+    "max_depth": lambda value: value is None or is_count(value),
+    "max_leaf_nodes": lambda value: value is None or (is_count(value) and value > 1),
+    "min_samples_split": lambda value: _is_share(value) or (is_count(value) and value > 1),
+    "min_samples_leaf": lambda value: is_count(value) or (_is_share(value) and value < 1),
+    "min_weight_fraction_leaf": lambda value: _is_number(value, 0.5),
+    "min_impurity_decrease": lambda value: _is_number(value, np.finfo(float).max),
+    "max_features": lambda value: is_count(value) or _is_share(value) or _is_rule(value),
+    "n_estimators": is_count,
+}
+
+
+class Predictor(Adjustable):
     takes_weights = True
     takes_scaled_targets = True
     is_random = True
     tolerance = 0.1  # two seeds may agree by chance on a tie that the kernel settles otherwise
+    settable = _GROWTH
+    per_mask = tuple(_GROWTH)
+    _settings: Settings | None = None
 
     def __init__(self, model: Any, data: Preprocessed, task: Task) -> None:
         _check_parameters(model)
@@ -40,13 +57,27 @@ class Predictor:
         self._sampling = sampling_of(model, data, task)
         self._model = _model_of(model, data, task)
         self._table = _table_of(data, task)
+        self._given = vars(model)
+        self._sizes = data.trains.sum(axis=1)
+
+    def with_settings(self, **values: Any) -> Self:
+        return with_attributes(self, {"_settings": values})
 
     def __call__(self, masks: Array, out: Array) -> None:
         scratch = self._scratch(masks)
-        trees = len(masks) * len(self._sampling.trains) * self._model.trees
+        if not self._settings:
+            self._grow(masks, self._model, scratch, out)
+            return
+        for place in range(len(masks)):
+            own = {name: values[place] for name, values in self._settings.items()}
+            growth = _growth_of(self._given | own, self._sizes, int(masks[place].sum()))
+            self._grow(masks[place, None], self._model._replace(**growth), scratch, out[place, None])
+
+    def _grow(self, masks: Array, model: records.Model, scratch: records.Scratch, out: Array) -> None:
+        trees = len(masks) * len(self._sampling.trains) * model.trees
         done = 0
         while done < trees:
-            done = predict(masks, self._table, self._sampling, self._model, scratch, done, out)
+            done = predict(masks, self._table, self._sampling, model, scratch, done, out)
 
     def _scratch(self, masks: Array) -> records.Scratch:
         size = int(np.count_nonzero(masks, axis=1).max(initial=0))
@@ -86,23 +117,16 @@ def _check_parameters(model: Any) -> None:
         model,
         criterion=("entropy", "log_loss") * is_classifier(model),
         splitter=("best", "random"),
-        max_depth=is_count,
-        max_leaf_nodes=lambda value: is_count(value) and value > 1,
-        min_samples_split=lambda value: _is_share(value) or (is_count(value) and value > 1),
-        min_samples_leaf=lambda value: is_count(value) or (_is_share(value) and value < 1),
-        min_weight_fraction_leaf=lambda value: _is_number(value, 0.5),
-        min_impurity_decrease=lambda value: _is_number(value, np.finfo(float).max),
-        max_features=lambda value: is_count(value) or _is_share(value) or _is_rule(value),
         class_weight=lambda value: is_class_weight(model, value),
         ccp_alpha=(0,),
         random_state=_is_seed,
-        n_estimators=is_count,
         bootstrap=lambda value: isinstance(value, bool),
         max_samples=lambda value: draws_rows and (is_count(value) or (_is_float(value) and 0 < value < 1e6)),
         oob_score=lambda value: draws_rows and _is_flag(value),
         warm_start=_is_flag,
         n_jobs=lambda value: isinstance(value, Integral) and value != 0,
         verbose=lambda value: _is_flag(value) or (isinstance(value, Integral) and int(value) >= 0),
+        **_GROWTH,
     )
 
 
@@ -111,24 +135,30 @@ def _is_rule(value: Any) -> bool:
 
 
 def _model_of(model: Any, data: Preprocessed, task: Task) -> records.Model:
-    sizes = data.trains.sum(axis=1)
-    min_leaf = _rows_of(model.min_samples_leaf, sizes)
     is_extra = isinstance(model, ExtraTreesClassifier | ExtraTreesRegressor)
     criterion, targets = _criterion_and_targets(model, data, task)
     return records.Model(
         criterion=criterion,
         has_random_thresholds=is_extra or getattr(model, "splitter", None) == "random",
-        trees=int(getattr(model, "n_estimators", 1)),
         seed=np.uint64(as_seed(deepcopy(model.random_state))),
-        max_depth=int(min(model.max_depth or _NO_LIMIT, _NO_LIMIT)),
-        max_leaves=int(min(model.max_leaf_nodes or 0, _NO_LIMIT)),
-        min_weight_fraction=float(model.min_weight_fraction_leaf),
-        min_decrease=float(model.min_impurity_decrease),
-        min_split=np.maximum(_rows_of(model.min_samples_split, sizes), 2 * min_leaf),
-        min_leaf=min_leaf,
-        max_features=_max_features(model.max_features, data.X.shape[1]),
         targets=np.array(targets, dtype=float, order="C"),
+        **_growth_of(vars(model), data.trains.sum(axis=1), data.X.shape[1]),
     )
+
+
+def _growth_of(settings: dict[str, Any], sizes: Array, features: int) -> dict[str, Any]:
+    """The fields of the kernel's `Model` for the settings in `_GROWTH`. The folds train on `sizes` rows."""
+    min_leaf = _rows_of(settings["min_samples_leaf"], sizes)
+    return {
+        "trees": int(settings.get("n_estimators", 1)),
+        "max_depth": int(min(settings["max_depth"] or _NO_LIMIT, _NO_LIMIT)),
+        "max_leaves": int(min(settings["max_leaf_nodes"] or 0, _NO_LIMIT)),
+        "min_weight_fraction": float(settings["min_weight_fraction_leaf"]),
+        "min_decrease": float(settings["min_impurity_decrease"]),
+        "min_split": np.maximum(_rows_of(settings["min_samples_split"], sizes), 2 * min_leaf),
+        "min_leaf": min_leaf,
+        "max_features": _max_features(settings["max_features"], features),
+    }
 
 
 def _rows_of(limit: float, sizes: Array) -> Array:
@@ -140,7 +170,8 @@ def _rows_of(limit: float, sizes: Array) -> Array:
 
 def _max_features(rule: Any, features: int) -> Array:
     """The number of columns that a node draws, for each size of a subset."""
-    sizes = np.arange(features + 1).clip(1)
+    sizes = np.arange(features + 1)
+    sizes[0] = 1
     if rule is None:
         counts = sizes
     elif rule == "sqrt":
@@ -148,10 +179,10 @@ def _max_features(rule: Any, features: int) -> Array:
     elif rule == "log2":
         counts = np.log2(sizes)
     elif isinstance(rule, Integral):
-        counts = sizes.clip(max=min(int(rule), features))
+        counts = np.minimum(sizes, min(int(rule), features))
     else:
         counts = rule * sizes
-    return np.asarray(counts.astype(np.intp).clip(1))
+    return np.asarray(np.maximum(counts.astype(np.intp), 1))
 
 
 def _criterion_and_targets(model: Any, data: Preprocessed, task: Task) -> tuple[int, Array]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.multioutput import MultiOutputClassifier
@@ -18,8 +18,10 @@ from deap_fs.estimators.selector import REFINING_ROWS, EvolutionarySelector
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.problems.genes import genes_of
+from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
 
 
@@ -58,6 +60,8 @@ def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dic
         lasso = kind(getattr(search, "excluded", None), ordered)
         if kind is LassoClassifier and data.target.y.ndim > 1:
             lasso = MultiOutputClassifier(lasso)
+        if getattr(search, "preprocessing", None) is not None:
+            lasso = Pipeline([("preprocessing", KeepingLabels(search.preprocessing)), ("lasso", lasso)])
         baselines["lasso"] = _after_preprocessing(model, lasso)
     if (required := getattr(search, "required", None)) is not None and np.size(required):
         baselines["required"] = _reselected(model, RequiredAlone, budget=1, min_features=1, max_features=None)
@@ -73,6 +77,8 @@ def _reselected(model: Any, kind: type, **changes: Any) -> Any:
         settings["max_features"] = None
     if settings["search_rows"] and changes["budget"] > 1:  # it must choose on as many rows as a selector does
         settings["search_rows"] *= REFINING_ROWS
+    if settings["params"]:
+        changes |= {"strategy": TunedRanking(), "budget": SETTINGS_EACH * changes["budget"]}
     return with_search(_without_filters(model), kind(**settings | changes))
 
 
@@ -105,6 +111,20 @@ def _after_preprocessing(model: Any, predictor: Any) -> Any:
     steps = _without_filters(model).steps
     place = [each for each, _ in steps].index(name)
     return Pipeline([*steps[:place], (name, predictor)])
+
+
+class KeepingLabels(TransformerMixin, BaseEstimator):
+    """A selector's `preprocessing` as a step of a pipeline, behind which the columns still have names."""
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit(self, X: Data, y: Any) -> Self:
+        self.transformer_ = clone(self.transformer).fit(X.copy(), y)
+        return self
+
+    def transform(self, X: Data) -> Data:
+        return preprocessed(self.transformer_, X)
 
 
 class RequiredAlone(EvolutionarySelector):

@@ -58,7 +58,7 @@ def name_of_model(model: Any) -> str:
     """The type of the estimator that predicts."""
     last = final_step(model)
     if isinstance(last, SubsetSearch):
-        return name_of_model(last.estimator)
+        return name_of_model(last._model)
     if isinstance(last, TransformedTargetRegressor) and last.regressor is not None:
         return name_of_model(last.regressor)
     return type(last).__name__

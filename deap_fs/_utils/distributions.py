@@ -1,0 +1,26 @@
+"""SciPy's frozen distributions as plain data. Their own state holds source code, so no file may hold that."""
+
+from typing import Any
+
+
+def description_of(value: Any) -> list[Any] | None:
+    """The name, the arguments and the keywords of a distribution that SciPy names; None for anything else."""
+    from scipy import stats  # it is slow to import, and most programs have no distribution
+
+    family: Any = getattr(value, "dist", None)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        return None
+    if type(getattr(stats, str(family.name), None)) is not type(family):
+        return None
+    return [family.name, list(value.args), dict(value.kwds)]
+
+
+def distribution_of(description: list[Any]) -> Any:
+    """The distribution that `description_of` described."""
+    from scipy import stats
+
+    name, arguments, keywords = description
+    family = getattr(stats, name, None)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        raise ValueError(f"SciPy has no distribution {name!r}.")
+    return family(*arguments, **keywords)
