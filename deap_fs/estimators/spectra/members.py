@@ -50,12 +50,15 @@ class FittedMembers:
         self._X = X
         self._y = y
         with without_sklearn_autolog():
-            self.preprocessings = [
-                None if each is None else clone(each).fit(self._table(X), y) for each in preprocessings
-            ]
+            self.preprocessings = list(map(self._fitted, preprocessings))
+
+    def _fitted(self, transformer: Any) -> Any:
+        if transformer is None:
+            return None
+        return clone(transformer).fit(self._table(self._X), self._y)
 
     def _table(self, X: Array) -> Any:
-        """A copy, since a step may overwrite its input. The names tell a step of the axis."""
+        """A copy, since a step may overwrite its input. The names tell a step the axis."""
         if self._names is None:
             return X.copy()
         return pd.DataFrame(X, columns=self._names, copy=True)

@@ -42,13 +42,16 @@ from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
 from deap_fs.validation.scorers import Replay, Scorer
+from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
 
-def usual_preprocessings() -> list[Any]:
+def usual_preprocessings(keeps_names: bool = False) -> list[Any]:
     """Raw or SNV, with no, a first or a second derivative."""
     derivatives = [SavitzkyGolay(derivative=order) for order in (1, 2)]
     scatter = StandardNormalVariate()
+    if keeps_names:
+        scatter.set_output(transform="pandas")
     return [None, *derivatives, scatter, *(make_pipeline(scatter, each) for each in derivatives)]
 
 
@@ -211,13 +214,10 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
     ) -> Self:
         limits.check_magnitudes("y", y[:, None])
         target = Target.of(self, y, len(y))
-        scorer = Scorer.of(self, self.scoring, None)
         samples = sample_numbers(X, y, groups)
         folds = folds_for_weights(cv, X, target, groups, samples, seed)
-        preprocessings = self._checked_preprocessings(seed)
-        names = self._names
-        if self.preprocessings is None and not len(gaps_in(positions_of(names, X.shape[1]))):
-            names = None  # they would change nothing, and a DataFrame is slow to check
+        scorer = Scoring(self, self.scoring, target, folds).scorer
+        preprocessings, names = self._checked_preprocessings(seed)
         fitted = FittedMembers(preprocessings, names, X, y)
 
         members = []
@@ -256,16 +256,19 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         self._weights = weights_by_loss(score(y, y) - self._scores)
         self.search_score_ = float(score(self._weights @ answers, y))
 
-    def _checked_preprocessings(self, seed: int) -> list[Any]:
+    def _checked_preprocessings(self, seed: int) -> tuple[list[Any], Array | None]:
+        """The transformers, and the names of the columns if they need those."""
         given = self.preprocessings
+        if given is None and len(gaps_in(positions_of(self._names, self.n_features_in_))):
+            return usual_preprocessings(keeps_names=True), self._names
         if given is None:
-            return usual_preprocessings()
+            return usual_preprocessings(), None
         if not isinstance(given, list | tuple) or not given:
             raise ValueError(f"preprocessings must be a list of transformers or None, not {given!r}.")
         for each in given:
             if each is not None:
                 check_transformer(each)
-        return [None if each is None else seeded(each, seed) for each in given]
+        return [None if each is None else seeded(each, seed) for each in given], self._names
 
     @property
     def _names(self) -> Array | None:
