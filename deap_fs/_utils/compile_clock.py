@@ -1,6 +1,6 @@
 """The time that numba takes to compile its kernels or to load them."""
 
-from functools import cache
+import sys
 from threading import Lock
 from time import perf_counter
 from typing import Any
@@ -14,6 +14,19 @@ class CompileClock:
         self._holders = 0
         self._since = 0.0
         self._total = 0.0
+        self._is_listening = False
+
+    def listen(self) -> None:
+        """Count from now on."""
+        if self._is_listening:
+            return
+        from numba.core import event  # slow to import
+
+        with self._lock:
+            if not self._is_listening:
+                event.Listener.register(CompileClock)
+                event.register("numba:compiler_lock", self)
+                self._is_listening = True
 
     def notify(self, change: Any) -> None:
         with self._lock:
@@ -39,11 +52,12 @@ class CompileClock:
         self._since = now
 
 
-@cache
-def compile_clock() -> CompileClock:
-    from numba.core import event  # slow to import
+_clock = CompileClock()
 
-    listener = CompileClock()
-    event.Listener.register(CompileClock)
-    event.register("numba:compiler_lock", listener)
-    return listener
+
+def compile_clock() -> CompileClock:
+    """It listens once our kernels are loaded. Work that needs none does not pay for numba's import."""
+    # The import must be complete, since this may be called while another thread is in it.
+    if hasattr(sys.modules.get("deap_fs.kernels.compiling"), "kernel"):
+        _clock.listen()
+    return _clock

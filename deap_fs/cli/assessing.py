@@ -21,7 +21,7 @@ def assess(
     return fs.assess(
         model,
         dataset.X,
-        dataset.y,
+        dataset.targets,
         cv=cv,
         groups=dataset.groups,
         random_state=seed,

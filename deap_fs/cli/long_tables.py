@@ -66,7 +66,7 @@ def outer_folds(searcher: Any, dataset: "Dataset", given: dict[str, Any]) -> tup
     tested = max(given["folds"] ** 2 * _MOST_COMPARISONS // ((given["folds"] - 1) * rows), _FEWEST_TESTED)
     if given["model"] != "knn" or searcher.search_rows is None or tested >= rows:
         return cv, []
-    data = StudyData(searcher, dataset.X, dataset.y, dataset.groups, None)
+    data = StudyData(searcher, dataset.X, dataset.targets, dataset.groups, None)
     is_drawn = RowSample(cv, tested).draw(data.target, None, given["seed"])
     splits = [(train, drawn_among(test, is_drawn)) for train, test in data.folds(cv, given["seed"])]
     count = sum(len(test) for _, test in splits)

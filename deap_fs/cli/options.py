@@ -39,9 +39,18 @@ columns = together(*table_options.ROLES, *table_options.FORM)
 
 table = together(click.argument("file", type=EXISTING), columns)
 
+table_with_targets = together(
+    click.argument("file", type=EXISTING),
+    table_options.TARGETS,
+    *table_options.ROLES[1:],
+    *table_options.FORM,
+)
+
 objective = together(
     click.option(
-        "--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: 3000 subsets]"
+        "--budget",
+        type=click.IntRange(min=1),
+        help="Evaluations a search.  [default: 3000 subsets; auto 400]",
     ),
     click.option("--scoring", help="A scikit-learn scorer, or specificity.  [default: accuracy or r2]"),
     click.option(

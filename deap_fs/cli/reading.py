@@ -37,7 +37,8 @@ def _settings(kind: type[_Settings], given: dict[str, Any]) -> _Settings:
 
 def announced(dataset: "Dataset") -> "Dataset":
     rows, features = dataset.X.shape
-    read = f"Read {rows} rows and {counted(features, 'feature')}; {dataset.task} of {dataset.y.name!r}."
+    targets = ", ".join(map(repr, dataset.target_names))
+    read = f"Read {rows} rows and {counted(features, 'feature')}; {dataset.task} of {targets}."
     echo(printable(read, *dataset.notes), err=True)
     stage("Working")
     return dataset

@@ -96,6 +96,14 @@ def _has_steps(settings: dict[str, Any], pipeline: Any) -> bool:
     return plain(pipeline.steps) in settings.values() and algorithms <= {getattr(model, "algorithm", None)}
 
 
+def has_named_model(folder: Path | None) -> bool:
+    """Whether the folder holds a search or a study of a named model, as all did before `--model auto`."""
+    return any(
+        each.get("problem") == "FeatureSubset" or "model.estimator" in each
+        for each in _stored_settings(folder)
+    )
+
+
 def stored_search_rows(folder: Path | None) -> list[int | None]:
     """The sample of each search or study in the folder. None stands for all the rows."""
     return [each.get("search_rows", each.get("model.search_rows")) for each in _stored_settings(folder)]
@@ -127,7 +135,7 @@ def _earlier_readings(file: Path, given: dict[str, Any], folder: Path) -> Iterat
 def _fingerprints(dataset: Dataset) -> Iterator[str]:
     """As a study, a search for a subset and a search for weights would store it."""
     columns = Columns(dataset.X)
-    y = dataset.y.to_numpy()
+    y = dataset.targets.to_numpy()
     yield columns.fingerprint(y, group_numbers(dataset.groups, len(y)))
     yield columns.fingerprint(y)
     yield Columns(prepared("passthrough", dataset, scaled=False).fit_transform(dataset.X)).fingerprint(y)

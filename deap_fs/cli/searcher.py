@@ -4,10 +4,9 @@ import csv
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import click
-from click.core import ParameterSource
-
 from deap_fs.cli import options
+from deap_fs.cli.automatic import AUTOMATIC_MODELS, SPECTRA, automatic_class, model_name
+from deap_fs.cli.given import flag_of, was_given
 from deap_fs.cli.models import make_model, prepared
 
 if TYPE_CHECKING:
@@ -17,10 +16,11 @@ NETWORK = "network"
 
 
 def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) -> Any:
-    """A selector, a committee, or a pipeline that ends in an evolved network, with `settings` as they are."""
+    """The estimator that `--model` names, with `settings` as they are. A network ends a pipeline."""
     import deap_fs as fs
 
-    is_network = given["model"] == NETWORK
+    model = model_name(dataset, given)
+    is_network = model == NETWORK
     is_classifier = dataset.task == "classification"
     if is_network:
         own_options = options.network
@@ -39,16 +39,20 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     if was_given("folds"):
         settings[cv_name] = given["folds"]
     if dataset.ordered and not is_network:
-        default_folds = 3 if given.get("committee") else 5
+        default_folds = 3 if given.get("committee") and model != SPECTRA else 5
         settings["cv"] = folds_of(dataset, settings.get("cv", default_folds))
     if is_network:
         kind = fs.EvolvedMLPClassifier if is_classifier else fs.EvolvedMLPRegressor
         return prepared(kind(shuffle=not dataset.ordered, **settings), dataset, scaled=False)
-    settings |= _constraints(dataset, given)
+    settings["scoring"] = given["scoring"]
+    if model != SPECTRA:
+        settings |= _constraints(dataset, given)
+    if model in AUTOMATIC_MODELS:
+        return automatic_class(model, dataset, given)(**settings)
     searcher: Any = fs.EvolutionarySelector
     if given.get("committee"):
         searcher = fs.SubsetCommitteeClassifier if is_classifier else fs.SubsetCommitteeRegressor
-    return searcher(model_of(given["model"], dataset, given), scoring=given["scoring"], **settings)
+    return searcher(model_of(model, dataset, given), **settings)
 
 
 def model_of(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any:
@@ -68,34 +72,27 @@ def folds_of(dataset: "Dataset", count: int) -> Any:
 
 
 def used_features(model: Any) -> list[str]:
-    """Those that a selector chose, or that any member of a committee did; of another model, all."""
+    """Those that `predict` reads: the chosen ones, or those of any member of a committee, and else all."""
     from sklearn.pipeline import Pipeline
 
-    from deap_fs.estimators.committee import SubsetCommittee
-    from deap_fs.estimators.networks.base import EvolvedMLP
-    from deap_fs.estimators.selector import EvolutionarySelector
+    from deap_fs.estimators.searching import SearchingEstimator
 
     names = model.feature_names_in_
-    if isinstance(model, SubsetCommittee):
-        return list(names[model.supports_.any(axis=0)])
-    if isinstance(model, EvolutionarySelector):
-        return list(names[model.support_])
-    if isinstance(model, Pipeline) and isinstance(model[-1], EvolvedMLP) and model[-1].select_features:
+    if isinstance(model, Pipeline) and getattr(model[-1], "select_features", False):
         encoder = model.named_steps.get("onehottext")
         if encoder is not None:  # a text column is needed if any of its categories is
             names = names.repeat(encoder.widths(names))
         return list(dict.fromkeys(names[model[-1].support_]))
-    if isinstance(model, EvolvedMLP) and model.select_features:
-        return list(names[model.support_])
+    if isinstance(model, SearchingEstimator) and not _preprocesses_whole_rows(model):
+        if hasattr(model, "get_support") or getattr(model, "select_features", False):
+            return list(names[model.support_])
+        if hasattr(model, "supports_"):
+            return list(names[model.supports_.any(axis=0)])
     return list(names)
 
 
-def was_given(name: str) -> bool:
-    return click.get_current_context().get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
-
-
-def flag_of(name: str) -> str:
-    return next(each.opts[0] for each in click.get_current_context().command.params if each.name == name)
+def _preprocesses_whole_rows(search: Any) -> bool:
+    return hasattr(search, "preprocessings") or getattr(search, "preprocessing", None) is not None
 
 
 def _constraints(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:

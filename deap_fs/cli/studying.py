@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.automatic import AUTOMATIC_MODELS
 from deap_fs.cli.config import config
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report
@@ -35,7 +36,11 @@ def study_options(repeats: int, test_size: float) -> options.Decorator:
         config,
         options.columns,
         options.one_of(
-            "--model", *MODELS, NETWORK, help="With network, weights are evolved, and not subsets."
+            "--model",
+            *MODELS,
+            *AUTOMATIC_MODELS,
+            NETWORK,
+            help="With network, weights are evolved, and not subsets.",
         ),
         options.objective,
         options.subsets,

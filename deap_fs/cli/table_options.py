@@ -71,6 +71,20 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
     return text
 
 
+def _targets(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    first, *context.params["other_targets"] = dict.fromkeys(texts) or [None]
+    return first
+
+
+#: It takes the place of the first of the `ROLES`.
+TARGETS = click.option(
+    "--target",
+    multiple=True,
+    callback=_targets,
+    metavar="COLUMN",
+    help="To predict, by name or position. Repeatable, for quantities.  [default: the last]",
+)
+
 ROLES = (
     _once("--target", metavar="COLUMN", help="To predict, by name or position.  [default: the last]"),
     _once(

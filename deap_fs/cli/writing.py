@@ -14,6 +14,7 @@ import click
 
 from deap_fs._utils.files import atomic_write
 from deap_fs.cli.output import check_output
+from deap_fs.cli.quick_start import import_skops, without_collecting
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -116,15 +117,19 @@ def _number(value: float) -> str:
 
 
 def reduced(dataset: "Dataset", features: Sequence[str]) -> Columns:
-    """What tells the rows apart, the `features`, and the target, in the order of the file's rows."""
+    """What tells the rows apart, the `features`, and the targets, in the order of the file's rows."""
+    import pandas as pd
+
     labels = () if dataset.labels is None else dataset.labels.items()
-    columns = [*labels, *dataset.X[list(features)].items(), (str(dataset.y.name), dataset.y)]
-    return [(name, values.sort_index()) for name, values in columns]
+    columns = [*labels, *dataset.X[list(features)].items(), *pd.DataFrame(dataset.targets).items()]
+    return [(str(name), values.sort_index()) for name, values in columns]
 
 
 def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
     """With what `predict` must know of the table."""
-    from deap_fs.estimators.saving import save
+    with without_collecting():
+        import_skops()
+        from deap_fs.estimators.saving import save
     from deap_fs.tables.new_rows import description
 
     table = description(dataset)
@@ -138,7 +143,7 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
     import numpy as np
     import pandas as pd
     import pyarrow as pa
-    from sklearn.pipeline import Pipeline
+    from sklearn.pipeline import Pipeline, make_pipeline
 
     from deap_fs.models.table_cells import TableCells
     from deap_fs.tables.cells import classify
@@ -150,8 +155,13 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
         pipelines = [model]
     elif hasattr(model, "estimators_"):
         pipelines = model.estimators_
-    else:
+    elif hasattr(model, "estimator_"):
+        if not isinstance(model.estimator_, Pipeline):  # a blend reads text and missing cells by itself
+            model.estimator_ = make_pipeline(model.estimator_)
         pipelines = [model.estimator_]
+    else:
+        model = make_pipeline(model)
+        pipelines = [model]
     for pipeline in pipelines:
         columns = getattr(pipeline, "feature_names_in_", range(pipeline.n_features_in_))
         step = TableCells(missing, table["categories"]).fit(pd.DataFrame(columns=columns))

@@ -23,6 +23,17 @@ _PATIENCE = 3
 _MOST_OUTPUTS = 20_000_000
 
 
+def tuning_splits(
+    columns: Columns, target: Target, groups: Any, ordered: bool, seed: int | None
+) -> list[tuple[Array, Array]]:
+    """The folds on which a plain model tunes itself."""
+    units = columns.rows if groups is None else len(np.unique(groups))
+    cv = OrderedFolds(min(_FOLDS, units - 1)) if ordered else min(_FOLDS, units)
+    folds = Folds(cv, columns.data, target, groups, seed or 0)
+    needed = 1 + folds.sizes[::-1].cumsum().searchsorted(_VALIDATION_ROWS)
+    return list(folds)[-needed:]
+
+
 class Lasso(BaseEstimator):
     """Standardises the columns, fills missing values, encodes text, and tunes the penalty on its own folds.
 
@@ -66,11 +77,7 @@ class Lasso(BaseEstimator):
 
     def _row_weights(self, columns: Columns, target: Target, groups: Any) -> tuple[Array, Array]:
         """The training rows of the final fit and of each fold, and the validation rows of each fold."""
-        units = columns.rows if groups is None else len(np.unique(groups))
-        cv = OrderedFolds(min(_FOLDS, units - 1)) if self.ordered else min(_FOLDS, units)
-        folds = Folds(cv, columns.data, target, groups, self.random_state or 0)
-        needed = 1 + folds.sizes[::-1].cumsum().searchsorted(_VALIDATION_ROWS)
-        splits = list(folds)[-needed:]
+        splits = tuning_splits(columns, target, groups, self.ordered, self.random_state)
         training = np.zeros((1 + len(splits), columns.rows), dtype=np.float32)
         validation = np.zeros((len(splits), columns.rows), dtype=np.float32)
         training[0] = 1 / columns.rows

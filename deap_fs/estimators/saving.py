@@ -22,7 +22,7 @@ import deap_fs
 from deap_fs._utils.files import atomic_write
 from deap_fs._utils.typing import Estimator, PathLike
 from deap_fs.estimators.stable_names import (
-    storable_class,
+    stable_name_of,
     storable_classes,
     with_present_paths,
     with_stable_names,
@@ -81,10 +81,7 @@ def _is_known_class(full_name: str) -> bool:
     module, _, name = full_name.rpartition(".")
     package, _, inside = module.partition(".")
     if package == "deap_fs":
-        kind = storable_class(name)
-        if kind and _full_name(kind) == full_name:  # this spares the import of all the others
-            return True
-        return full_name in map(_full_name, storable_classes().values())
+        return stable_name_of(full_name) is not None
     public = inside.partition(".")[0]
     if package != "sklearn" or public not in sklearn.__all__ or name.startswith("_"):
         return False

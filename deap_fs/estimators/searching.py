@@ -63,9 +63,10 @@ class SearchingEstimator(BaseEstimator):
         if checkpoint is not None:
             self._adopt_defaults(Path(checkpoint))
         seed = as_seed(self.random_state)
-        if checkpoint is None or self.random_state is not None:
-            return seed
-        return int(_read_or_create(Path(checkpoint, "seed"), str(seed)))
+        if checkpoint is not None and self.random_state is None:
+            seed = int(_read_or_create(Path(checkpoint, "seed"), str(seed)))
+        self._fit_seed = seed
+        return seed
 
     def _adopt_defaults(self, folder: Path) -> None:
         """Give each parameter that was left to its default, then and now, the default that it had then."""
@@ -130,6 +131,7 @@ class SearchingEstimator(BaseEstimator):
                 observers = [EarlierDefaults(adopted_by(search_file(checkpoint))), *observers]
         toolbox = make_toolbox(problem, strategy or self.strategy, seed)
         toolbox.search.estimator = self
+        toolbox.search.place_in_fit = self._fit_seed, number
         budget = check_int("budget", budget or self.budget)
         with ExitStack() as stack:
             if runs_foreign_code(toolbox.search):

@@ -4,33 +4,28 @@ import io
 import json
 from collections.abc import Callable
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from sklearn.base import BaseEstimator
 
 import deap_fs
-from deap_fs.estimators.automatic.members import Member
-from deap_fs.estimators.spectra.members import FittedMembers, SpectraMember
-from deap_fs.estimators.standard_columns import StandardColumns
-from deap_fs.evolution.front import Front
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.models.band_process import BandProcess
-from deap_fs.models.kernel_ridge.regressor import TunedKernelRidge
-from deap_fs.models.one_hot import OneHotText
 
 _PACKAGE = "deap_fs"
 _SCHEMA = "schema.json"
 #: What models hold besides our public estimators, strategies and splitters. A key never changes.
-_OTHER_CLASSES: dict[str, type] = {
-    "Front": Front,
-    "OneHotText": OneHotText,
-    "BandProcess": BandProcess,
-    "FittedMembers": FittedMembers,
-    "SpectraMember": SpectraMember,
-    "BlendMember": Member,
-    "StandardColumns": StandardColumns,
-    "TunedKernelRidge": TunedKernelRidge,
+#: A class is imported only if a model holds it.
+_OTHER_CLASSES: dict[str, str] = {
+    "Front": "deap_fs.evolution.front.Front",
+    "OneHotText": "deap_fs.models.one_hot.OneHotText",
+    "BandProcess": "deap_fs.models.band_process.BandProcess",
+    "FittedMembers": "deap_fs.estimators.spectra.members.FittedMembers",
+    "SpectraMember": "deap_fs.estimators.spectra.members.SpectraMember",
+    "BlendMember": "deap_fs.estimators.automatic.members.Member",
+    "StandardColumns": "deap_fs.estimators.standard_columns.StandardColumns",
+    "TunedKernelRidge": "deap_fs.models.kernel_ridge.regressor.TunedKernelRidge",
 }
 
 #: The module and the name of a class.
@@ -45,9 +40,19 @@ def storable_classes() -> dict[str, type]:
 def storable_class(name: str) -> type | None:
     """The one of this stable name, if there is one. No other class is imported."""
     if name in _OTHER_CLASSES:
-        return _OTHER_CLASSES[name]
+        return cast(type, resolve_name(_OTHER_CLASSES[name]))
     if name in dir(deap_fs) and _is_storable(kind := getattr(deap_fs, name)):
         return cast(type, kind)
+    return None
+
+
+def stable_name_of(path: str) -> str | None:
+    """Of the storable class that has this module and name. No other class is imported."""
+    by_path = {other: name for name, other in _OTHER_CLASSES.items()}
+    name = by_path.get(path, path.rpartition(".")[2])
+    kind = storable_class(name)
+    if kind and ".".join(_place_of(kind)) == path:
+        return name
     return None
 
 
@@ -59,8 +64,14 @@ def _is_storable(kind: Any) -> bool:
 
 def with_stable_names(archive: bytes) -> bytes:
     """An archive of skops, compressed, in which each of our classes is named `deap_fs.StableName`."""
-    stable = {_place_of(kind): (_PACKAGE, name) for name, kind in storable_classes().items()}
-    return _renamed(archive, lambda place: stable.get(place, place), ZIP_DEFLATED)
+
+    @cache
+    def stable(place: _Place) -> _Place:
+        if place[0].partition(".")[0] == _PACKAGE and (name := stable_name_of(".".join(place))):
+            return _PACKAGE, name
+        return place
+
+    return _renamed(archive, stable, ZIP_DEFLATED)
 
 
 def with_present_paths(archive: bytes) -> bytes:

@@ -55,6 +55,8 @@ class Search:
 
     #: The estimator whose fit runs this search, if any.
     estimator: Any = None
+    #: The seed of that fit, and the number of this search within it.
+    place_in_fit: tuple[int, int] | None = None
 
     def __init__(self, toolbox: Toolbox, problem: Problem, strategy: Strategy, seed: int | None) -> None:
         self.toolbox = toolbox

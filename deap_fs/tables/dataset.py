@@ -10,7 +10,7 @@ import pyarrow as pa
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import MOST_CATEGORIES, Form, Roles
-from deap_fs.tables.structure.find import find_structure
+from deap_fs.tables.structure.find import structure_for_all
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
@@ -37,6 +37,19 @@ class Dataset:
     #: Whether the rows stand in the order of time, so that folds must follow it. The index of `X`, `y`,
     #: `groups` and `labels` then gives each row's place in the file.
     ordered: bool = False
+    #: The quantities to predict besides `y`, if there are any.
+    other_targets: pd.DataFrame | None = None
+
+    @property
+    def targets(self) -> "pd.Series | pd.DataFrame":
+        """What a model is fitted on."""
+        if self.other_targets is None:
+            return self.y
+        return pd.concat([self.y, self.other_targets], axis=1)
+
+    @property
+    def target_names(self) -> list[str]:
+        return list(map(str, pd.DataFrame(self.targets).columns))
 
     def feature(self, text: str) -> str:
         """The name of a feature that is given as `Table.find` takes it."""
@@ -50,7 +63,8 @@ class Dataset:
 
 def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = None) -> Dataset:
     roles = roles or Roles()
-    dataset = _dataset_of(Table(path, form or Form(), [roles.target] if roles.target else []), roles)
+    targets = list(filter(None, [roles.target, *roles.other_targets]))
+    dataset = _dataset_of(Table(path, form or Form(), targets), roles)
     pa.default_memory_pool().release_unused()  # it would keep several times the table's size
     return dataset
 
@@ -63,12 +77,15 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     uses = _uses(table, roles, file_uses, group)
     target = _target(table, roles, uses)
     y, task = read_target(table, target, uses.pop(target), roles.task)
-    rows = y.notna().to_numpy()
+    others = _other_targets(table, roles, uses, target, task)
+    rows = np.logical_and.reduce([each.notna() for each in (y, *others.values())])
+    others = {column: each[rows].reset_index(drop=True) for column, each in others.items()}
     y = y[rows].reset_index(drop=True)
-    if y.nunique() < 2:
-        raise ValueError(
-            f"The target {quoted(names[target])} has only one value. Name another with --target."
-        )
+    for each in (y, *others.values()):
+        if each.nunique() < 2:
+            raise ValueError(
+                f"The target {quoted(str(each.name))} has only one value. Name another with --target."
+            )
     if task != CLASSIFICATION:
         _point_out_code(y.to_numpy()[:, None], notes)
     if task == CLASSIFICATION and y.dtype == float:
@@ -84,8 +101,10 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
             notes.append(note)
     X = _features(table, uses, rows)
 
-    outcome = Outcome(y, task == CLASSIFICATION)
-    found = find_structure(table, roles, file_uses | uses, target, rows, X, outcome)
+    outcomes = {
+        column: Outcome(each, task == CLASSIFICATION) for column, each in ({target: y} | others).items()
+    }
+    found = structure_for_all(table, roles, file_uses | uses, rows, X, outcomes)
     if found.labels:
         X = X.drop(columns=found.labels, errors="ignore")
     if not X.shape[1]:
@@ -101,13 +120,15 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
     missing = tuple(table.form.missing)
     dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing)
+    if others:
+        dataset = replace(dataset, other_targets=pd.concat(others.values(), axis=1))
     if found.order is None:
         return dataset
     return in_order(dataset, found.order)
 
 
 def in_order(dataset: Dataset, order: Array) -> Dataset:
-    parts = {name: getattr(dataset, name) for name in ("X", "y", "groups", "labels")}
+    parts = {name: getattr(dataset, name) for name in ("X", "y", "groups", "labels", "other_targets")}
     moved = {name: part.iloc[order] for name, part in parts.items() if part is not None}
     return replace(dataset, ordered=True, **moved)
 
@@ -142,6 +163,25 @@ def _target(table: Table, roles: Roles, uses: dict[int, Use]) -> int:
             raise ValueError(f"The last column, {name}, {what}. Say which column to predict with --target.")
         table.notes.append("Took the last column for the target; --target names another.")
     return column
+
+
+def _other_targets(
+    table: Table, roles: Roles, uses: dict[int, Use], first: int, task: str
+) -> dict[int, pd.Series]:
+    """By their columns, which it takes out of `uses`."""
+    tasks = {first: task}
+    others = {}
+    for text in roles.other_targets:
+        if table.find(text) not in tasks:
+            column = _target(table, replace(roles, target=text), uses)
+            others[column], tasks[column] = read_target(table, column, uses.pop(column), roles.task)
+    classes = [table.names[column] for column in tasks if tasks[column] == CLASSIFICATION]
+    if others and classes:
+        raise ValueError(
+            f"--target takes several values only for quantities, but found classes in {listed(classes)}. "
+            "Run the command once for each, and give the others to --drop; or give --task regression."
+        )
+    return others
 
 
 def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:

@@ -36,6 +36,7 @@ def description(dataset: "Dataset") -> dict[str, Any]:
     """What `read_new_rows` must know of the table that a model was fitted on, as plain values."""
     return {
         "target": str(dataset.y.name),
+        "targets": dataset.target_names,
         "categories": categories_of(dataset.X),
         "fills_gaps": bool(dataset.X.isna().any(axis=None)),
         "missing": list(dataset.missing),
@@ -82,7 +83,7 @@ def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> di
         # The names are positions, which shift if the target is gone.
         width = len(own)
         if len(table.names) != width:
-            own = [name for name in own if name != known["target"]]
+            own = [name for name in own if name not in known.get("targets", [known["target"]])]
         if len(own) != len(table.names):
             raise ValueError(
                 f"{table.path} has no header, so it must have the {width} columns of the model's table, "

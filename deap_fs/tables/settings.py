@@ -48,3 +48,5 @@ class Roles:
     excluded: Sequence[str] = ()
     #: Whether a column that repeats the target stops the reading.
     refuse_copies: bool = True
+    #: Further quantities to predict, such as the other analytes of a spectrum.
+    other_targets: Sequence[str] = ()

@@ -144,9 +144,7 @@ class Bar:
                 self._print(self._line())
 
     def _present_note(self) -> str:
-        # The clock imports numba, which must not happen in this thread while another is still importing it.
-        has_numba = hasattr(sys.modules.get("deap_fs.kernels.compiling"), "kernel")
-        if has_numba and compile_clock().is_running:
+        if compile_clock().is_running:
             return "compiling (only the first run is slow)"
         return self._note
 

@@ -2,7 +2,6 @@
 
 from time import monotonic
 
-from deap_fs._utils.compile_clock import compile_clock
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.spaces import Problem
 from deap_fs.tracking.bar import Bar
@@ -41,7 +40,6 @@ class ProgressBar(Bar):
 
     def start_search(self, course: Course) -> None:
         """Show the bar before the first generation, which may have to compile. `run` calls this."""
-        compile_clock()  # it must listen from now on
         self._note = ""
         problem = getattr(course.search, "problem", None)
         if getattr(problem, "backend", None) == "sklearn":

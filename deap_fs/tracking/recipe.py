@@ -31,6 +31,7 @@ def recipe_of(course: Course) -> dict[str, Any] | None:
         "horizon": blueprint_of(strategy.horizon),
         "slots": _own_slots(search),
         "seed": search.seed,
+        "place_in_fit": search.place_in_fit and list(search.place_in_fit),
         "rules": _blueprints(course.rules),
     }
 

@@ -7,22 +7,23 @@ import click
 
 from deap_fs._utils.files import atomic_write
 from deap_fs.cli import options
+from deap_fs.cli.choice import band_names
 from deap_fs.cli.commands.select import run_selection, selection_options
+from deap_fs.cli.given import flag_of, was_given
 from deap_fs.cli.output import how_to_open, printable, tracked
+from deap_fs.cli.quick_start import without_collecting
 from deap_fs.cli.reading import announced
-from deap_fs.cli.searcher import flag_of, was_given
 from deap_fs.cli.status import echo
 from deap_fs.cli.writing import Outputs
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
 
-_BAND = 5
-_SEARCHES = 8
+_FOLDS = 5
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[cancer]")
-@click.option("--budget", type=click.IntRange(min=1), default=300, show_default=True, help="Of each search.")
+@click.option("--budget", type=click.IntRange(min=1), default=400, show_default=True, help="Of each search.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--output", "-o", type=options.OUTPUT, help="The picture.  [default: tecator-bands.png]")
 @options.force
@@ -39,41 +40,43 @@ def demo(context: click.Context, /, **given: Any) -> None:
 
 
 def _spectra(budget: int, seed: int, output: Path | None, force: bool, tracking: bool) -> None:
-    # The store opens while the libraries load and the kernel compiles.
+    # The store opens while the libraries load.
     with tracked(tracking, "demo", "tecator") as log:
-        import deap_fs as fs
-        from deap_fs.plots.picture import as_png
-        from deap_fs.studies.core.verdicts import verdict_lines
-        from deap_fs.tables.tecator import FILE
+        with without_collecting():
+            import deap_fs as fs
+            from deap_fs.plots.picture import as_png
+            from deap_fs.studies.core.verdicts import verdict_lines
+            from deap_fs.tables.tecator import FILE
 
         if output and output.suffix.lower() != ".png":
             raise ValueError(f"The picture is a PNG, so --output must end in .png; got {output.name!r}.")
         outputs = Outputs(FILE, {"-bands.png": output}, force)
         X, y, groups = fs.load_tecator()
+        model = fs.SpectraRegressor(budget=budget, scoring="neg_root_mean_squared_error")
         echo(
             f"Tecator: {len(X)} near-infrared spectra of meat, {X.shape[1]} channels, and the fat in %.\n"
-            f"In each of 5 folds, {_SEARCHES} searches pick bands of {_BAND} channels; their PLS models are "
-            f"averaged.\n{len(X) - groups.nunique()} rows repeat an earlier spectrum, and stay in its fold."
+            f"In each of {_FOLDS} folds, {model.n_searches} searches pick bands of differently preprocessed "
+            "spectra; their models are averaged.\n"
+            f"{len(X) - groups.nunique()} rows repeat an earlier spectrum, and stay in its fold."
         )
-        pls = fs.TunedPLSRegression(scale=False)
-        scoring = "neg_root_mean_squared_error"
-        model = fs.SubsetCommitteeRegressor(pls, "ga", budget, _SEARCHES, scoring=scoring, band_width=_BAND)
-        study = fs.assess(model, X, y, groups=groups, random_state=seed, tracking=log or False)
+        with fs.ProgressBar(budget, searches=_FOLDS * model.n_searches) as bar:
+            study = fs.assess(
+                model, X, y, _FOLDS, groups, seed, observers=[bar], tracking=log or False, progress=False
+            )
         high, low = study.interval
         errors = study.errors
         interval = f"95% interval {-low:.2f} to {-high:.2f}"
-        favourites = study.frequencies.to_numpy()[::_BAND].argsort(kind="stable")[::-1][:3] * _BAND
+        bands = band_names(study.frequencies.to_numpy() > 0.5, X.columns.to_numpy())
         lines = [
             "",
             f"Held-out RMSE with chosen bands:  {errors['held_out']:.2f} ({interval})",
-            f"With the whole spectrum:          {errors['all_features']:.2f}",
+            f"By PLS on the whole spectrum:     {errors['all_features']:.2f}",
             f"With a tuned univariate filter:   {errors['filter']:.2f}",
             f"By the lasso:                     {errors['lasso']:.2f}",
             f"By chance:                        {errors['chance']:.2f}",
             *verdict_lines(study.appraisal),
             f"Searches' own RMSE (optimistic):  {-study.search_score:.2f}",
-            "Chosen most often: "
-            + ", ".join(f"{X.columns[at]} to {X.columns[at + _BAND - 1]}" for at in favourites),
+            f"Chosen most often: {', '.join(bands)}",
         ]
         echo(printable(*lines))
         image = as_png(study.plot("spectrum").figure)  # type: ignore[arg-type]

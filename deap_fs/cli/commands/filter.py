@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.given import flag_of, was_given
 from deap_fs.cli.output import check_output, print_json, printable
 from deap_fs.cli.reading import read_table
-from deap_fs.cli.searcher import flag_of, was_given
 from deap_fs.cli.status import echo, stage
 from deap_fs.cli.writing import check_csv_name, reduced, write_csv
 

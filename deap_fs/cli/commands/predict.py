@@ -51,7 +51,7 @@ def predict(
 
     # The model asks for all the columns that it chose from, but looks only at its own.
     X = rows.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
-    columns = [*rows.kept.items(), *_answers(model, X, table.get("target"), probabilities)]
+    columns = [*rows.kept.items(), *_answers(model, X, table, probabilities)]
     if output:
         write_csv(output, columns)
         click.echo(printable(f"Wrote {len(X)} predictions to {output}."), err=True)
@@ -59,11 +59,14 @@ def predict(
         click.echo(as_csv(columns, printable), nl=False)
 
 
-def _answers(model: Any, X: Any, target: str | None, probabilities: bool) -> list[tuple[str, list[Any]]]:
+def _answers(model: Any, X: Any, table: dict[str, Any], probabilities: bool) -> list[tuple[str, list[Any]]]:
+    target = table.get("target")
     heading = "prediction" if target is None else f"predicted_{target}"
     outputs = model.predict(X).reshape(len(X), -1).T.tolist()
     headings = [heading]
-    if len(outputs) > 1:
+    if "targets" in table:
+        headings = [f"predicted_{name}" for name in table["targets"]]
+    elif len(outputs) > 1:
         headings = [f"{heading}_{place + 1}" for place in range(len(outputs))]
     if probabilities:
         headings += [f"probability_{label}" for label in model.classes_]

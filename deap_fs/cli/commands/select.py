@@ -8,20 +8,30 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.assessing import assess
+from deap_fs.cli.automatic import AUTOMATIC_MODELS, SPECTRA, model_name
+from deap_fs.cli.choice import Choice, choice_of
 from deap_fs.cli.long_tables import outer_folds, search_rows, search_rows_option
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import make_searcher, used_features
+from deap_fs.cli.quick_start import without_collecting
+from deap_fs.cli.searcher import make_searcher
 from deap_fs.cli.status import echo, stage
 from deap_fs.cli.writing import Outputs, check_csv_name, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
-
-_MOST_SHOWN = 20
+    from deap_fs.studies.assessment.result import Assessment
+    from deap_fs.tables.dataset import Dataset
+    from deap_fs.tracking.search_log import SearchLogger
 
 selection_options = options.together(
-    options.one_of("--model", *MODELS),
+    options.one_of(
+        "--model",
+        *AUTOMATIC_MODELS,
+        *MODELS,
+        help="auto chooses the model too. The default is knn with --committee, --searches, --search-rows, "
+        "nsga2 and forward.",
+    ),
     options.one_of("--strategy", "ga", "pso", "nsga2", "random", "forward"),
     click.option(
         "--committee",
@@ -37,7 +47,7 @@ selection_options = options.together(
 
 
 @click.command()
-@options.table
+@options.table_with_targets
 @selection_options
 @click.option("--output", "-o", type=options.OUTPUT, help="The reduced table.  [default: NAME.selected.csv]")
 @click.option("--model-output", type=options.OUTPUT, help="The model for `predict`.  [default: NAME.model]")
@@ -76,8 +86,12 @@ def run_selection(
     folder = given["checkpoint"]
     # The store opens while the libraries load and the search runs.
     with tracked(given["tracking"], "select", name) as log:
-        import deap_fs as fs
-        from deap_fs.studies.core.study import STORED
+        with without_collecting():
+            import deap_fs as fs
+            import deap_fs.cli.resuming
+            import deap_fs.studies.assessment.run
+            from deap_fs.studies.core.study import STORED
+            from deap_fs.tracking.search_log import SearchLogger
 
         reading = read()
         folds = given["folds"]
@@ -85,12 +99,19 @@ def run_selection(
         dataset = reading.dataset
         caution = reading.caution(is_assessed_anew=True)
         X = dataset.X
-        y = dataset.y
+        y = dataset.targets
         groups = dataset.groups
         settings = {"strategy": given["strategy"], "random_state": seed, "n_jobs": given["jobs"]}
-        selector = make_searcher(dataset, given, search_rows=search_rows(dataset, given), **settings)
-        with fs.ProgressBar(selector.budget, searches=(1 + folds) * selector.n_searches) as bar:
+        given = given | {"model": model_name(dataset, given)}
+        is_automatic = given["model"] in AUTOMATIC_MODELS
+        if not is_automatic:
+            settings["search_rows"] = search_rows(dataset, given)
+        selector = make_searcher(dataset, given, **settings)
+        searches = SearchLogger()
+        with fs.ProgressBar(selector.budget, searches=(1 + folds) * _search_count(selector, dataset)) as bar:
             observers: list[Any] = [bar]
+            if is_automatic:
+                observers.append(searches)
             if log:
                 observers.append(log)
             selector.fit(X, y, groups=groups, observers=observers, checkpoint=folder)
@@ -100,7 +121,10 @@ def run_selection(
         stage("Writing the results")
         assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
         assessment.facts["caution"] = caution
-        selected = used_features(selector)
+        choice = choice_of(selector, given["model"], dataset.target_names)
+        selected = choice.selected
+        if is_automatic:
+            assessment.facts["answer"] = choice.lines
         assessment.facts["selected"] = selected
         scores = {"held_out_score": assessment.held_out_score} | assessment.baseline_scores()
         if log:
@@ -108,11 +132,7 @@ def run_selection(
             log.log_artifact(STORED, assessment.to_json())  # for `deap-fs report`
 
     if not given["as_json"]:
-        echo(
-            printable(
-                _choice(selector, selected), *assessment.summary().splitlines(), *sampling, *cautions(caution)
-            )
-        )
+        echo(printable(*choice.lines, *assessment.summary().splitlines(), *sampling, *cautions(caution)))
         if log and log.run_id:
             echo(how_to_open(log))
     written: dict[str, str | None] = {"table": None, "model": None}
@@ -124,6 +144,8 @@ def run_selection(
             save_model(model, selector, dataset)
             written["model"] = str(model)
             note = f"Wrote the reduced table to {table}, and the model for `deap-fs predict` to {model}."
+            if given["model"] == SPECTRA:
+                note += " The table has only the bands, but the model needs whole spectra."
             echo(printable(note), err=given["as_json"])
     finally:  # a file that cannot be written must not cost the result
         if given["as_json"]:
@@ -131,7 +153,7 @@ def run_selection(
                 "selected": selected,
                 "n_rows": len(X),
                 "n_features": X.shape[1],
-                "search_rows": selector.search_rows_,
+                "search_rows": _rows_searched(selector, searches),
                 "task": dataset.task,
                 "model_name": given["model"],
                 "scoring": assessment.scoring,
@@ -141,17 +163,30 @@ def run_selection(
                 "interval": assessment.interval,
                 "pooled": assessment.pooled,
             }
+            facts |= choice.facts | _target_facts(assessment, choice)
             print_json(facts | scores | written | {"run_id": log and log.run_id})
     report.write(assessment, f"Feature selection on {name}")
 
 
-def _choice(selector: Any, selected: list[str]) -> str:
-    names = selector.feature_names_in_
-    if not hasattr(selector, "supports_"):
-        return f"Selected {len(selected)} of {len(names)} features: {', '.join(selected)}"
-    frequencies = selector.frequencies_
-    top = (-frequencies).argsort(kind="stable")[: min(len(selected), _MOST_SHOWN)]
-    return (
-        f"A committee of {len(selector.supports_)} uses {len(selected)} of {len(names)} features. "
-        f"Chosen most often: {', '.join(f'{names[at]} ({frequencies[at]:.0%})' for at in top)}"
-    )
+def _search_count(selector: Any, dataset: "Dataset") -> int:
+    """Of one fit."""
+    if hasattr(selector, "_search_count"):
+        return int(selector._search_count(dataset.X, dataset.targets, dataset.groups))
+    if hasattr(selector, "preprocessings"):
+        return int(selector.n_searches * len(dataset.target_names))
+    return int(selector.n_searches)
+
+
+def _rows_searched(selector: Any, searches: "SearchLogger") -> int | None:
+    if hasattr(selector, "search_rows_"):
+        return int(selector.search_rows_)
+    return searches.transcripts[0].parameters.get("rows")
+
+
+def _target_facts(assessment: "Assessment", choice: Choice) -> dict[str, Any]:
+    """The key `targets`, if there are several."""
+    scores = assessment.outputs.to_dict("index")
+    if not scores:
+        return {}
+    chosen = choice.facts.get("targets", {})
+    return {"targets": {name: each | chosen.get(str(name), {}) for name, each in scores.items()}}

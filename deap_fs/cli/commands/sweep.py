@@ -8,8 +8,9 @@ import click
 
 from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
+from deap_fs.cli.given import flag_of, was_given
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import flag_of, make_searcher, was_given
+from deap_fs.cli.searcher import make_searcher
 from deap_fs.cli.status import echo
 from deap_fs.cli.studying import (
     checked_report,

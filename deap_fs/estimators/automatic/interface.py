@@ -14,7 +14,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.blend import Blend
-from deap_fs.estimators.automatic.check import Check
+from deap_fs.estimators.automatic.check import Check, check_splits
 from deap_fs.estimators.automatic.proposals import Proposals, Recipe
 from deap_fs.estimators.automatic.table import SearchTable
 from deap_fs.estimators.automatic.tables import checked_columns
@@ -29,6 +29,7 @@ from deap_fs.problems.genes import FeatureGroups, genes_of
 from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.folds import Folds
 from deap_fs.validation.target import Target
 
 
@@ -109,6 +110,12 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
         if groups is not None:
             rows = len(pd.unique(np.ravel(groups)))
         return min(int(self.cv), max(rows, 2))
+
+    def _search_count(self, X: TableLike, y: Any, groups: Any) -> int:
+        """How many searches a fit of this table runs, for a progress bar."""
+        rows = len(y)
+        folds = Folds(self._cv_for(rows, groups), X, Target.of(self, y, rows), groups, 0)
+        return 1 + len(check_splits(folds))
 
     def _thread_count(self, table: SearchTable, observers: list[Observer], checkpoint: Folder) -> int:
         """How many searches run at once. A user's code need not be safe in threads."""

@@ -46,7 +46,7 @@ def page_of(study: Study, frequencies: pd.Series) -> Page:
     tables = [features, *appendix(study)]
     selected = study.facts.get("selected")
     if selected:
-        findings.insert(0, _answer(selected, len(frequencies)))
+        findings = study.facts.get("answer", [_answer(selected, len(frequencies))]) + findings
         tables.insert(0, _chosen(selected, frequencies))
     return Page("Held-out assessment", findings, tables, _pictures(study, frequencies), method)
 
@@ -91,4 +91,4 @@ def _pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
             "Neighbours that carry the same information share their frequency between them.",
         )
     finished = study.table.index[study.table["status"] == "finished"]
-    return pictures | course_pictures(study.curves, pd.Series("", finished))
+    return pictures | course_pictures(study, pd.Series("", finished))

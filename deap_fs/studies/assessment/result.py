@@ -1,11 +1,15 @@
 """What `assess` found."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
-from deap_fs.plots.page import Page
 from deap_fs.studies.core.study import Study
-from deap_fs.studies.core.verdicts import interval_text
+from deap_fs.studies.core.verdicts import BASELINES, interval_text, verdict_lines
+
+if TYPE_CHECKING:
+    from deap_fs.plots.page import Page
 
 
 class Assessment(Study):
@@ -65,8 +69,22 @@ class Assessment(Study):
 
     @property
     def all_features_score(self) -> float:
-        """The held-out score of the same model on all the features. It is NaN for a network."""
+        """The held-out score on all the features. It is NaN for a network.
+
+        It is that of the same model, or of a plain one if the estimator chooses its own model.
+        """
         return self.baselines.get("all_features", np.nan)
+
+    @property
+    def outputs(self) -> pd.DataFrame:
+        """For a target of several columns, a row for each: its held-out score, chance and the baselines."""
+        rows = {
+            name: {"held_out_score": each["score"], "interval": each["interval"]}
+            | {"chance_score": each["chance_score"]}
+            | {f"{baseline}_score": score for baseline, score in each["baselines"].items()}
+            for name, each in self.facts.get("outputs", {}).items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index")
 
     @property
     def errors(self) -> dict[str, float]:
@@ -106,7 +124,7 @@ class Assessment(Study):
         details = f"{interval_text(self.interval)}; {combined} {len(self.table)} outer folds"
         lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({details})"]
         lines += self._beside("The result")
-        lines += self._model_lines()
+        lines += self._output_lines() + self._model_lines() + self._plain_model_lines()
         if rows := self.facts.get("search_rows"):
             lines.append(
                 f"Each search ran on a sample of {rows:,} rows. The models were fitted on all their rows."
@@ -124,7 +142,28 @@ class Assessment(Study):
             lines.append(f"Permutation test: p = {self.p_value:.3g} from {count} shuffles")
         return "\n".join(lines + self._trouble())
 
-    def _page(self) -> Page:
+    def _output_lines(self) -> list[str]:
+        lines = []
+        for name, each in self.facts.get("outputs", {}).items():
+            rivals = [f"{BASELINES[rival][1]} {score:.4g}" for rival, score in each["baselines"].items()]
+            interval = interval_text(each["interval"])
+            lines.append(
+                f"Held-out {self.scoring} of {name}: {each['score']:.4g} ({interval}); "
+                f"chance {each['chance_score']:.4g}, {', '.join(rivals)}"
+            )
+            lines += verdict_lines(each, f"The result for {name}")
+        return lines
+
+    def _plain_model_lines(self) -> list[str]:
+        names = self.facts.get("plain_models")
+        if not names:
+            return []
+        return [
+            f"The baseline on all features is {names['all_features']}, "
+            f"and the filter's model is {names['filter']}."
+        ]
+
+    def _page(self) -> "Page":
         from deap_fs.studies.assessment.page import page_of
 
         return page_of(self, self.frequencies)

@@ -24,16 +24,18 @@ from deap_fs._utils.typing import (
 )
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
+from deap_fs.studies.assessment.outputs import appraisals_by_output
 from deap_fs.studies.assessment.result import Assessment
 from deap_fs.studies.assessment.threads import execute_in_threads
 from deap_fs.studies.core.appraisal import Tested, appraise, baseline_fits, tested_baselines
-from deap_fs.studies.core.baselines import relatives_of, standard_baselines
+from deap_fs.studies.core.baselines import plain_model_names, relatives_of, standard_baselines
 from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, listed, name_of_model, searching
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, FitResult, own_scores, scores_of
+from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.options import Options, Progress, Tracking
 from deap_fs.studies.core.permutations import permutation
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
@@ -70,7 +72,7 @@ def assess(
     Parameters
     ----------
     model : estimator
-        A selector, a committee or an evolved network, alone or as a step of a pipeline.
+        One of our estimators that search, alone or as a step of a pipeline.
     X : array-like or DataFrame of shape (rows, features)
         The features.
     y : array-like of shape (rows,) or (rows, targets)
@@ -127,7 +129,7 @@ def assess(
         splitting = Splitting.of(data, [model], options)
         folds = splitting.folds(cv, seed)
         scoring_name = plain(data.scoring_on(folds).name)
-        baselines = relatives_of(model) | standard_baselines(data, folds.ordered, model)
+        baselines = relatives_of(model, folds.ordered) | standard_baselines(data, folds.ordered, model)
         shuffles = _shuffles(splitting, cv, folds, check_int("permutations", permutations, 0), seed)
 
         own_jobs = _jobs(model, folds, seed, {}, observers=tuple(observers))
@@ -143,6 +145,7 @@ def assess(
             own = Tested.of(data, model, folds, list(islice(results, len(own_jobs))))
             rivals = tested_baselines(data, baselines, folds, list(islice(results, len(baseline_jobs))))
             study = _assessment(data, own_jobs, own, rivals)
+            study.facts["outputs"] = appraisals_by_output(data, y, own, rivals)
             study.facts["permutation_scores"] = [
                 _shuffled_score(data, order, each, list(islice(results, len(each))))
                 for order, each in shuffles
@@ -164,7 +167,9 @@ def _assessment(data: StudyData, jobs: list[FitJob], own: Tested, rivals: dict[s
         "model": name_of_model(data.model),
         "scoring": plain(scoring.name),
         "pooled": scoring.pooled,
-        "search_scoring": _search_scoring(own.results) or plain(scoring.name),
+        "search_scoring": _search_scoring(data, own.results) or plain(scoring.name),
+        "fitness": kind_of(searching(data.model)[1]).own_fitness,
+        "plain_models": plain_model_names(data.model),
         "held_out_score": own.estimate.score,
         "appraisal": appraise(data, own, rivals),
         "errors": _errors(data, own.folds, tested) if scoring.method == "predict" else {},
@@ -197,8 +202,11 @@ def _shuffled_score(data: StudyData, order: Array, folds: Folds, results: list[F
     return np.nan
 
 
-def _search_scoring(results: Sequence[FitResult]) -> str | None:
-    """The metric that the searches report. A network's goes by its task."""
+def _search_scoring(data: StudyData, results: Sequence[FitResult]) -> str | None:
+    """The metric of the estimator's `search_score_`. A network's goes by its task."""
+    search = searching(data.model)[1]
+    if kind_of(search).own_fitness:
+        return str(plain(Scoring(search, search.scoring, data.target, None).name))
     logs = [log for result in results for log in result.search_logs]
     if not logs:
         return None

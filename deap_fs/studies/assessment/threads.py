@@ -7,8 +7,6 @@ from functools import partial
 from deap_fs.estimators.side_by_side import side_by_side, threads_for
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
-from deap_fs.problems.compiled.backend import ENTRIES
-from deap_fs.problems.compiled.fit_inputs import steps_of
 from deap_fs.problems.param_genes import param_genes
 from deap_fs.problems.param_tasks import estimators_among
 from deap_fs.studies.core.data import StudyData
@@ -39,6 +37,9 @@ def _thread_count(data: StudyData, jobs: Sequence[FitJob]) -> int:
 
 
 def _has_kernel(search: SubsetSearch) -> bool:
+    from deap_fs.problems.compiled.backend import ENTRIES  # it loads numba
+    from deap_fs.problems.compiled.fit_inputs import steps_of
+
     options = estimators_among(param_genes(search.params))
     models = [search._model, *(option for option in options if hasattr(option, "predict"))]
     return search.backend == "auto" and all(type(steps_of(model)[-1]) in ENTRIES for model in models)

@@ -96,7 +96,7 @@ def _pictures(
     courses = COURSES
     if len(study.facts.get("fitness_groups", [])) > 1:  # their fitness does not belong on one axis
         courses = {"diversity": COURSES["diversity"]}
-    pictures |= course_pictures(study.curves, fits["strategy"], courses)
+    pictures |= course_pictures(study, fits["strategy"], courses)
     if fits["size"].notna().any():
         points = fits.rename(columns={"strategy": "name", "held_out_score": "score"})
         pictures["score_size"] = Picture(

@@ -17,7 +17,6 @@ from deap_fs._utils.typing import (
     TableLike,
     TargetLike,
 )
-from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.studies.comparison.entries import algorithms_of, entries_of, fitness_groups
 from deap_fs.studies.comparison.result import Comparison
@@ -28,6 +27,7 @@ from deap_fs.studies.core.design import described, listed, name_of_model, search
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, own_scores
 from deap_fs.studies.core.horizons import Horizons
+from deap_fs.studies.core.kinds import NETWORK, kind_of
 from deap_fs.studies.core.options import Options, Progress, Tracking
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
 from deap_fs.studies.core.splits import Plan, Splitting
@@ -61,7 +61,7 @@ def compare(
     Parameters
     ----------
     model : estimator
-        A selector, a committee or an evolved network, alone or as a step of a pipeline.
+        One of our estimators that search, alone or as a step of a pipeline.
     strategies : mapping of name to strategy
         The entries. An entry may also be settings of the estimator that searches, such as
         `{"strategy": "ga", "encoding": "gray"}`.
@@ -126,7 +126,7 @@ def compare(
     horizons = Horizons.of(options)
     variants = {name: horizons.given_to(entry.applied_to(model)) for name, entry in entries.items()}
     model_names = dict.fromkeys(map(name_of_model, variants.values()))
-    if baselines and not isinstance(search, SubsetSearch):
+    if baselines and kind_of(search) is NETWORK:
         variants.setdefault("backpropagation", backpropagation_of(model))
 
     with seeded_study(random_state, options, variants, cv, scoring) as seed:
@@ -146,15 +146,17 @@ def compare(
         with running_fits("compare", data, settings, count, options) as runner:
             results = runner.run(jobs)
             table = table_of(jobs, results, {"held_out_score": own_scores(data, jobs, results)})
+            curves = curves_of(results)
             facts = plan.facts() | {
                 "model": " or ".join(model_names),
                 "scoring": scoring_name,
                 "repeats": len(plan.splits),
-                "budget": int(table["evaluations"].max() / getattr(search, "n_searches", 1)),
+                "budget": int(curves["evaluations"].max()),
+                "fitness": kind_of(search).own_fitness,
                 "fitness_groups": fitness_groups(variants),
                 "algorithms": algorithms_of(jobs, results),
             }
-            study = Comparison(table, curves_of(results), facts)
+            study = Comparison(table, curves, facts)
             leader = study.means.index[0]
             first_round = table.index[table["strategy"] == leader][: len(plan.folds)]
             tested = Tested.of(data, variants[leader], plan.folds, [results[row] for row in first_round])

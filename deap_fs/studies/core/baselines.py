@@ -12,17 +12,23 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs._utils.arrays import Data
-from deap_fs.estimators.backpropagation import Backpropagation
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
+from deap_fs.estimators.plain_models import (
+    LinearBaselineClassifier,
+    LinearBaselineRegressor,
+    RequiredColumns,
+    required_columns,
+)
 from deap_fs.estimators.selector import REFINING_ROWS, EvolutionarySelector
-from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategies.top_ranked import TopRanked
-from deap_fs.problems.genes import genes_of
+from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.kinds import AUTOMATIC, NETWORK, SPECTRA, SUBSET, kind_of
 from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
+from deap_fs.validation.ordered_folds import OrderedFolds
 
 
 def with_search(model: Any, replacement: Any) -> Any:
@@ -32,23 +38,66 @@ def with_search(model: Any, replacement: Any) -> Any:
 
 
 def backpropagation_of(model: Any) -> Any:
+    from deap_fs.estimators.backpropagation import Backpropagation  # it loads numba
+
     return with_search(model, Backpropagation(search_in(model)[1]))
 
 
-def relatives_of(model: Any) -> dict[str, Any]:
-    """By name: "all_features" and "filter" for subsets; "backpropagation" and "linear" for a network."""
+def relatives_of(model: Any, ordered: bool) -> dict[str, Any]:
+    """By name: "backpropagation" and "linear" for a network, and else "all_features" and "filter"."""
+    return _RELATIVES[kind_of(search_in(model)[1])](model, ordered)
+
+
+def _relatives_of_subset(model: Any, ordered: bool) -> dict[str, Any]:
+    # The first subset that `TopRanked` tries is the largest.
+    return {
+        "all_features": _reselected(model, EvolutionarySelector, budget=1, max_features=None),
+        "filter": _reselected(model, EvolutionarySelector, budget=100),
+    }
+
+
+def _relatives_of_network(model: Any, ordered: bool) -> dict[str, Any]:
     search = search_in(model)[1]
-    if isinstance(search, SubsetSearch):
-        # The first subset that `TopRanked` tries is the largest.
-        return {
-            "all_features": _reselected(model, EvolutionarySelector, budget=1, max_features=None),
-            "filter": _reselected(model, EvolutionarySelector, budget=100),
-        }
     linear = LogisticRegression(max_iter=2000) if is_classifier(search) else RidgeCV(np.logspace(-3, 3, 13))
     return {
         "backpropagation": backpropagation_of(model),
         "linear": with_search(model, make_pipeline(StandardScaler(), linear)),
     }
+
+
+def _relatives_of_automatic(model: Any, ordered: bool) -> dict[str, Any]:
+    search = search_in(model)[1]
+    linear = LinearBaselineClassifier if is_classifier(search) else LinearBaselineRegressor
+    excluded = getattr(search, "excluded", None)
+    filtered = linear(excluded, ordered, filters=True, most_columns=getattr(search, "max_features", None))
+    return {
+        "all_features": _after_preprocessing(model, linear(excluded, ordered)),
+        "filter": _after_preprocessing(model, filtered),
+    }
+
+
+def _relatives_of_spectra(model: Any, ordered: bool) -> dict[str, Any]:
+    pls = TunedPLSRegression(cv=OrderedFolds() if ordered else 5, scale=False)
+    return _relatives_of_automatic(model, ordered) | {"all_features": _after_preprocessing(model, pls)}
+
+
+_RELATIVES = {
+    SUBSET: _relatives_of_subset,
+    NETWORK: _relatives_of_network,
+    AUTOMATIC: _relatives_of_automatic,
+    SPECTRA: _relatives_of_spectra,
+}
+
+
+def plain_model_names(model: Any) -> dict[str, str]:
+    """What each of `relatives_of` is, if it is not made of the model's own parts."""
+    search = search_in(model)[1]
+    linear = "logistic regression" if is_classifier(search) else "ridge regression"
+    names = {
+        AUTOMATIC: {"all_features": linear, "filter": linear},
+        SPECTRA: {"all_features": "full-spectrum PLS", "filter": linear},
+    }
+    return names.get(kind_of(search), {})
 
 
 def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dict[str, Any]:
@@ -64,8 +113,16 @@ def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dic
             lasso = Pipeline([("preprocessing", KeepingLabels(search.preprocessing)), ("lasso", lasso)])
         baselines["lasso"] = _after_preprocessing(model, lasso)
     if (required := getattr(search, "required", None)) is not None and np.size(required):
-        baselines["required"] = _reselected(model, RequiredAlone, budget=1, min_features=1, max_features=None)
+        baselines["required"] = _on_required_columns(model)
     return baselines
+
+
+def _on_required_columns(model: Any) -> Any:
+    search = search_in(model)[1]
+    if kind_of(search) is SUBSET:
+        return _reselected(model, RequiredAlone, budget=1, min_features=1, max_features=None)
+    columns = RequiredColumns(search.required, search.feature_groups, search.band_width)
+    return _after_preprocessing(model, make_pipeline(columns, search._blend()))
 
 
 def _reselected(model: Any, kind: type, **changes: Any) -> Any:
@@ -131,9 +188,7 @@ class RequiredAlone(EvolutionarySelector):
     """A selector that may add nothing to its required columns."""
 
     def fit(self, X: Data, y: Any, **params: Any) -> Self:
-        columns = Columns(X)
-        genes = genes_of(columns, self.feature_groups, self.band_width)
-        self._others = ~np.isin(genes, genes[columns.positions("required", self.required)])
+        self._others = ~required_columns(self, Columns(X))
         return super().fit(X, y, **params)
 
     def _problem_settings(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Which of a study's columns its fitted models chose, through whatever steps came before."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,11 +8,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.spectral_axis import axis_of
 from deap_fs.estimators.filters.base import known_means
 from deap_fs.validation.columns import Columns
-
-#: Such as "1204", "1204.5 nm" or "675 cm-1".
-_POSITION = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*(nm|[µμu]m|cm-1|cm\^-1|cm⁻¹|1/cm|ppm|eV|Hz)?\s*")
 
 
 def chosen_by(model: Any, names: Sequence[str]) -> tuple[list[str], list[list[int]]]:
@@ -23,11 +20,20 @@ def chosen_by(model: Any, names: Sequence[str]) -> tuple[list[str], list[list[in
     if last is None:
         return [], []
     step = steps[last]
-    supports = step.supports_ if hasattr(step, "supports_") else [step.get_support()]
+    supports = _supports_of(step)
     shown = getattr(step, "feature_names_in_", None)
     if shown is None:
         shown = _names_after(steps[:last], names, len(supports[0]))
     return list(map(str, shown)), [np.flatnonzero(support).tolist() for support in supports]
+
+
+def _supports_of(step: Any) -> Any:
+    """A committee has a subset for each member, unless it sums them up in one."""
+    if hasattr(step, "get_support"):
+        return [step.get_support()]
+    if hasattr(step, "support_"):
+        return [step.support_]
+    return step.supports_
 
 
 def _names_after(steps: list[Any], names: Sequence[str], count: int) -> Sequence[str]:
@@ -56,7 +62,9 @@ def free_among(results: Sequence[Any], features: list[str]) -> Array:
 
 
 def _selects(step: Any) -> bool:
-    return hasattr(step, "supports_") or hasattr(step, "get_support")
+    return (
+        hasattr(step, "supports_") or hasattr(step, "get_support") or getattr(step, "select_features", False)
+    )
 
 
 def _steps(model: Any) -> Iterator[Any]:
@@ -87,11 +95,10 @@ def supports_of(results: Sequence[Any], names: list[str]) -> tuple[list[str], Ar
 
 def spectrum_of(columns: Columns) -> dict[str, Any] | None:
     """The mean row along its `axis`, if the header is one: numbers that only rise or only fall."""
-    matches = list(filter(None, map(_POSITION.fullmatch, columns.names)))
-    if len(matches) < max(columns.count, 3) or columns.is_text.any() or hasattr(columns.numbers, "nnz"):
+    found = axis_of(columns.names)
+    if found is None or columns.count < 3 or columns.is_text.any() or hasattr(columns.numbers, "nnz"):
         return None
-    axis = np.array([float(match[1]) for match in matches])
-    is_default_header = np.array_equal(axis, np.arange(columns.count))
-    if is_default_header or abs(np.sign(np.diff(axis)).sum()) < columns.count - 1:
+    axis, unit = found
+    if np.array_equal(axis, np.arange(columns.count)):  # the header of a table that had none
         return None
-    return {"axis": axis.tolist(), "mean": known_means(columns.numbers).tolist(), "unit": matches[0][2] or ""}
+    return {"axis": axis.tolist(), "mean": known_means(columns.numbers).tolist(), "unit": unit}

@@ -22,6 +22,8 @@ class TimedSearchLogger(SearchLogger, Preparer):
         self._start_again()
 
     def prepare(self, search: Search) -> None:
+        if search.estimator is None:  # a bare problem may load its first kernel at any time
+            compile_clock().listen()
         self._start_again()
 
     def _start_again(self) -> None:

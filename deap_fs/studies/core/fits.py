@@ -12,9 +12,9 @@ from sklearn import config_context
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blueprints import blueprint_of
+from deap_fs._utils.compile_clock import compile_clock
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seeding import seeded
-from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.adoption import Change, EarlierDefaults
 from deap_fs.evolution.generation import Observer
 from deap_fs.studies.core.choices import chosen_by, fixed_in
@@ -22,6 +22,7 @@ from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, search_in
 from deap_fs.studies.core.jobs import Job, JobResult
+from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.replicates import fit_with_groups
 from deap_fs.studies.core.search_check import Probes, keep_probes
 from deap_fs.studies.core.users_code import may_draw_globally
@@ -124,6 +125,9 @@ class FitJob(Job[FitResult]):
         if self.keeps_probes:
             observers.append(partial(keep_probes, result))
 
+        search = search_in(self.model)[1]
+        if search is not None and kind_of(search).has_kernels:
+            compile_clock().listen()
         started = working_time()
         model = self._fitted(data, observers)
         result.seconds = working_time() - started
@@ -171,7 +175,7 @@ class FitJob(Job[FitResult]):
 
 
 def _splits_rows(search: Any) -> bool:
-    return bool(isinstance(search, SubsetSearch) or search.validation_fraction or search.readout_cv)
+    return bool(hasattr(search, "cv") or search.validation_fraction or search.readout_cv)
 
 
 def own_scores(data: StudyData, jobs: Sequence[FitJob], results: Sequence[FitResult]) -> list[float]:

@@ -27,11 +27,15 @@ class Pruned(Exception):
 
 
 class ProblemTaker(Preparer):
-    """Ends a fit as soon as its first search is set up."""
+    """Ends a fit as soon as its search of this number is set up."""
 
-    problem: Problem | None = None
+    def __init__(self, number: int = 0) -> None:
+        self.problem: Problem | None = None
+        self._number = number
 
     def prepare(self, search: Search) -> None:
+        if search.place_in_fit and search.place_in_fit[1] < self._number:
+            return
         self.problem = search.problem
         raise Pruned
 

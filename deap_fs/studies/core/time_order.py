@@ -10,7 +10,8 @@ import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
 from deap_fs._utils.arrays import Array, Data
-from deap_fs.estimators.networks.base import EvolvedMLP
+from deap_fs.estimators.searching import SearchingEstimator
+from deap_fs.studies.core.kinds import NETWORK, kind_of
 from deap_fs.validation.ordered_folds import OrderedFolds, are_forward
 
 _FOLDS_SEEN = 20
@@ -29,8 +30,8 @@ def _parts(model: Any) -> Iterator[Any]:
 
 
 def _gap_of(part: Any, X: Data, y: Array) -> int | None:
-    if isinstance(part, EvolvedMLP):
-        return None if part.shuffle else 0
+    if isinstance(part, SearchingEstimator) and kind_of(part) is NETWORK:
+        return None if part.get_params()["shuffle"] else 0
     if isinstance(part, OrderedFolds | TimeSeriesSplit):
         return int(part.gap)
     if not hasattr(part, "get_n_splits") or shuffles(part):

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from deap_fs.plots.courses import plot_bands
 from deap_fs.plots.picture import Picture
+from deap_fs.studies.core.study import Study
 
 _POINTS = 101
 _TIME = "elapsed_seconds"
@@ -21,14 +22,18 @@ COURSES = {
 
 
 def course_pictures(
-    curves: pd.DataFrame, names: pd.Series, courses: dict[str, tuple[str, str, str, str]] = COURSES
+    study: Study, names: pd.Series, courses: dict[str, tuple[str, str, str, str]] = COURSES
 ) -> dict[str, Picture]:
     """The pictures that there is data for. `names` names each fit to show, in the legend's order."""
+    curves = study.curves
     pictures = {}
     for key, (title, along, measure, label) in courses.items():
         known = curves[curves["fit"].isin(names.index) & np.isfinite(curves[measure].astype(float))]
         if len(known):
             caption = "The median over the searches, in a band that holds the middle half of them."
+            if measure != "diversity" and (fitness := study.facts.get("fitness")):
+                label = f"{fitness} (optimistic)"
+                caption += f" The searches go by the {fitness}, and not by the study's score."
             pictures[key] = Picture(title, partial(_draw, known, names, along, measure, label), caption)
     return pictures
 

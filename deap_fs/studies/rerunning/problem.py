@@ -12,6 +12,7 @@ from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import searching
 from deap_fs.studies.core.fits import FitJob
 from deap_fs.studies.core.jobs import ProblemTaker, Pruned, execute
+from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.rerunning.logged import LoggedSearch, refusal
 from deap_fs.studies.subset_curve.jobs import SubsetJob
 from deap_fs.tracking.automatic import autolog_suspended
@@ -19,15 +20,20 @@ from deap_fs.tracking.automatic import autolog_suspended
 
 def problem_of_fit(logged: LoggedSearch, model: Any, X: Any, y: Any, params: dict[str, Any]) -> Problem:
     """The problem that `model` makes of the data, with the seed of the logged search."""
+    search = searching(model)[1]
     # A later search of a committee has the problem that a fit with its seed would start with.
-    searching(model)[1].random_state = logged.recipe["seed"]
-    taker = ProblemTaker()
+    place = logged.recipe["seed"], 0
+    if kind_of(search).own_fitness:  # each search has rows or bands of its own, so the fit must lead up to it
+        place = logged.recipe["place_in_fit"]
+    search.random_state, number = place
+    taker = ProblemTaker(number)
     if "train" in logged.recipe:
         _fit_as_in_study(logged, model, X, y, params, taker)
     else:
         with suppress(Pruned), autolog_suspended():
             model.fit(X, y, observers=[taker], **params)
-    assert taker.problem is not None
+    if taker.problem is None:
+        raise refusal(logged.run_id, "its data were different, and this fit has fewer searches")
     return taker.problem
 
 

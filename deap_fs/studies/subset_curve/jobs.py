@@ -53,7 +53,7 @@ class RankingJob(FitJob):
             # The best that is no larger; a front need not have every size.
             places = (front.sizes.searchsorted(self._sizes(model, count), "right") - 1).clip(0)
             subsets = [np.flatnonzero(mask) for mask in masks[places]]
-        elif hasattr(last, "get_support"):
+        elif hasattr(last, "get_support") or hasattr(last, "support_"):
             shown, (chosen,) = chosen_by(model, data.columns.names)  # a filter may have come first
             subsets = [data.columns.positions("The subset", [shown[column] for column in chosen])]
             result.measures["single"] = 1

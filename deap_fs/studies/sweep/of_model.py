@@ -10,11 +10,12 @@ from deap_fs._utils.typing import RandomStateLike
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
 from deap_fs.studies.core.data import StudyData
-from deap_fs.studies.core.design import described, listed, name_of_model
+from deap_fs.studies.core.design import described, listed, name_of_model, search_in
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.horizons import Horizons
 from deap_fs.studies.core.intervals import Estimate
+from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.runner import Runner
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
@@ -107,6 +108,7 @@ def sweep_model(
             try_candidates(trials, seed)
             table = table_of(trials.jobs, trials.results, {"validation_score": trials.scores})
             facts = plan.facts() | {"scoring": scoring_name, "parameters": space.parameters}
+            facts["fitness"] = kind_of(search_in(model)[1]).own_fitness
             study = Sweep(trials.in_order(table), curves_of(trials.results), facts)
             finalists = trials.finalists(study.ranking)
             facts |= _held_out(trials, finalists, last_fold, baselines)

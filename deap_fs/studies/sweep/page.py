@@ -139,7 +139,7 @@ def _courses(
 ) -> dict[str, Picture]:
     numbers = study.table["candidate"]
     leaders = pd.concat([numbers[numbers == number] for number in overview.ranking.index[:_LEADERS]])
-    return course_pictures(study.curves, leaders.map(_name_of), courses)
+    return course_pictures(study, leaders.map(_name_of), courses)
 
 
 def _name_of(number: int) -> str:

@@ -57,7 +57,7 @@ def sweep(
     Parameters
     ----------
     model : estimator or Problem
-        A selector, a committee or an evolved network, alone or as a step of a pipeline; or any problem.
+        One of our estimators that search, alone or as a step of a pipeline; or any problem.
     space : mapping, or list of mappings
         For each parameter, a list of values. With `samples` it may also be a SciPy distribution. A model's
         parameters are named as in its `set_params`. For a problem they are the strategy's own, such as

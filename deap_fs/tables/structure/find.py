@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from deap_fs.tables.structure.groups import GroupFinder, given_groups
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.leaks import copies_of_target
 from deap_fs.tables.structure.outcome import Outcome
-from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count
+from deap_fs.tables.structure.partitions import FEWEST_GROUPS, group_count, joined
 from deap_fs.tables.structure.time_order import (
     dependent_clock,
     times_of,
@@ -32,6 +33,27 @@ class Structure:
     order: Array | None
     #: The further columns that tell the rows apart, and are no features.
     labels: list[str]
+
+
+def structure_for_all(
+    table: Table,
+    roles: Roles,
+    uses: dict[int, Use],
+    rows: Array,
+    X: pd.DataFrame,
+    outcomes: dict[int, Outcome],
+) -> Structure:
+    """Rows stay together, or in the order of time, if any of the targets in these columns needs that."""
+    uses = {column: use for column, use in uses.items() if column not in outcomes}
+    found = [find_structure(table, roles, uses, column, rows, X, each) for column, each in outcomes.items()]
+    if len(found) == 1:
+        return found[0]
+    table.notes[:] = dict.fromkeys(table.notes)
+    groups = None
+    if partitions := [each.groups for each in found if each.groups is not None]:
+        groups = reduce(joined, partitions)
+    order = next((each.order for each in found if each.order is not None), None)
+    return Structure(groups, order, list(dict.fromkeys(label for each in found for label in each.labels)))
 
 
 def find_structure(
