@@ -100,7 +100,7 @@ def from_the_shell(X, y, *options):
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(Path(folder, "data.csv"), index=False)
         command = [sys.executable, "-c", COMMAND, "select", "data.csv", "--task", "classification"]
-        command += ["--budget", str(BUDGET), "--jobs", "1", *options]
+        command += ["--model", "knn", "--budget", str(BUDGET), "--jobs", "1", *options]
         seconds, done = timed(
             lambda: subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True)
         )
@@ -120,7 +120,7 @@ def interfaces(data):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             yield {"interface": name} | process.submit(cells, name, data).result()
     for options in ([], ["--no-tracking"]):
-        name = " ".join(["deap-fs select", *options])
+        name = " ".join(["deap-fs select --model knn", *options])
         yield {"interface": f"`{name}`, 6 searches"} | {
             label: from_the_shell(*Xy, *options) for label, Xy in data.items()
         }

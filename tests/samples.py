@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 import deap_fs as fs
@@ -52,3 +53,15 @@ def python(code, **settings):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def spectra_table(rows=60):
+    """Spectra along an axis in nm, and the amounts of the two substances whose peaks they show."""
+    rng = np.random.default_rng(0)
+    axis = np.arange(900, 980, 2)
+    amounts = rng.random((rows, 3))
+    peaks = np.exp(-np.square((axis - np.array([[915], [945], [965]])) / 7))
+    X = amounts @ peaks + rng.normal(size=(rows, len(axis))) / 100
+    return pd.DataFrame(X, columns=list(map(str, axis))), pd.DataFrame(
+        amounts[:, :2], columns=["fat", "water"]
+    )

@@ -32,9 +32,8 @@ def test_importing_and_help_load_no_heavy_library():
 
 
 def test_select_reports_and_leaves_one_run(table):
-    done = deap_fs(
-        "select", "table.csv", "--target", "label", "--budget", "150", "--strategy", "pso", "--json"
-    )
+    options = "--model", "knn", "--budget", "150", "--strategy", "pso", "--json"
+    done = deap_fs("select", "table.csv", "--target", "label", *options)
     report = json.loads(done.stdout)
     assert {"a", "b", "c"} <= set(report["selected"])
     assert (report["n_rows"], report["n_features"]) == (120, 8)

@@ -64,14 +64,16 @@ def titanic():
 @pytest.mark.parametrize(
     "rows", [slice(None), slice(None, None, -1), np.random.default_rng(0).permutation(1316)]
 )
-def test_the_titanic_in_any_order(deap_fs, rows):
+@pytest.mark.parametrize("name", ["auto", "knn"])
+def test_the_titanic_in_any_order(deap_fs, rows, name):
     titanic().iloc[rows].to_csv("titanic.csv", index=False)
-    report = json.loads(deap_fs("select", "titanic.csv", "--no-tracking", "--json").out)
+    report = json.loads(deap_fs("select", "titanic.csv", "--model", name, "--no-tracking", "--json").out)
     assert report["held_out_score"] == pytest.approx(0.78, abs=0.02)
     model = fs.load(report["model"])
     new = pd.DataFrame({"class": ["1st", "3rd"], "sex": ["woman", "man"], "age": "adult"})
     assert model.predict(new).tolist() == ["yes", "no"]
-    assert model.backend_ == "compiled"
+    if name == "knn":
+        assert model.backend_ == "compiled"
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -9,7 +9,8 @@ import pytest
 import deap_fs as fs
 
 COMMANDS = {
-    "selector": ["select", "--budget", "20", "--penalty", "0"],
+    "automatic": ["select", "--budget", "20", "--penalty", "0"],
+    "selector": ["select", "--model", "knn", "--budget", "20", "--penalty", "0"],
     "committee": ["select", "--budget", "10", "--committee", "--searches", "2"],
     "network": ["train", "--budget", "1000"],
 }

@@ -68,9 +68,9 @@ def test_rare_cases_in_noise_are_no_finding(deap_fs):
     assert "By chance: 0.92\n" in out
     assert "no better than chance: nothing was found" in out
     assert "184 of class 'control', 16 of class 'case'" in out
-    assert "The model is knn" in out
+    assert "The model is auto" in out
     facts = json.loads(deap_fs(*arguments, "--json").out)
-    assert (facts["model_name"], facts["validation"]) == ("knn", "shuffled")
+    assert (facts["model_name"], facts["validation"]) == ("auto", "shuffled")
     assert [facts["chance_score"], facts["lasso_score"]] == pytest.approx([0.92, 0.92], abs=0.01)
 
 

@@ -18,8 +18,8 @@ class Kind:
 
 SUBSET = Kind("estimator")
 NETWORK = Kind("hidden_layer_sizes")
-SPECTRA = Kind("preprocessings", has_kernels=False, own_fitness="marginal likelihood of a member")
-AUTOMATIC = Kind("max_features", has_kernels=False, own_fitness="left-out R² among the leading features")
+SPECTRA = Kind("preprocessings", has_kernels=False, own_fitness="marginal likelihood")
+AUTOMATIC = Kind("max_features", has_kernels=False, own_fitness="left-out R²")
 _KINDS = (SUBSET, NETWORK, SPECTRA, AUTOMATIC)
 
 
