@@ -87,6 +87,10 @@ def test_the_demo_draws_its_bands_and_overwrites_nothing():
     with pytest.raises(ValueError, match="exists"):
         deap_fs("demo --no-tracking -o tecator-bands.png")
     said = deap_fs("demo --budget 20 --no-tracking")
-    assert 1.5 < float(re.search(r"Held-out RMSE with chosen bands: +([\d.]+)", said)[1]) < 3.5
+    errors = [
+        float(re.search(rf"{words}: +([\d.]+)", said)[1]) for words in ("chosen bands", "whole spectrum")
+    ]
+    assert 0 < errors[0] < errors[1] / 2
+    assert re.search(r"Chosen most often: .*\d.* to ", said)
     assert Path("tecator-bands.png").read_text() == "mine"
     assert imread("tecator-2-bands.png").std() > 0

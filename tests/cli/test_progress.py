@@ -51,13 +51,14 @@ def shown_until(pattern, arguments, channel=pty.openpty, **environment):
 
 
 def test_a_terminal_shows_each_stage_and_the_compiling(tmp_path):
-    text = shown_until("compiling", SELECT, NUMBA_CACHE_DIR=str(tmp_path / "empty"))
+    text = shown_until("compiling", [*SELECT, "--model", "knn"], NUMBA_CACHE_DIR=str(tmp_path / "empty"))
     assert re.search("Preparing table.csv.*Read 80 rows.*Searching.*compiling", text, re.DOTALL)
 
 
-def test_a_pipe_gets_plain_lines_while_the_work_is_long():
-    text = shown_until(r"done.*\n", [*SELECT, "--budget", "10000000"], os.pipe)
-    assert re.search(r"^Searching\.\.\. [\d,]+ of 60,000,000 done", text, re.MULTILINE)
+@pytest.mark.parametrize(("model", "total"), [("knn", "60,000,000"), ("auto", "360,000,000")])
+def test_a_pipe_gets_plain_lines_while_the_work_is_long(model, total):
+    text = shown_until(r"done.*\n", [*SELECT, "--model", model, "--budget", "10000000"], os.pipe)
+    assert re.search(rf"^Searching\.\.\. [\d,]+ of {total} done", text, re.MULTILINE)
     assert "\x1b" not in text
 
 

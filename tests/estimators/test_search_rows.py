@@ -131,9 +131,12 @@ def test_an_unusable_size_is_refused(rows):
         selector(search_rows=rows).fit(X, Y)
 
 
+KNN = ["select", "--model", "knn", "--budget", "15", "--no-tracking", "--no-output"]
+
+
 def test_select_samples_a_long_table_and_a_checkpoint_keeps_its_rows(deap_fs):
     pd.DataFrame(X[:, :4], columns=list("abcd")).assign(y=Y).to_csv("long.csv", index=False)
-    line = ["select", "long.csv", "--budget", "15", "--folds", "2", "--no-tracking", "--no-output"]
+    line = [*KNN, "long.csv", "--folds", "2"]
     assert "a sample of 1,250 rows" in deap_fs(*line).out
     line += ["--json", "--checkpoint", "kept"]
     begun = json.loads(deap_fs(*line, "--search-rows", "all").out)
@@ -145,7 +148,7 @@ def test_a_very_long_table_is_tested_on_a_sample_of_the_held_out_rows(deap_fs, m
     monkeypatch.setattr("deap_fs.cli.long_tables._MOST_COMPARISONS", 1000)
     monkeypatch.setattr("deap_fs.cli.long_tables._FEWEST_TESTED", 500)
     pd.DataFrame(X[:, :4], columns=list("abcd")).assign(y=Y).to_csv("long.csv", index=False)
-    line = ["select", "long.csv", "--budget", "15", "--no-tracking", "--no-output"]
+    line = [*KNN, "long.csv"]
     for order in ("none", "rows"):
         done = deap_fs(*line, "--order", order)
         assert "Held-out accuracy: 0.9" in done.out
@@ -168,7 +171,7 @@ def test_the_log_has_the_sample_and_the_refined_subset(monkeypatch):
 @pytest.mark.parametrize("most_rows_at_first", [50, 5000])
 def test_a_checkpoint_keeps_its_way_of_seeking_neighbours(deap_fs, monkeypatch, most_rows_at_first):
     pd.DataFrame(X[:100, :4], columns=list("abcd")).assign(y=Y[:100]).to_csv("table.csv", index=False)
-    line = ["select", "table.csv", "--budget", "15", "--no-tracking", "--no-output", "--checkpoint", "kept"]
+    line = [*KNN, "table.csv", "--checkpoint", "kept"]
     monkeypatch.setattr("deap_fs.models.tied_neighbors.MOST_ROWS_OF_TREE", most_rows_at_first)
     begun = deap_fs(*line)
     monkeypatch.setattr("deap_fs.models.tied_neighbors.MOST_ROWS_OF_TREE", 50)
