@@ -72,9 +72,8 @@ class LinearBaseline(BaseEstimator):
         raise NotImplementedError
 
     def _table(self, columns: Columns) -> Data:
-        parts = self.design_.parts(columns)
-        if sparse.issparse(parts[0]):
-            return sparse.hstack(parts, format="csr")[:, self.kept_]
+        if sparse.issparse(columns.numbers):
+            return sparse.hstack(self.design_.parts(columns), format="csr")[:, self.kept_]
         return self.design_.dense(columns)[:, self.kept_]
 
     def _filtered(self, table: Data, Y: Array, splits: list[tuple[Array, Array]]) -> Array:

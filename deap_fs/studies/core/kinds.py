@@ -10,7 +10,7 @@ class Kind:
 
     #: The parameter that no kind before it in `_KINDS` has.
     telling_parameter: str
-    #: Whether numba compiles kernels for its fitness.
+    #: Whether numba compiles kernels for its fitness or its operators.
     has_kernels: bool = True
     #: What its searches maximise, if that is not the estimator's own score.
     own_fitness: str | None = None
@@ -18,7 +18,7 @@ class Kind:
 
 SUBSET = Kind("estimator")
 NETWORK = Kind("hidden_layer_sizes")
-SPECTRA = Kind("preprocessings", has_kernels=False, own_fitness="marginal likelihood")
+SPECTRA = Kind("preprocessings", own_fitness="marginal likelihood")
 AUTOMATIC = Kind("max_features", has_kernels=False, own_fitness="left-out R²")
 _KINDS = (SUBSET, NETWORK, SPECTRA, AUTOMATIC)
 
