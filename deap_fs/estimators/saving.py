@@ -35,6 +35,8 @@ FORMAT = 2
 _HEADER = "deap_fs.json"
 #: Beyond skops' own list, which has scikit-learn's estimators: the parts that ordinary ones are made of.
 _PARTS = (
+    "chemotools.utils._whittaker_solvers.BandedSolver",
+    "chemotools.utils._whittaker_solvers.SparseSolver",
     "numpy.dtype",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -46,6 +48,11 @@ _PARTS = (
     "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
 )
+#: The estimators in these modules of each package are trusted.
+_PUBLIC_MODULES = {
+    "sklearn": sklearn.__all__,
+    "chemotools": ["baseline", "derivative", "projection", "scale", "scatter", "smooth"],
+}
 
 
 def _full_name(item: Any) -> str:
@@ -77,17 +84,17 @@ def trusted_by_name() -> dict[str, Any]:
 
 
 def _is_known_class(full_name: str) -> bool:
-    """Whether it is a storable class of ours, or a public estimator of scikit-learn."""
+    """Whether it is a storable class of ours, a public estimator of scikit-learn, or a chemotools step."""
     module, _, name = full_name.rpartition(".")
     package, _, inside = module.partition(".")
     if package == "deap_fs":
         return stable_name_of(full_name) is not None
     public = inside.partition(".")[0]
-    if package != "sklearn" or public not in sklearn.__all__ or name.startswith("_"):
+    if public not in _PUBLIC_MODULES.get(package, ()) or name.startswith("_"):
         return False
     try:
-        found = getattr(import_module(f"sklearn.{public}"), name, None)
-    except ImportError:  # it is one of scikit-learn's functions, or an experimental class
+        found = getattr(import_module(f"{package}.{public}"), name, None)
+    except ImportError:  # it is a function or an experimental class, or chemotools is not installed
         return False
     return isinstance(found, type) and issubclass(found, BaseEstimator) and _full_name(found) == full_name
 

@@ -42,7 +42,10 @@ from deap_fs.estimators.stored_params import params_as_data, params_from_data
 from deap_fs.evolution.front import Front
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
-from deap_fs.evolution.strategies.names import StrategyChoice
+from deap_fs.evolution.strategies.forward import ForwardSelection
+from deap_fs.evolution.strategies.isbpso import ISBPSO
+from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
+from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
 from deap_fs.problems.feature_subset import Backend, FeatureSubset
 from deap_fs.problems.fitting import final_estimator, may_hold_users_code, weights_for_fit
@@ -169,6 +172,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
                 cv = cv.cv
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)
+        self._check_strategy()
         if not hasattr(X, "shape"):
             X = np.asarray(X)
         validate_data(self, text_labelled(X), skip_check_array=True)
@@ -193,6 +197,13 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             results, members = map(list, zip(*side_by_side(tasks, threads), strict=True))
         self._summarise(first, results)
         return first, results, members
+
+    def _check_strategy(self) -> None:
+        kind = type(as_strategy(self.strategy))
+        if self.params and kind in (ForwardSelection, TopRanked, ISBPSO):
+            raise ValueError(
+                f'{kind.__name__} searches only masks, so it cannot evolve params. Use "ga" or "pso".'
+            )
 
     def _member(self, problem: FeatureSubset, result: Result) -> Any:
         """The model that one search contributes, if any. It is fitted while other searches run."""

@@ -159,3 +159,17 @@ def test_studies_take_them():
         fs.sweep(model, {"preprocessing__norm": ["l1", "l2"]}, X, Y, repeats=2, **quiet),
     ):
         assert set(study.table["status"]) == {"finished"}
+
+
+def test_a_strategy_for_masks_alone_is_refused():
+    with pytest.raises(ValueError, match="cannot evolve params"):
+        selector(strategy="forward").fit(X, Y)
+
+
+def test_the_log_has_the_best_settings():
+    problem = fs.FeatureSubset(Ridge(), X, Y, params=PENALTIES)
+    result = fs.run(fs.make_toolbox(problem, seed=0), budget=100)
+    described = json.loads(json.dumps(problem.describe(result.best)))
+    alpha = problem.settings(result.best)["alpha"]
+    assert described["params"]["alpha"] == result.records[-1]["best.alpha"] == alpha
+    assert problem.genome_of(described).tolist() == result.best.tolist()

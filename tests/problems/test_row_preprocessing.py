@@ -1,5 +1,7 @@
 """Preprocessing of whole rows, against a scikit-learn pipeline that takes the columns after it."""
 
+import pkgutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +113,14 @@ def test_a_committee_applies_it():
 def test_what_is_refused(step, message):
     with pytest.raises(ValueError, match=message):
         fs.EvolutionarySelector(Ridge(), preprocessing=step).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    "name", ["scatter.MultiplicativeScatterCorrection", "derivative.SavitzkyGolay", "baseline.AirPls"]
+)
+def test_the_steps_of_chemotools_are_saved_without_being_listed(name, tmp_path):
+    pytest.importorskip("chemotools")
+    step = pkgutil.resolve_name(f"chemotools.{name}")()
+    selector = fs.EvolutionarySelector(Ridge(), budget=20, preprocessing=step).fit(X, Y)
+    fs.save(selector, tmp_path / "model")
+    assert fs.load(tmp_path / "model").predict(X).tolist() == selector.predict(X).tolist()
