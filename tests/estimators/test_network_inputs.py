@@ -180,3 +180,24 @@ def test_a_truth_table_keeps_the_inputs_that_decide_it():
 def test_what_cannot_choose_inputs_is_refused(settings, message):
     with pytest.raises(ValueError, match=message):
         network(**settings).fit(*sample())
+
+
+def promising(X, y):
+    mask = fs.NetworkWeights(X, y, select_features=True).space.parts["mask"]
+    return set(np.flatnonzero(mask.promising))
+
+
+def test_inputs_that_act_only_in_a_product_of_three_are_promising():
+    X = np.random.default_rng(0).choice([-1.0, 1.0], (300, 50))
+    assert promising(X, X[:, 7] * X[:, 20] * X[:, 41]) == {7, 20, 41}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_outliers_nor_exact_targets_bring_in_many_other_inputs(seed):
+    rng = np.random.default_rng(seed)
+    skewed = rng.lognormal(size=(300, 50))
+    with_outliers = skewed, skewed[:, :5].sum(axis=1) + rng.standard_t(3, 300)
+    for X, y in (with_outliers, make_friedman1(300, 50, random_state=seed)):
+        found = promising(X, y)
+        assert found >= set(range(5))
+        assert len(found) <= 10

@@ -26,7 +26,7 @@ def suitable_penalty(
 ) -> float:
     """Noise over rows, as a normal prior on the weights gives, and much more once noise passes a third.
 
-    `most_noise` is what another model leaves unexplained, on shuffled rows.
+    `most_noise` is what another flexible model leaves unexplained, on shuffled rows.
     The constants were chosen by measurement. Two digits leave no trace of how BLAS rounds.
     """
     rows = float(np.count_nonzero(samples.weights))
@@ -41,7 +41,7 @@ def suitable_penalty(
     else:
         share = _least_noise(samples, groups)
     if groups is None and not ordered:
-        share = min(share, max(most_noise, _LEAST_FLEXIBLE))
+        share = min(share, most_noise + _LEAST_FLEXIBLE)
     if is_log_loss:
         strength = 1.5 * share
     else:

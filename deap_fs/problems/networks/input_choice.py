@@ -62,7 +62,7 @@ def _masks(found: Screen, observations: float) -> InputMasks:
         varies[0] = True  # a mask cannot be empty
     limits = {"excluded": np.flatnonzero(~varies)}
     promising = found.promising
-    if not promising.any() and observations <= _FEW_ROWS:
+    if not found.terms and observations <= _FEW_ROWS:
         promising = varies
         limits["required"] = np.flatnonzero(varies)
     return InputMasks(promising, found.relevance, **limits)
