@@ -19,6 +19,7 @@ from deap_fs._utils.threads import Threaded, checked_jobs
 from deap_fs._utils.typing import CVLike, RandomStateLike, TableLike, TargetLike
 from deap_fs.kernels.network.activations import ACTIVATIONS
 from deap_fs.kernels.network.forward import LOG_LOSS, MISSES, SQUARED_ERROR
+from deap_fs.problems.networks.arguments import check_combination, check_switches
 from deap_fs.problems.networks.decay import suitable_penalty
 from deap_fs.problems.networks.encodings import MaskedEncoding, encoding_of, left_open
 from deap_fs.problems.networks.gradients import Descent
@@ -143,8 +144,8 @@ class NetworkWeights(Problem):
         seed = as_seed(random_state)
         check_choice("activation", activation, ACTIVATIONS)
         solves = check_choice("readout", readout, {"evolve": False, "solve": True})
-        _check_combination(hidden, solves, cv, validation_fraction, groups)
-        _check_switches(encoding, shuffle=shuffle, select_features=select_features)
+        check_combination(hidden, solves, cv, validation_fraction, groups)
+        check_switches(encoding, shuffle=shuffle, select_features=select_features)
         self._threaded = Threaded(checked_jobs(n_jobs), _MOST_AT_ONCE)
 
         self._columns, self._target, samples = read(X, y, task, sample_weight)
@@ -418,25 +419,3 @@ class NetworkWeights(Problem):
             "data_fingerprint": self._columns.fingerprint(self._target.y, self._target.weights),
             "folds_fingerprint": folds.fingerprint if folds else fingerprint(*self._split),
         }
-
-
-def _check_switches(encoding: str, **switches: Any) -> None:
-    for name, value in switches.items():
-        if not isinstance(value, bool | np.bool_):
-            raise ValueError(f"{name} must be True or False, not {value!r}.")
-    if switches["select_features"] and encoding in ("binary", "gray"):
-        raise ValueError(f'select_features needs encoding="real", not "{encoding}".')
-
-
-def _check_combination(hidden: tuple[int, ...], solves: bool, cv: Any, fraction: Any, groups: Any) -> None:
-    if solves and not hidden:
-        raise ValueError('readout="solve" needs a hidden layer, or there is nothing to evolve.')
-    if cv is not None and not solves:
-        raise ValueError(
-            'cv needs readout="solve". Folds mean nothing when every weight is evolved, since nothing is '
-            "fitted on a training fold: use a validation split (validation_fraction)."
-        )
-    if cv is not None and fraction not in (None, 0, "auto"):
-        raise ValueError("Give cv or validation_fraction, not both.")
-    if groups is not None and cv is None and not fraction:
-        raise ValueError("groups have no effect without cv or validation_fraction.")
