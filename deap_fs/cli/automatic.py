@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from deap_fs.cli.given import flag_of, was_given
+from deap_fs.tables.wording import listed
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -47,7 +48,7 @@ def _needs_named_model(given: dict[str, Any]) -> bool:
 def automatic_class(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any:
     """The estimator of this name, if the table and the options suit it."""
     import deap_fs as fs
-    from deap_fs.tables.spectrum import is_complete
+    from deap_fs.tables.spectrum import beside_the_axis, is_complete
 
     advice = f"Name a model for it, such as --model {_FORMER_DEFAULT}."
     for option in filter(was_given, _WITHOUT_EFFECT[name]):
@@ -59,6 +60,11 @@ def automatic_class(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any
         return fs.AutoSubsetClassifier if is_classifier else fs.AutoSubsetRegressor
     if is_classifier:
         raise ValueError(f"--model {name} does not do classification. If the task is wrong, give --task.")
+    if others := beside_the_axis(dataset.X):
+        raise ValueError(
+            f"--model {name} would take {listed(others)} for a part of the spectrum. "
+            "Give such columns to --drop or --target."
+        )
     if not is_complete(dataset.X):
         raise ValueError(
             f"--model {name} needs a number in every cell of a spectrum. "

@@ -27,6 +27,14 @@ def holds_spectra(X: pd.DataFrame) -> bool:
     return bool(is_smooth.mean() > 0.5)
 
 
+def beside_the_axis(X: pd.DataFrame) -> list[str]:
+    """The columns that are no part of the spectrum, if the names of most columns are an axis."""
+    others = [name for name in X if axis_of([str(name)]) is None]
+    if 2 * len(others) < X.shape[1]:
+        return list(map(str, others))
+    return []
+
+
 def is_complete(X: pd.DataFrame) -> bool:
     """Whether every cell is a number."""
     return bool(X.select_dtypes(exclude="number").columns.empty and not X.isna().any(axis=None))

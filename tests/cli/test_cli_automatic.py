@@ -161,8 +161,9 @@ def test_what_a_model_cannot_take_is_refused_with_the_remedy(deap_fs, table, spe
         "classes in 'label'" in deap_fs("select", "t.csv", "--target", "a", "--target", "label", *QUICK).err
     )
     assert "give --task" in deap_fs("select", "t.csv", "--model", "spectra", *QUICK).err
+    assert "would take 'fat'" in deap_fs("select", "s.csv", "--model", "spectra", *QUICK).err
     spectra.loc[3, "900"] = np.nan
-    spectra.to_csv("s.csv", index=False)
+    spectra.drop(columns="fat").to_csv("s.csv", index=False)
     assert "--model auto" in deap_fs("select", "s.csv", "--model", "spectra", *QUICK).err
 
 
