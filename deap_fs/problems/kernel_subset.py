@@ -38,12 +38,15 @@ class Pool:
         The features of each gene.
     prices : ndarray
         What the fitness subtracts for each gene.
+    parsimony : float
+        Each gene raises the squared error by the error of so many rows.
     """
 
     space: Masks
     genes: Array
     names: list[list[str]]
     prices: Array
+    parsimony: float
 
 
 class KernelSubset(Problem):
@@ -68,6 +71,7 @@ class KernelSubset(Problem):
         self._cache = ScoreCache(CAPACITY)
         self._fingerprint = fingerprint(X, Y, blocks)
         self._parts = [_Part(X, Y, blocks, rows) for rows in _rows_of_parts(*X.shape)]
+        self._rows = sum(len(part.Y) for part in self._parts)
         self._variation = sum(float(np.vdot(part.Y, part.Y)) for part in self._parts) or 1.0
 
     def fitness(self, genomes: ArrayLike) -> Array:
@@ -89,7 +93,8 @@ class KernelSubset(Problem):
         for row, mask in enumerate(genomes[:, self._pool.genes]):
             kernel = self._kernel.on(mask, self._total_scale)
             errors[row] = sum(part.squared_error(kernel, mask) for part in self._parts)
-        return 1 - errors / self._variation
+        errors *= 1 + self._pool.parsimony * genomes.sum(axis=1) / self._rows
+        return np.asarray(1 - errors / self._variation)
 
     def measures(self, best: Array) -> dict[str, float]:
         return {"search_score": float(self.unpenalised(best)[0])}
@@ -109,7 +114,7 @@ class KernelSubset(Problem):
     def parameters(self) -> dict[str, Any]:
         return super().parameters() | {
             "scoring": "left-out r2",
-            "rows": sum(len(part.Y) for part in self._parts),
+            "rows": self._rows,
             "features": len(self._features),
             "data_fingerprint": self._fingerprint,
             "prices_fingerprint": fingerprint(self._pool.prices),

@@ -9,6 +9,7 @@ import pandas as pd
 from deap_fs._utils.arrays import Array
 from deap_fs.estimators.automatic.answers import HeldOutScorer
 from deap_fs.estimators.automatic.blend import Blend
+from deap_fs.estimators.automatic.members import FEW_ROWS
 from deap_fs.estimators.automatic.proposals import SEARCH, Proposals, Recipe, sizes_within
 from deap_fs.estimators.automatic.rankings import RANKINGS
 from deap_fs.models.kernel_ridge.regressor import spaced_rows
@@ -19,10 +20,12 @@ _ENOUGH_ROWS = 250
 _MOST_FOLDS = 10
 _MOST_TRAINING_ROWS = 40_000
 _MOST_TEST_ROWS = 3000
-#: The standard errors by which a subset must beat a smaller one, and any method the lasso.
-_TO_BEAT_SMALLER = 0.5
-_TO_BEAT_LASSO = 0.5
-#: The same for a subset beyond the usual sizes, and for a loss at which smaller subsets are no longer tried.
+#: The standard errors by which a subset must beat a smaller one, and any method the steadiest.
+_MARGIN = 0.5
+#: On few rows of classes, the best of many candidates is often just the luckiest. So the margin is wider, and
+#: a smaller subset must beat a larger one, whose errors vary less.
+_MARGIN_ON_FEW_ROWS = 1.25
+#: The margin for a subset beyond the usual sizes, and for a loss at which smaller subsets are not tried.
 _CLEARLY = 2.0
 _LARGEST = 1500
 
@@ -54,16 +57,18 @@ class Check:
         self._tests = tests
         self._scorer = scorer
         self._table = folds[0].table
+        self._has_few_rows = self._table.has_classes and len(self._table.Y) < FEW_ROWS
+        self._margin = _MARGIN_ON_FEW_ROWS if self._has_few_rows else _MARGIN
         self._losses: dict[Recipe, Array] = {}
         self._sizes: dict[Recipe, float] = {}
         self._known: dict[tuple[int, bytes], Array] = {}
         self.predictions: dict[Recipe, Array] = {}
 
     def winner(self) -> Recipe:
-        """The plainest recipe that the held-out rows cannot tell from the best."""
+        """The steadiest method, unless the held-out rows show that another is better."""
         finalists = [*map(self._best_size, RANKINGS), Recipe(SEARCH)]
         best = min(finalists, key=self._mean_loss)
-        if self._is_within(finalists[0], best, _TO_BEAT_LASSO):
+        if self._is_within(finalists[0], best, self._margin):
             return finalists[0]
         return best
 
@@ -74,7 +79,8 @@ class Check:
             best = min(tried, key=self._mean_loss)
             if not self._is_within(tried[-1], best, _CLEARLY):
                 break
-        chosen = next(each for each in reversed(tried) if self._is_within(each, best, _TO_BEAT_SMALLER))
+        as_good = [each for each in tried if self._is_within(each, best, self._margin)]
+        chosen = as_good[0] if self._has_few_rows else as_good[-1]
         if chosen == tried[0]:
             for larger in self._larger(chosen):
                 if self._is_within(chosen, larger, _CLEARLY):
@@ -103,9 +109,16 @@ class Check:
             genomes = np.array(self.subsets(recipe))
             self.predictions[recipe] = np.concatenate(list(map(self._predict, range(len(genomes)), genomes)))
             self._sizes[recipe] = float(self._table.space.sizes(genomes).mean())
-            price = self._scorer.scale * (genomes @ self._table.prices).mean()
-            self._losses[recipe] = self._scorer.losses(self.predictions[recipe], genomes) + price
+            losses = self._scorer.losses(self.predictions[recipe], genomes)
+            self._losses[recipe] = losses + self._price(genomes, self.predictions[recipe])
         return self._losses[recipe]
+
+    def _price(self, genomes: Array, predictions: Array) -> float:
+        """The user's penalty, and half the search's parsimony, since held-out rows show no gain by luck."""
+        table = self._table
+        unexplained = np.square(predictions - self._scorer.Y).mean()
+        parsimony = table.parsimony / 2 * unexplained * genomes.sum(axis=1).mean() / len(table.Y)
+        return float(self._scorer.scale * ((genomes @ table.prices).mean() + parsimony))
 
     def subsets(self, recipe: Recipe) -> list[Array]:
         """What the recipe gives on each fold."""

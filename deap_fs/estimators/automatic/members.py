@@ -14,14 +14,18 @@ from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRi
 #: The deviation of the logarithms of the columns' scales, and the steps of the tuning.
 #: A class tells less of each column's worth than a quantity does.
 TUNING = {"classes": (0.3, 8), "quantities": (1.5, 25)}
+#: Fewer rows of classes than this tell little about which model is better.
+FEW_ROWS = 120
+#: On fewer rows than this, selected columns fit partly by luck, so logistic regression shrinks them more.
+_ROWS_OF_FULL_TRUST = 250
 _FOLDS = 5
 _QUANTILES = 100
 #: Whitening leaves this much variance in each direction, so that it does not magnify noise.
 _WHITENING_RIDGE = 0.3
 #: On a long table, the weights come from fits on so many rows, which predict so many others.
 _TRIAL_ROWS = (8000, 4000)
-#: The prior standard deviation of a weight about the equal share.
-_WEIGHT_DEVIATION = 0.15
+#: The prior standard deviation of a weight about its share.
+_WEIGHT_DEVIATION = 0.1
 _LEAST_WEIGHT = 0.01
 
 Kind = Literal["linear", "manhattan kernel", "smooth kernel", "rank kernel", "boosting"]
@@ -60,7 +64,7 @@ class Member(BaseEstimator):
         if np.count_nonzero(one_hot.any(axis=0)) < 2:
             return DummyClassifier()
         if self.kind == "linear":
-            return LogisticRegression(max_iter=1000, tol=1e-3)
+            return LogisticRegression(C=min(len(one_hot) / _ROWS_OF_FULL_TRUST, 1.0), max_iter=1000, tol=1e-3)
         return _boosting("Classifier")
 
     def _fit_inputs(self, X: Array) -> Array:
@@ -117,7 +121,14 @@ def fitted_members(
     else:
         rows = np.arange(len(X))
         predictions = [_on_all_rows(member.fit(X, Y, blocks), X, Y, folds) for member in members]
-    weights = stacking_weights(np.array(predictions), Y[rows])
+    shares = np.ones(len(members))
+    if has_classes and len(X) < FEW_ROWS:  # the linear model counts as much as all the others
+        shares[0] = len(members) - 1
+    # A kernel has tuned the scales of the columns on the same left-out errors, which flatters it.
+    optimism = np.zeros(len(members))
+    if not (has_classes or is_long):
+        optimism[1:] = X.shape[1]
+    weights = stacking_weights(np.array(predictions), Y[rows], shares / shares.sum(), optimism)
     counted = [members[place] for place in np.flatnonzero(weights)]
     if is_long:
         counted = [member.fit(X, Y, blocks) for member in counted]
@@ -152,13 +163,18 @@ def _on_one_split(
     return test, [clone(member).fit(X[train], Y[train], blocks).predict(X[test]) for member in members]
 
 
-def stacking_weights(predictions: Array, Y: Array) -> Array:
-    """Weights that sum to 1 and fit the targets best. Few rows leave them near equal shares."""
+def stacking_weights(predictions: Array, Y: Array, shares: Array, optimism: Array) -> Array:
+    """Weights that sum to 1 and fit the targets best. Few rows leave them near the prior `shares`.
+
+    `optimism` is by how many rows' errors the predictions of each member are too good.
+    """
     count = len(predictions)
     errors = (predictions - Y).reshape(count, -1).T
     noise = np.square(errors).sum(axis=0).min() / len(Y) + np.finfo(float).eps
     # With weights that sum to 1, the blend's error is the blend of the errors.
-    rows = np.vstack([errors / np.sqrt(noise), (np.eye(count) - 1 / count) / _WEIGHT_DEVIATION])
+    rows = np.vstack(
+        [errors / np.sqrt(noise), (np.eye(count) - shares[:, None]) / _WEIGHT_DEVIATION, np.sqrt(optimism)]
+    )
     rows /= np.linalg.norm(rows, axis=0).min()
     weights = nnls(np.vstack([rows, np.ones(count)]), np.r_[np.zeros(len(rows)), 1])[0]
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0

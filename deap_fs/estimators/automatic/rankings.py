@@ -17,8 +17,9 @@ _LASSO_DECAY = 0.8
 _LASSO_STEPS = 20
 #: The path is slow from here on, so further columns are ranked by their gradients.
 _MOST_ON_PATH = 25
-#: A ridge as large as a column's own variance makes forward selection keep some correlated columns.
-_FORWARD_RIDGE = 1.0
+#: The ridge of forward selection, which weighs as much as so many rows. With few rows the result is near
+#: the columns' own correlations, which vary least by luck, and with many it avoids redundant columns.
+_FORWARD_RIDGE = 250.0
 _MOST_KERNEL_ROWS = 700
 _KERNEL_RIDGE = 0.2
 #: A round of elimination keeps the first fraction of many columns, and the second of few.
@@ -76,9 +77,8 @@ def forward_order(X: Array, Y: Array, wanted: int) -> Array:
     screened, others = _screened(X, Y)
     X = X[:, screened]
     count = min(wanted, X.shape[1])
-    ridge = _FORWARD_RIDGE * len(X)
     covariances = X.T @ Y
-    variances = np.einsum("ij,ij->j", X, X) + ridge
+    variances = np.einsum("ij,ij->j", X, X) + _FORWARD_RIDGE
     factor = np.zeros((count, X.shape[1]), dtype=X.dtype)
     chosen: list[int] = []
     for step in range(count):
@@ -135,5 +135,5 @@ def _gains(X: Array, Y: Array, weights: Array) -> Array:
     return np.asarray(np.maximum(explained / np.maximum(by_column(inverse), 1e-6), 0.05))
 
 
-#: The plainest first.
-RANKINGS = {"lasso": lasso_order, "forward selection": forward_order, "kernel elimination": kernel_order}
+#: The steadiest first.
+RANKINGS = {"forward selection": forward_order, "lasso": lasso_order, "kernel elimination": kernel_order}

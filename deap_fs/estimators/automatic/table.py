@@ -15,6 +15,9 @@ from deap_fs.spaces import Masks
 #: In a larger table, only the columns that correlate most with the target are candidates.
 _MOST_CELLS = 25_000_000
 _FEWEST_CANDIDATES = 200
+#: For a quantity, the kernel gives a useless column so small a scale that it costs no error. So a gene pays
+#: what it would in Akaike's criterion.
+_PARSIMONY = 2.0
 
 
 class SearchTable:
@@ -30,6 +33,8 @@ class SearchTable:
         The gene of each column of X.
     prices : ndarray
         The penalty of each gene.
+    parsimony : float
+        Each gene raises a squared error by the error of so many rows.
     """
 
     def __init__(self, data: SubsetData, blocks: Array | None, penalty: float) -> None:
@@ -37,6 +42,7 @@ class SearchTable:
         self.space = data.space
         self.blocks = blocks
         self.has_classes = data.target.classes is not None
+        self.parsimony = 0.0 if self.has_classes else _PARSIMONY
         self.Y = target_matrix(data.target)
         standard = StandardColumns().fit(data.columns, self._candidates())
         limits.check_one_hot(data.columns.rows, np.bincount(standard.sources_))
@@ -96,4 +102,4 @@ class SearchTable:
         for column in np.flatnonzero(is_in_pool[self.data.genes]):
             names[self.data.genes[column]].append(self.data.columns.names[column])
         places = genes.searchsorted(self.genes[self.columns_of(is_in_pool)])
-        return Pool(space, places, list(names.values()), self.prices[genes])
+        return Pool(space, places, list(names.values()), self.prices[genes], self.parsimony)
