@@ -17,12 +17,12 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.checks import check_float
 from deap_fs._utils.typing import TableLike, TargetLike
-from deap_fs.estimators.automatic.answers import HeldOutScorer
 from deap_fs.estimators.automatic.blocks import blocks_of
 from deap_fs.estimators.automatic.check import Check, check_splits, thinned
+from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.interface import SubsetModel
 from deap_fs.estimators.automatic.proposals import Proposals
-from deap_fs.estimators.automatic.table import SearchTable
+from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.estimators.searching import Folder
 from deap_fs.estimators.side_by_side import side_by_side
 from deap_fs.evolution.generation import Observer

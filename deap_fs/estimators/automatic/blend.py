@@ -12,8 +12,8 @@ from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.estimators.automatic import calibration
 from deap_fs.estimators.automatic.blocks import blocks_of_groups
+from deap_fs.estimators.automatic.inputs import checked_columns, target_matrix
 from deap_fs.estimators.automatic.members import fitted_members
-from deap_fs.estimators.automatic.tables import checked_columns, target_matrix
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
@@ -109,6 +109,7 @@ class BlendClassifier(ClassifierMixin, Blend):
     """
 
     def _note_target(self, target: Target) -> None:
+        assert target.classes is not None
         self.classes_ = target.classes
         self.priors_ = target_matrix(target).mean(axis=0)
 

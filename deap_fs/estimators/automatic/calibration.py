@@ -46,7 +46,7 @@ def fitted_coefficients(scores: Array, one_hot: Array, priors: Array) -> Array:
 
 def supported_slopes(predictions: Array, Y: Array) -> Array:
     """For each centred output, the largest factor of its predictions, up to 1, that held-out rows allow."""
-    spreads = np.vecdot(predictions, predictions, axis=0) + np.finfo(float).eps
-    slopes = np.vecdot(predictions, Y, axis=0) / spreads
+    spreads = np.square(predictions).sum(axis=0) + np.finfo(float).eps
+    slopes = (predictions * Y).sum(axis=0) / spreads
     errors = np.sqrt(np.square(Y - slopes * predictions).mean(axis=0) / spreads)
     return np.asarray(np.clip(slopes + errors, _LEAST_SLOPE, 1))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
-from deap_fs.estimators.automatic.answers import HeldOutScorer
 from deap_fs.estimators.automatic.blend import Blend
+from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.members import FEW_ROWS
 from deap_fs.estimators.automatic.proposals import SEARCH, Proposals, Recipe, sizes_within
 from deap_fs.estimators.automatic.rankings import RANKINGS
@@ -20,7 +20,7 @@ _ENOUGH_ROWS = 250
 _MOST_FOLDS = 10
 _MOST_TRAINING_ROWS = 40_000
 _MOST_TEST_ROWS = 3000
-#: The standard errors by which a subset must beat a smaller one, and any method the steadiest.
+#: The standard errors by which a subset must beat a smaller one, and a method a steadier one.
 _MARGIN = 0.5
 #: On few rows of classes, the best of many candidates is often just the luckiest. So the margin is wider, and
 #: a smaller subset must beat a larger one, whose errors vary less.
@@ -32,7 +32,7 @@ _LARGEST = 1500
 
 def check_splits(folds: Folds) -> list[tuple[Array, Array]]:
     """The last folds, as many as are needed. In time order, those train on the most rows."""
-    needed = 1 + folds.sizes[::-1].cumsum().searchsorted(_ENOUGH_ROWS)
+    needed = 1 + int(folds.sizes[::-1].cumsum().searchsorted(_ENOUGH_ROWS))
     return [
         (thinned(folds.trains[fold], _MOST_TRAINING_ROWS), thinned(folds.tests[fold], _MOST_TEST_ROWS))
         for fold in range(len(folds))[-min(needed, _MOST_FOLDS) :]
@@ -65,12 +65,10 @@ class Check:
         self.predictions: dict[Recipe, Array] = {}
 
     def winner(self) -> Recipe:
-        """The steadiest method, unless the held-out rows show that another is better."""
+        """The steadiest method that the held-out rows cannot tell from the best. The search comes last."""
         finalists = [*map(self._best_size, RANKINGS), Recipe(SEARCH)]
         best = min(finalists, key=self._mean_loss)
-        if self._is_within(finalists[0], best, self._margin):
-            return finalists[0]
-        return best
+        return next(each for each in finalists if self._is_within(each, best, self._margin))
 
     def _best_size(self, method: str) -> Recipe:
         tried: list[Recipe] = []
@@ -114,10 +112,12 @@ class Check:
         return self._losses[recipe]
 
     def _price(self, genomes: Array, predictions: Array) -> float:
-        """The user's penalty, and half the search's parsimony, since held-out rows show no gain by luck."""
+        """The user's penalty. For a quantity, each gene also pays one row's error, for tuning its scale."""
         table = self._table
-        unexplained = np.square(predictions - self._scorer.Y).mean()
-        parsimony = table.parsimony / 2 * unexplained * genomes.sum(axis=1).mean() / len(table.Y)
+        parsimony = 0.0
+        if not table.has_classes:
+            unexplained = np.square(predictions - self._scorer.Y).mean()
+            parsimony = unexplained * genomes.sum(axis=1).mean() / len(table.Y)
         return float(self._scorer.scale * ((genomes @ table.prices).mean() + parsimony))
 
     def subsets(self, recipe: Recipe) -> list[Array]:

@@ -15,9 +15,9 @@ from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.blend import Blend
 from deap_fs.estimators.automatic.check import Check, check_splits
+from deap_fs.estimators.automatic.inputs import checked_columns
 from deap_fs.estimators.automatic.proposals import Proposals, Recipe
-from deap_fs.estimators.automatic.table import SearchTable
-from deap_fs.estimators.automatic.tables import checked_columns
+from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.estimators.inherited_settings import InheritedSettings
 from deap_fs.estimators.searching import Folder, SearchingEstimator
 from deap_fs.estimators.side_by_side import threads_for

@@ -142,9 +142,9 @@ def _fold_numbers(rows: int, blocks: Array | None) -> Array:
 
 
 def _on_all_rows(member: Member, X: Array, Y: Array, folds: Array) -> Array:
-    """A held-out prediction for each row. A fitted kernel has them already, and need not store them."""
+    """A held-out prediction for each row. A fitted kernel has them already."""
     if member.kind != "linear":
-        return np.asarray(vars(member.models_[0]).pop("left_out_"))
+        return np.asarray(member.models_[0].left_out_)
     predictions = np.empty_like(Y)
     for fold in np.unique(folds):
         is_test = folds == fold

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from deap_fs._utils.arrays import Array
 from deap_fs.estimators.automatic.members import TUNING
 from deap_fs.estimators.automatic.rankings import RANKINGS
-from deap_fs.estimators.automatic.table import SearchTable
+from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.evolution.result import Result
 from deap_fs.models.kernel_ridge.kernel import Kernel, add_to_diagonal
 from deap_fs.models.kernel_ridge.regressor import spaced_rows

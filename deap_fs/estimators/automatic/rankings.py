@@ -21,7 +21,10 @@ _MOST_ON_PATH = 25
 #: the columns' own correlations, which vary least by luck, and with many it avoids redundant columns.
 _FORWARD_RIDGE = 250.0
 _MOST_KERNEL_ROWS = 700
-_KERNEL_RIDGE = 0.2
+_KERNEL_RIDGE = 0.03
+_SUM_OF_WEIGHTS = 0.3
+#: A weight keeps this power of its earlier value.
+_MEMORY = 0.8
 #: A round of elimination keeps the first fraction of many columns, and the second of few.
 _KEPT = (0.6, 0.75)
 _MANY = 100
@@ -58,7 +61,7 @@ def lasso_order(X: Array, Y: Array, wanted: int) -> Array:
         in_use = np.count_nonzero(coefficients.any(axis=1))
         entered |= dict.fromkeys(_by_size(coefficients)[:in_use].tolist())
     order = entered | dict.fromkeys(_by_size(gradients).tolist())
-    return np.r_[screened[list(order)], others]
+    return np.concatenate([screened[list(order)], others])
 
 
 def _lasso(X: Array, Y: Array, penalty: float, start: Array) -> Array:
@@ -91,14 +94,14 @@ def forward_order(X: Array, Y: Array, wanted: int) -> Array:
         variances -= np.square(factor[step])
         chosen.append(column)
     order = dict.fromkeys([*chosen, *_by_size(covariances).tolist()])
-    return np.r_[screened[list(order)], others]
+    return np.concatenate([screened[list(order)], others])
 
 
 def kernel_order(X: Array, Y: Array, wanted: int) -> Array:
     """Recursive elimination under a smooth kernel, which also finds columns that matter only together.
 
     Each round reweighs a column by how much it helps to fit the targets, over how much it would help to fit
-    noise. That is MacKay's fixed-point rule for automatic relevance determination, damped by a square root.
+    noise. That is MacKay's fixed-point rule for automatic relevance determination, with damping.
     """
     rows = spaced_rows(len(X), _MOST_KERNEL_ROWS)
     X = X[rows]
@@ -107,7 +110,7 @@ def kernel_order(X: Array, Y: Array, wanted: int) -> Array:
     weights = np.ones(len(left), dtype=X.dtype)
     dropped: list[Array] = []
     while len(left) > 1 and Y.any():
-        weights = np.sqrt(weights) * _gains(X, Y, weights / weights.sum())
+        weights = weights**_MEMORY * _gains(X, Y, _SUM_OF_WEIGHTS * weights / weights.sum())
         order = np.argsort(-weights, kind="stable")
         kept, rest = np.split(order, [int(len(left) * _KEPT[len(left) <= _MANY])])
         dropped.insert(0, left[rest])

@@ -14,6 +14,7 @@ _PRIOR_DEVIATION = 1.5
 _TYPES = {"manhattan": np.float32, "matern": np.float64}
 _BOUNDS = {"manhattan": [(-6, 3), (-9, 2), (-6, 4)], "matern": [(-9, 4), (-9, 3), (-16, 4)]}
 _MOST_DEVIATIONS = 7
+_TINY = 1e-30
 #: If the differences in all the columns have more cells than this, the columns share one scale.
 _MOST_CELLS = 16_000_000
 
@@ -72,7 +73,7 @@ class _Objective:
             loss, slopes = self.leave_out.loss_and_slopes(inverse_factor(matrix), self.Y)
         except np.linalg.LinAlgError:  # rounding outweighs so small an alpha, and the line search steps back
             return 1e10, np.zeros_like(point)
-        loss += np.finfo(self.type).tiny
+        loss += _TINY
         by_scale = -scales * (self.differences @ (slopes * falls).ravel())
         by_shared = [by_scale.sum(), linear * np.vdot(slopes, self.products), alpha * slopes.trace()]
         gradient = rows / 2 / loss * np.r_[by_shared, self.spread * by_scale]

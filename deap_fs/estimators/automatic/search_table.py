@@ -6,7 +6,7 @@ import numpy as np
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
-from deap_fs.estimators.automatic.tables import target_matrix
+from deap_fs.estimators.automatic.inputs import target_matrix
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.problems.kernel_subset import Pool
 from deap_fs.problems.subset_data import SubsetData
@@ -15,9 +15,9 @@ from deap_fs.spaces import Masks
 #: In a larger table, only the columns that correlate most with the target are candidates.
 _MOST_CELLS = 25_000_000
 _FEWEST_CANDIDATES = 200
-#: For a quantity, the kernel gives a useless column so small a scale that it costs no error. So a gene pays
-#: what it would in Akaike's criterion.
-_PARSIMONY = 2.0
+#: For a quantity, the kernel gives a useless column so small a scale that it costs no error. So in a search,
+#: a gene pays about what the luckiest of some dozens of such columns gains.
+_PARSIMONY = 5.0
 
 
 class SearchTable:
