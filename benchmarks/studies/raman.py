@@ -68,6 +68,8 @@ for protocol, selected, peaks in [
     weights = LinearRegression(positive=True, fit_intercept=False)
     models |= selected | {"ensemble, mean": VotingRegressor(members)}
     models["ensemble, weighted"] = StackingRegressor(members, weights, cv=3)
+    if protocol == "nested":
+        models["SpectraRegressor"] = fs.SpectraRegressor()
     studies[protocol] = fs.compare_models(models, X, y, given.folds, scoring=RMSE, **run.options)
 
 study, names = studies["nested"], [name for name, _ in members]
