@@ -91,6 +91,32 @@ def error_and_seconds(model, X, y, groups, count):
     return np.mean(errors), (time.process_time() - started) / count
 
 
+def simulated(count):
+    """Mixtures of six compounds, with a saturating detector, scatter and a sloping baseline."""
+    rng = np.random.default_rng(0)
+    axis = np.linspace(0, 1, 500)
+    amounts = rng.random((count, 6))
+    pure = sum(
+        np.exp(-(((axis - rng.random((6, 1))) / rng.uniform(0.02, 0.1, (6, 1))) ** 2)) for _ in range(3)
+    )
+    absorbed = amounts @ pure
+    X = absorbed / (1 + 0.1 * absorbed) * rng.normal(1, 0.1, (count, 1))
+    X += rng.normal(0, 0.1, (count, 1)) * axis + rng.normal(0, 0.005, X.shape)
+    return X, amounts[:, 0] + rng.normal(0, 0.005, count)
+
+
+def long_table_rows(count):
+    X, y = simulated(count + 500)
+    for model in (pls, committee):
+        started = time.process_time()
+        error = root_mean_squared_error(y[count:], model(X[:count], y[:count], None, X[count:], 0))
+        yield {
+            "model": model.__name__,
+            "RMSE": f"{error:.4f}",
+            "seconds": f"{time.process_time() - started:.1f}",
+        }
+
+
 def rows(options):
     data = {name: load(options.data, name) for name in options.sets}
     data = {name: (X, y, groups_of(options.data, name, X), options.splits) for name, (X, y) in data.items()}
@@ -114,4 +140,6 @@ if __name__ == "__main__":
         "--models", nargs="+", choices=MODELS, default=["preprocessed_pls", "kernel_ridge", "committee"]
     )
     parser.add_argument("--splits", type=int, default=6)
-    print_table(rows(parser.parse_args()))
+    parser.add_argument("--simulated", type=int, metavar="ROWS", help="fit so many made-up spectra instead")
+    options = parser.parse_args()
+    print_table(long_table_rows(options.simulated) if options.simulated else rows(options))

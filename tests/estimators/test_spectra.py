@@ -187,6 +187,15 @@ def test_a_preprocessing_is_fitted_inside_folds_that_keep_groups_whole():
     assert not any(np.isin(groups[rows], groups[~rows]).any() for rows in seen)
 
 
+def test_an_assessment_passes_the_groups_to_the_inner_folds():
+    groups = np.arange(len(Y)) % 6
+    study = fs.assess(small(), X, Y, cv=2, groups=groups, random_state=0)
+    assert study.held_out_score > 0.99
+    assert np.argmax(study.facts["frequencies"]) in range(40, 60)
+    with pytest.raises(ValueError, match="both sides"):
+        fs.assess(small(cv=KFold(3)), X, Y, cv=2, groups=groups, random_state=0)
+
+
 def test_the_scoring_gives_the_scores_and_the_weights():
     table = small(scoring="neg_mean_absolute_error").fit(X, Y).members_
     expected = (-table["score"]) ** -3

@@ -113,6 +113,10 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
     ['kernel', 'ridge', 'kernel', 'ridge']
     """
 
+    supports_: Array
+    frequencies_: Array
+    support_: Array
+    search_score_: float
     __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED, "groups": True}  # noqa: RUF012 - scikit-learn's convention
 
     def __init__(
@@ -165,7 +169,7 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         self
         """
         for name in ("committees_", "_members"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         spectra, targets = validate_data(
             self,
             text_labelled(X),
