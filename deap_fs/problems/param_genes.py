@@ -56,7 +56,7 @@ class _Listed(ParamGene):
         self.description = plain(options, whole=True)
 
     def values(self, codes: Array) -> Array:
-        return self._options.take(codes.astype(np.intp))
+        return np.asarray(self._options[codes.astype(np.intp)])
 
 
 class _Range(ParamGene):
