@@ -11,7 +11,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blas import one_blas_thread
-from deap_fs.estimators.automatic.tables import target_matrix
+from deap_fs.estimators.automatic.inputs import target_matrix
 from deap_fs.estimators.lasso import tuning_splits
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.problems.genes import genes_of
