@@ -8,7 +8,7 @@ def description_of(value: Any) -> list[Any] | None:
     from scipy import stats  # it is slow to import, and most programs have no distribution
 
     family = getattr(value, "dist", None)
-    if family is None or not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+    if not isinstance(family, (stats.rv_continuous, stats.rv_discrete)):
         return None
     if type(getattr(stats, str(family.name), None)) is not type(family):
         return None

@@ -68,7 +68,7 @@ class _Range(ParamGene):
         self.description = f"{self._start} to {self.value(len(numbers) - 1)} by {self._step}"
 
     def values(self, codes: Array) -> Array:
-        return self._start + self._step * codes.astype(int)
+        return np.asarray(self._start + self._step * codes.astype(int))
 
 
 class _Distributed(ParamGene):
