@@ -7,9 +7,9 @@ def description_of(value: Any) -> list[Any] | None:
     """The name, the arguments and the keywords of a distribution that SciPy names; None for anything else."""
     from scipy import stats  # it is slow to import, and most programs have no distribution
 
-    family = getattr(value, "dist", None)
-    if not isinstance(family, (stats.rv_continuous, stats.rv_discrete)):
+    if not isinstance(getattr(value, "dist", None), stats.rv_continuous | stats.rv_discrete):
         return None
+    family = value.dist
     if type(getattr(stats, str(family.name), None)) is not type(family):
         return None
     return [family.name, list(value.args), dict(value.kwds)]

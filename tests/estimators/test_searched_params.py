@@ -145,7 +145,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(strategy, tmp_path):
 
 def test_the_baselines_are_tuned_too():
     model = selector(estimator=Ridge(alpha=1e6), params=PENALTIES, preprocessing=None)
-    baselines = {name: each.fit(X, Y) for name, each in relatives_of(model).items()}
+    baselines = {name: each.fit(X, Y) for name, each in relatives_of(model, ordered=False).items()}
     assert baselines["all_features"].support_.all()
     assert all(each.search_score_ > 0.7 for each in baselines.values())
 
