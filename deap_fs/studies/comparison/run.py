@@ -151,7 +151,7 @@ def compare(
                 "model": " or ".join(model_names),
                 "scoring": scoring_name,
                 "repeats": len(plan.splits),
-                "budget": int(curves["evaluations"].max()),
+                "budget": int(max(curves["evaluations"], default=0)),
                 "fitness": kind_of(search).own_fitness,
                 "fitness_groups": fitness_groups(variants),
                 "algorithms": algorithms_of(jobs, results),

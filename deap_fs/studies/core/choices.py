@@ -61,6 +61,11 @@ def free_among(results: Sequence[Any], features: list[str]) -> Array:
     return np.array([name not in always for name in features])
 
 
+def has_one_subset(step: Any) -> bool:
+    """Whether a fitted step selects, and sums its choice up in one subset. An SVM's `support_` is of rows."""
+    return hasattr(step, "get_support") or (_selects(step) and hasattr(step, "support_"))
+
+
 def _selects(step: Any) -> bool:
     return (
         hasattr(step, "supports_") or hasattr(step, "get_support") or getattr(step, "select_features", False)

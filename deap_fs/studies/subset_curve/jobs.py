@@ -12,7 +12,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.filters.importance import count_near_top
 from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.genes import genes_of
-from deap_fs.studies.core.choices import chosen_by
+from deap_fs.studies.core.choices import chosen_by, has_one_subset
 from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
@@ -53,7 +53,7 @@ class RankingJob(FitJob):
             # The best that is no larger; a front need not have every size.
             places = (front.sizes.searchsorted(self._sizes(model, count), "right") - 1).clip(0)
             subsets = [np.flatnonzero(mask) for mask in masks[places]]
-        elif hasattr(last, "get_support") or hasattr(last, "support_"):
+        elif has_one_subset(last):
             shown, (chosen,) = chosen_by(model, data.columns.names)  # a filter may have come first
             subsets = [data.columns.positions("The subset", [shown[column] for column in chosen])]
             result.measures["single"] = 1
