@@ -9,10 +9,10 @@ def description_of(value: Any) -> list[Any] | None:
 
     if not isinstance(getattr(value, "dist", None), stats.rv_continuous | stats.rv_discrete):
         return None
-    family = value.dist
-    if type(getattr(stats, str(family.name), None)) is not type(family):
+    name = str(value.dist.name)
+    if not isinstance(getattr(stats, name, None), type(value.dist)):
         return None
-    return [family.name, list(value.args), dict(value.kwds)]
+    return [name, list(value.args), dict(value.kwds)]
 
 
 def distribution_of(description: list[Any]) -> Any:
