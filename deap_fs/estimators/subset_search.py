@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
@@ -26,7 +26,6 @@ from sklearn.utils.validation import _num_samples, check_is_fitted, validate_dat
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
-from deap_fs._utils.plain import plain_settings
 from deap_fs._utils.typing import (
     ColumnsLike,
     CVLike,
@@ -48,14 +47,14 @@ from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
 from deap_fs.problems.feature_subset import Backend, FeatureSubset
-from deap_fs.problems.fitting import final_estimator, may_hold_users_code, weights_for_fit
+from deap_fs.problems.fitting import final_estimator, may_hold_users_code
 from deap_fs.problems.genes import FeatureGroups
 from deap_fs.problems.param_genes import Params
 from deap_fs.problems.param_tasks import estimators_among, with_first_model
 from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
-from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import text_labelled
+from deap_fs.validation.routing import weights_for_fit
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scorers import final_step, scorer_for_routing
 
@@ -221,17 +220,13 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         columns = problem.task.columns
         return threads_for(self.n_jobs, columns.rows * columns.count, observers)
 
-    @contextmanager
-    def _parent_runs(self, observers: list[Observer], seed: int, checkpoint: Folder) -> Iterator[None]:
-        """Within this block, MLflow logs several searches as the children of one run."""
-        loggers = [observer for observer in observers if isinstance(observer, MLflowLogger)]
-        with ExitStack() as runs:
-            if loggers and self.n_searches > 1:
-                settings = plain_settings("model", self) | {"seed": seed}
-                key = self._family_key(checkpoint)
-                for logger in loggers:
-                    runs.enter_context(logger.parent_run(type(self).__name__, settings, key))
-            yield
+    def _parent_runs(
+        self, observers: list[Observer], seed: int, checkpoint: Folder
+    ) -> AbstractContextManager[None]:
+        """A single search needs no parent run."""
+        if self.n_searches == 1:
+            return nullcontext()
+        return self._under_parent_run(observers, seed, checkpoint)
 
     def _summarise(self, first: FeatureSubset, results: list[Result]) -> None:
         self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)

@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context, get_config
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
@@ -46,17 +44,6 @@ def may_read_names(estimator: Any) -> bool:
         or not type(part).__module__.startswith(("sklearn.", "deap_fs.models"))
         for part in _parts_of(estimator)
     )
-
-
-def weights_for_fit(estimator: Any, weights: Array | None) -> dict[str, Any]:
-    """The argument that takes sample weights to the final step; none if that step has no use for them."""
-    if weights is None or not has_fit_parameter(final_step(estimator), "sample_weight"):
-        return {}
-    path = ""
-    while isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
-        name, estimator = estimator.steps[-1]
-        path += f"{name}__"
-    return {f"{path}sample_weight": weights}
 
 
 def cross_validate(task: Task, mask: Array) -> float:
