@@ -11,10 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils._param_validation import validate_parameter_constraints
 
 from deap_fs._utils.seeding import seeded
-from deap_fs.problems import fitting
 from deap_fs.problems.param_genes import ParamGene
 from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS, RowPreprocessing, check_transformer
 from deap_fs.problems.task import Task
+from deap_fs.validation.routing import weights_for_fit
 from deap_fs.validation.scorers import Scorer, final_step
 from deap_fs.validation.scoring import Scoring
 
@@ -125,7 +125,7 @@ class ParamTasks:
         fit_params = task.fit_params
         if task.target.weights is not None and self.step_genes:  # one model takes weights, another does not
             others = {name: each for name, each in fit_params.items() if not name.endswith("sample_weight")}
-            fit_params = others | fitting.weights_for_fit(estimator, task.target.weights)
+            fit_params = others | weights_for_fit(estimator, task.target.weights)
         return replace(task, estimator=estimator, scoring=self._scoring_of(estimator), fit_params=fit_params)
 
     def _scoring_of(self, estimator: Any) -> Scoring:
