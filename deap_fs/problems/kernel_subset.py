@@ -15,6 +15,7 @@ from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seen_genomes import CAPACITY
 from deap_fs.models.kernel_ridge.kernel import Kernel, add_to_diagonal
 from deap_fs.models.kernel_ridge.leave_out import LeaveOut, inverse_factor
+from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.cache import ScoreCache
 from deap_fs.spaces import Masks, Problem
 
@@ -52,8 +53,8 @@ class Pool:
 class KernelSubset(Problem):
     """A squared error changes a little with every feature, where an accuracy stays flat or jumps by luck.
 
-    X has standardised columns, and Y centred targets, which for classes are one-hot. The rows of a label of
-    `blocks` are left out together. The scales of each subset's `kernel` sum to `total_scale`.
+    X has standardised columns, and Y centred targets, which for classes are one-hot. The scales
+    of each subset's `kernel` sum to `total_scale`.
     """
 
     caches = True
@@ -62,17 +63,17 @@ class KernelSubset(Problem):
     space: Masks
 
     def __init__(
-        self, X: Array, Y: Array, blocks: Array | None, pool: Pool, kernel: Kernel, total_scale: float
+        self, X: Array, Y: Array, sampling: Sampling, pool: Pool, kernel: Kernel, total_scale: float
     ) -> None:
         self.space = pool.space
         self._pool = pool
         self._kernel = kernel
         self._total_scale = total_scale
         self._cache = ScoreCache(CAPACITY)
-        self._fingerprint = fingerprint(X, Y, blocks)
-        self._parts = [_Part(X, Y, blocks, rows) for rows in _rows_of_parts(*X.shape)]
+        self._fingerprint = fingerprint(X, Y, sampling.weights, sampling.blocks)
+        self._parts = [_Part(X[rows], Y[rows], sampling.take(rows)) for rows in _rows_of_parts(*X.shape)]
         self._rows = sum(len(part.Y) for part in self._parts)
-        self._variation = sum(float(np.vdot(part.Y, part.Y)) for part in self._parts) or 1.0
+        self._variation = sum(part.sum_of_squares(part.Y) for part in self._parts) or 1.0
 
     def fitness(self, genomes: ArrayLike) -> Array:
         genomes = self.space.matrix(genomes)
@@ -132,22 +133,26 @@ def _rows_of_parts(rows: int, columns: int) -> list[Array]:
 class _Part:
     """Some rows, with the differences between them in each column."""
 
-    def __init__(self, X: Array, Y: Array, blocks: Array | None, rows: Array) -> None:
-        self.Y = (Y[rows] - Y[rows].mean(axis=0)).astype(np.float32)
-        self._columns = np.ascontiguousarray(X[rows].T, dtype=np.float32)
+    def __init__(self, X: Array, Y: Array, sampling: Sampling) -> None:
+        self.Y = (Y - sampling.mean(Y)).astype(np.float32)
+        self._columns = np.ascontiguousarray(X.T, dtype=np.float32)
         # The matrix is symmetric, so one triangle serves, in the order in which LAPACK packs it.
-        firsts, seconds = np.triu_indices(len(rows))
+        firsts, seconds = np.triu_indices(len(X))
         self._differences = np.abs(self._columns.take(firsts, axis=1) - self._columns.take(seconds, axis=1))
-        self._leave_out = LeaveOut(None if blocks is None else blocks[rows])
+        self._leave_out = LeaveOut(sampling)
+        self._weights = sampling.weights
+
+    def sum_of_squares(self, values: Array) -> float:
+        return float(self._weights @ np.vecdot(values, values))
 
     def squared_error(self, kernel: Kernel, mask: Array) -> float:
         packed = -kernel.scales.astype(np.float32) @ self._differences[mask]
         matrix = stpttr(len(self.Y), np.exp(packed, out=packed), uplo="L")[0]
         X = self._columns[mask].T
         matrix = ssyrk(kernel.linear / X.shape[1], X, beta=1.0, c=matrix, lower=True, overwrite_c=True).T
-        add_to_diagonal(matrix, kernel.alpha)
+        add_to_diagonal(matrix, kernel.alpha / self._weights)
         try:
             errors = self._leave_out.errors(inverse_factor(matrix), self.Y)
         except np.linalg.LinAlgError:  # a wild cell has made the linear part too large for single precision
             return np.inf
-        return float(np.vdot(errors, errors))
+        return self.sum_of_squares(errors)

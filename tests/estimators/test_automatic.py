@@ -6,13 +6,14 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import MultiTaskLasso, Ridge
+from sklearn.linear_model import LogisticRegression, MultiTaskLasso, Ridge
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit, cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deap_fs as fs
 from deap_fs.estimators.automatic import members, rankings
+from deap_fs.models.kernel_ridge.sampling import Sampling
 
 
 def xor(rows=160, columns=10, seed=0):
@@ -172,6 +173,25 @@ def test_units_do_not_matter():
     )
 
 
+def test_weights_decide_which_rows_are_followed():
+    is_first = np.arange(160) < 80
+    target = np.where(is_first, X[:, 0], X[:, 1])
+    for column, weights in enumerate([is_first, ~is_first + 0.001]):
+        model = regressor().fit(X, target, sample_weight=weights)
+        assert model.support_[column]
+        assert model.score(NEW_X, NEW_X[:, column]) > 0.95
+    with pytest.raises(TypeError, match="does not take 'weights'"):
+        regressor().fit(X, target, weights=is_first)
+
+
+def test_weights_shift_the_probabilities_as_in_logistic_regression():
+    labels = X[:, 0] + X[:, 1] > 0
+    weights = np.where(labels, 5, 1)
+    expected = LogisticRegression().fit(X[:, :1], labels, weights).predict_proba(NEW_X[:, :1])
+    model = classifier(excluded=[1]).fit(X, labels, sample_weight=weights)
+    assert model.predict_proba(NEW_X)[:, 1].mean() == pytest.approx(expected[:, 1].mean(), abs=0.06)
+
+
 def test_several_outputs_share_one_list():
     Y = np.column_stack([X[:, 0], 1000 * np.abs(X[:, 4])])
     model = regressor().fit(X, Y)
@@ -248,7 +268,7 @@ def test_forward_selection_is_that_of_refitting_a_ridge():
         chosen.append(
             min(set(range(30)) - set(chosen), key=lambda column: penalised_error([*chosen, column]))
         )
-    order = rankings.forward_order(X, Y, 6)
+    order = rankings.forward_order(X, Y, Sampling.of(80), 6)
     assert order[:6].tolist() == chosen
     assert sorted(order) == list(range(30))
 
@@ -257,4 +277,4 @@ def test_forward_selection_is_that_of_refitting_a_ridge():
 def test_the_lassos_order_begins_with_its_support(alpha):
     X, Y = centred_problem()
     support = np.flatnonzero(MultiTaskLasso(alpha).fit(X, Y).coef_.any(axis=0))
-    assert set(rankings.lasso_order(X, Y, 10)[: len(support)]) == set(support)
+    assert set(rankings.lasso_order(X, Y, Sampling.of(80), 10)[: len(support)]) == set(support)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from copy import copy
 from functools import partial
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.checks import check_float
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.estimators.automatic.blocks import blocks_of
-from deap_fs.estimators.automatic.check import Check, check_splits, thinned
+from deap_fs.estimators.automatic.check import Check, check_splits, counted
 from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.interface import SubsetModel
 from deap_fs.estimators.automatic.proposals import Proposals
@@ -28,6 +28,7 @@ from deap_fs.estimators.side_by_side import side_by_side
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import as_strategy
 from deap_fs.evolution.strategy import Strategy
+from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.kernel_subset import KernelSubset
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.folds import Folds
@@ -47,6 +48,7 @@ class AutoSubset(SubsetModel):
         groups: TargetLike | None = None,
         observers: Iterable[Observer] = (),
         checkpoint: Folder = None,
+        **params: Any,
     ) -> Self:
         """Choose the features, and fit the model on them.
 
@@ -62,6 +64,8 @@ class AutoSubset(SubsetModel):
             Each is called with every generation of every search.
         checkpoint : path, optional
             A folder in which the searches are kept, and from which an interrupted fit goes on.
+        **params
+            `sample_weight`, with a non-negative number for each row.
 
         Returns
         -------
@@ -69,16 +73,17 @@ class AutoSubset(SubsetModel):
         """
         seed = self._seed(checkpoint)
         observers = with_automatic_logger(list(observers))
-        data = self._checked_data(X, y)
-        rows = np.arange(data.columns.rows)
-        folds = Folds(self._cv_for(len(rows), groups), data.columns.data, data.target, groups, seed)
-        splits = check_splits(folds)
-        blocks = blocks_of(folds, len(rows), is_shuffled=isinstance(self.cv, Integral))
+        data = self._checked_data(X, y, params)
+        rows = data.columns.rows
+        folds = Folds(self._cv_for(rows, groups), data.columns.data, data.target, groups, seed)
+        blocks = blocks_of(folds, rows, is_shuffled=isinstance(self.cv, Integral))
+        sampling = Sampling.of(rows, data.target.weights, blocks)
+        splits = check_splits(folds, sampling)
 
         with one_blas_thread(), self._under_parent_run(observers, seed, checkpoint):
-            table = SearchTable(data, blocks, check_float("penalty", self.penalty))
+            table = SearchTable(data, sampling, check_float("penalty", self.penalty))
             scorer = HeldOutScorer(self, self.scoring, table, splits, folds.groups)
-            trains = [thinned(rows), *(train for train, _ in splits)]
+            trains = [counted(np.arange(rows), sampling), *(train for train, _ in splits)]
             propose = partial(self._propose, table, seed, checkpoint)
             tasks = [(partial(propose, number, train), observers) for number, train in enumerate(trains)]
             on_all_rows, *on_folds = side_by_side(tasks, self._thread_count(table, observers, checkpoint))
@@ -87,7 +92,8 @@ class AutoSubset(SubsetModel):
             winner = check.winner()
             genome = on_all_rows.subset(winner)
             self.support_ = genome[data.genes]
-            self.estimator_ = self._blend().fit(data.columns.take(self.support_), data.target.y, blocks)
+            selected = data.columns.take(self.support_)
+            self.estimator_ = self._blend().fit(selected, data.target.y, blocks, **params)
             # The blend's own held-out rows have helped to choose its features, and the check's have not.
             check.calibrate(self.estimator_, winner)
             self._summarise(check, winner, [on_all_rows, *on_folds], observers)

@@ -12,9 +12,10 @@ from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.estimators.automatic import calibration
 from deap_fs.estimators.automatic.blocks import blocks_of_groups
-from deap_fs.estimators.automatic.inputs import checked_columns, target_matrix
+from deap_fs.estimators.automatic.inputs import checked_columns, checked_target, target_matrix
 from deap_fs.estimators.automatic.members import fitted_members
 from deap_fs.estimators.standard_columns import StandardColumns
+from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
 from deap_fs.validation.target import Target
@@ -23,7 +24,9 @@ from deap_fs.validation.target import Target
 class Blend(BaseEstimator):
     """What the classifier and the regressor share."""
 
-    def fit(self, X: TableLike, y: TargetLike, groups: TargetLike | None = None) -> Self:
+    __metadata_request__fit = {"sample_weight": None}  # noqa: RUF012 - scikit-learn's convention
+
+    def fit(self, X: TableLike, y: TargetLike, groups: TargetLike | None = None, **params: Any) -> Self:
         """Fit the members, and weigh them by their errors on rows that they did not see.
 
         Parameters
@@ -34,6 +37,8 @@ class Blend(BaseEstimator):
             The target.
         groups : array-like of shape (rows,), optional
             The rows of one group are held out together.
+        **params
+            `sample_weight`, with a non-negative number for each row.
 
         Returns
         -------
@@ -41,29 +46,32 @@ class Blend(BaseEstimator):
         """
         columns = checked_columns(X)
         validate_data(self, text_labelled(columns.data), skip_check_array=True)
-        target = Target.of(self, y, columns.rows)
+        target = checked_target(self, y, columns.rows, params)
         blocks = None
         if (numbers := group_numbers(groups, columns.rows)) is not None:
             blocks = blocks_of_groups(numbers)
-        self._note_target(target)
-        Y = target_matrix(target)
+        sampling = Sampling.of(columns.rows, target.weights, blocks)
+        counted = np.flatnonzero(sampling.weights)
+        self._note_target(target, sampling)
+        sampling = sampling.take(counted)
+        Y = target_matrix(target)[counted]
         with one_blas_thread(), without_sklearn_autolog():
             self.columns_ = StandardColumns().fit(columns, np.ones(columns.count, dtype=bool))
-            table = self.columns_.dense(columns)
+            table = self.columns_.dense(columns)[counted]
             self.centres_ = table.mean(axis=0)
             has_classes = target.classes is not None
             self.members_, weights, held_out, rows = fitted_members(
-                table - self.centres_, Y, blocks, has_classes
+                table - self.centres_, Y, sampling, has_classes
             )
-            self._calibrate(held_out, Y[rows])
+            self._calibrate(held_out, Y[rows], sampling.weights[rows])
         kinds = [member.kind for member in self.members_]
         self.weights_ = dict(zip(kinds, weights.tolist(), strict=True))
         return self
 
-    def _note_target(self, target: Target) -> None:
+    def _note_target(self, target: Target, sampling: Sampling) -> None:
         raise NotImplementedError
 
-    def _calibrate(self, scores: Array, Y: Array, balance: float = 0.0) -> None:
+    def _calibrate(self, scores: Array, Y: Array, weights: Array, balance: float = 0.0) -> None:
         """Learn how far to trust the scores, from those of held-out rows. `balance` favours rare classes."""
         raise NotImplementedError
 
@@ -108,14 +116,14 @@ class BlendClassifier(ClassifierMixin, Blend):
     array([0, 1, 2])
     """
 
-    def _note_target(self, target: Target) -> None:
+    def _note_target(self, target: Target, sampling: Sampling) -> None:
         assert target.classes is not None
         self.classes_ = target.classes
-        self.priors_ = target_matrix(target).mean(axis=0)
+        self.priors_ = calibration.priors_of(target_matrix(target), sampling)
 
-    def _calibrate(self, scores: Array, Y: Array, balance: float = 0.0) -> None:
+    def _calibrate(self, scores: Array, Y: Array, weights: Array, balance: float = 0.0) -> None:
         self.balance_ = balance
-        self.calibration_ = calibration.fitted_coefficients(scores, Y, self.priors_)
+        self.calibration_ = calibration.fitted_coefficients(scores, Y, weights, self.priors_)
 
     def predict_proba(self, X: TableLike) -> Array:
         """Return the probability of each class for each row."""
@@ -150,14 +158,14 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, Blend):
     array([2.25, 4.  ])
     """
 
-    def _note_target(self, target: Target) -> None:
+    def _note_target(self, target: Target, sampling: Sampling) -> None:
         assert target.values is not None
         self.means_ = target.values.mean(axis=0)
         self.deviations_ = target.values.std(axis=0)
         self.is_flat_ = target.y.ndim == 1
 
-    def _calibrate(self, scores: Array, Y: Array, balance: float = 0.0) -> None:
-        self.slopes_ = calibration.supported_slopes(scores, Y)
+    def _calibrate(self, scores: Array, Y: Array, weights: Array, balance: float = 0.0) -> None:
+        self.slopes_ = calibration.supported_slopes(scores, Y, weights)
 
     def predict(self, X: TableLike) -> Array:
         """Return the predicted target of each row."""

@@ -12,15 +12,15 @@ from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.members import FEW_ROWS
 from deap_fs.estimators.automatic.proposals import SEARCH, Proposals, Recipe, sizes_within
 from deap_fs.estimators.automatic.rankings import RANKINGS
-from deap_fs.models.kernel_ridge.regressor import spaced_rows
+from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 from deap_fs.validation.folds import Folds
 
 #: So many held-out rows tell the recipes apart well enough, so a long table needs fewer folds.
-_ENOUGH_ROWS = 250
+_ENOUGH_ROWS = 180
 _MOST_FOLDS = 10
 _MOST_TRAINING_ROWS = 40_000
 _MOST_TEST_ROWS = 3000
-#: The standard errors by which a subset must beat a smaller one, and a method a steadier one.
+#: The standard errors by which a method must beat a steadier one, and for a quantity a subset a smaller one.
 _MARGIN = 0.5
 #: On few rows of classes, the best of many candidates is often just the luckiest. So the margin is wider, and
 #: a smaller subset must beat a larger one, whose errors vary less.
@@ -30,16 +30,26 @@ _CLEARLY = 2.0
 _LARGEST = 1500
 
 
-def check_splits(folds: Folds) -> list[tuple[Array, Array]]:
+def check_splits(folds: Folds, sampling: Sampling) -> list[tuple[Array, Array]]:
     """The last folds, as many as are needed. In time order, those train on the most rows."""
-    needed = 1 + int(folds.sizes[::-1].cumsum().searchsorted(_ENOUGH_ROWS))
-    return [
-        (thinned(folds.trains[fold], _MOST_TRAINING_ROWS), thinned(folds.tests[fold], _MOST_TEST_ROWS))
-        for fold in range(len(folds))[-min(needed, _MOST_FOLDS) :]
-    ]
+    splits: list[tuple[Array, Array]] = []
+    tested = 0
+    for fold in reversed(range(len(folds))):
+        train = counted(folds.trains[fold], sampling)
+        test = counted(folds.tests[fold], sampling, _MOST_TEST_ROWS)
+        if len(train) and len(test):
+            splits.insert(0, (train, test))
+            tested += len(test)
+        if tested >= _ENOUGH_ROWS or len(splits) == _MOST_FOLDS:
+            break
+    if not splits:
+        raise ValueError("sample_weight is zero on all the training rows or all the test rows of every fold.")
+    return splits
 
 
-def thinned(rows: Array, most: int = _MOST_TRAINING_ROWS) -> Array:
+def counted(rows: Array, sampling: Sampling, most: int = _MOST_TRAINING_ROWS) -> Array:
+    """Up to `most` of those of the rows that have a weight."""
+    rows = rows[sampling.weights[rows] > 0]
     return np.asarray(rows[spaced_rows(len(rows), most)])
 
 
@@ -78,7 +88,11 @@ class Check:
             if not self._is_within(tried[-1], best, _CLEARLY):
                 break
         as_good = [each for each in tried if self._is_within(each, best, self._margin)]
-        chosen = as_good[0] if self._has_few_rows else as_good[-1]
+        chosen = best
+        if self._has_few_rows:
+            chosen = as_good[0]
+        elif not self._table.has_classes:
+            chosen = as_good[-1]
         if chosen == tried[0]:
             for larger in self._larger(chosen):
                 if self._is_within(chosen, larger, _CLEARLY):
@@ -134,7 +148,7 @@ class Check:
         """Make the blend as sure of itself as the recipe's held-out predictions allow."""
         predictions = self.predictions[recipe]
         balance = self._scorer.balance(predictions, np.array(self.subsets(recipe)))
-        blend._calibrate(predictions, self._scorer.Y, balance)
+        blend._calibrate(predictions, self._scorer.Y, self._scorer.weights, balance)
 
     def score(self, recipe: Recipe) -> float:
         """The user's score of the recipe's held-out predictions."""

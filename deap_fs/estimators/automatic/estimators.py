@@ -31,7 +31,7 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
         The evaluations of each search. There is one for all the rows, and one for each fold that is used.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only
-        the last folds are used, as many as hold 250 rows, and at most ten.
+        the last folds are used, as many as hold 180 rows, and at most ten.
     scoring : str or callable, optional
         The score by which the check chooses, as for `cross_val_score`. By default, and for "accuracy", it
         is the squared error of the one-hot classes. A score of labels also sets how far rare classes count.
@@ -122,7 +122,7 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
         The evaluations of each search. There is one for all the rows, and one for each fold that is used.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only
-        the last folds are used, as many as hold 250 rows, and at most ten.
+        the last folds are used, as many as hold 180 rows, and at most ten.
     scoring : str or callable, optional
         The score by which the check chooses, as for `cross_val_score`. By default it is the squared error.
     penalty : float, default=0.01

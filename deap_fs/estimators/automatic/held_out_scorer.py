@@ -31,9 +31,10 @@ class HeldOutScorer:
         self._folds.groups = groups
         self._scoring = Scoring(model, scoring, self._target, self._folds)
         self._is_by_squares = self._scoring.name in _GUIDED_BY_SQUARES
-        self._priors = table.Y.mean(axis=0)
-        #: The targets of the held-out rows.
+        self._priors = calibration.priors_of(table.Y, table.sampling)
+        #: The targets and the weights of the held-out rows.
         self.Y = table.Y[self._folds.rows]
+        self.weights = table.sampling.weights[self._folds.rows]
         #: The unit of the losses, in which a penalty counts.
         self.scale = 1.0 if self._is_by_squares else self._scoring.scale
 
@@ -49,7 +50,7 @@ class HeldOutScorer:
         return np.nan_to_num(-scores, nan=1e100, posinf=1e100)
 
     def _squared_errors(self, predictions: Array) -> Array:
-        errors = np.square(predictions - self.Y).sum(axis=1) / self._table.Y.var(axis=0).sum()
+        errors = self.weights * np.square(predictions - self.Y).sum(axis=1) / self._table.Y.var(axis=0).sum()
         if self._folds.groups is None:
             return np.asarray(errors)
         groups = np.unique(self._folds.groups[self._folds.rows], return_inverse=True)[1]
@@ -86,7 +87,7 @@ class HeldOutScorer:
     def _answers(self, predictions: Array, balance: float) -> Array:
         """Probabilities, or outputs in the target's own units and shape."""
         if self._table.has_classes:
-            coefficients = calibration.fitted_coefficients(predictions, self.Y, self._priors)
+            coefficients = calibration.fitted_coefficients(predictions, self.Y, self.weights, self._priors)
             return calibration.probabilities(predictions, self._priors, coefficients, balance)
         values = self._target.values
         assert values is not None

@@ -1,5 +1,7 @@
 """The checked features and the matrix of targets that the automatic estimators work on."""
 
+from typing import Any
+
 import numpy as np
 
 from deap_fs._utils import limits
@@ -17,6 +19,13 @@ def checked_columns(X: Data, least_rows: int = _FEWEST_ROWS) -> Columns:
     if isinstance(columns.numbers, np.ndarray):
         limits.check_magnitudes("X", np.nan_to_num(columns.numbers))
     return columns
+
+
+def checked_target(model: Any, y: Any, rows: int, params: dict[str, Any]) -> Target:
+    """`params` are the further arguments of `fit`."""
+    for name in params.keys() - {"sample_weight"}:
+        raise TypeError(f"{type(model).__name__}.fit does not take {name!r}.")
+    return Target.of(model, y, rows, params.get("sample_weight"))
 
 
 def target_matrix(target: Target) -> Array:

@@ -15,7 +15,7 @@ from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.blend import Blend
 from deap_fs.estimators.automatic.check import Check, check_splits
-from deap_fs.estimators.automatic.inputs import checked_columns
+from deap_fs.estimators.automatic.inputs import checked_columns, checked_target
 from deap_fs.estimators.automatic.proposals import Proposals, Recipe
 from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.estimators.inherited_settings import InheritedSettings
@@ -36,7 +36,12 @@ from deap_fs.validation.target import Target
 class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
     """A model that needs only the features that it selects."""
 
-    __metadata_request__fit = {"groups": True, "observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012
+    __metadata_request__fit = {  # noqa: RUF012 - scikit-learn's convention
+        "groups": True,
+        "sample_weight": None,
+        "observers": UNUSED,
+        "checkpoint": UNUSED,
+    }
 
     support_: Array
     estimator_: Any
@@ -83,13 +88,13 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
         """The unfitted final model."""
         raise NotImplementedError
 
-    def _checked_data(self, X: TableLike, y: Any) -> SubsetData:
+    def _checked_data(self, X: TableLike, y: Any, params: dict[str, Any]) -> SubsetData:
         checked_jobs(self.n_jobs)
         columns = checked_columns(X)
         validate_data(self, text_labelled(columns.data), skip_check_array=True)
         return SubsetData(
             columns,
-            Target.of(self, y, columns.rows),
+            checked_target(self, y, columns.rows, params),
             genes_of(columns, self.feature_groups, self.band_width),
             min_features=self.min_features,
             max_features=self.max_features,

@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import QuantileTransformer
 
 from deap_fs._utils.arrays import Array
-from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRidge, spaced_rows
+from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRidge
+from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 
 #: The deviation of the logarithms of the columns' scales, and the steps of the tuning.
 #: A class tells less of each column's worth than a quantity does.
@@ -38,16 +39,17 @@ class Member(BaseEstimator):
         self.kind = kind
         self.has_classes = has_classes
 
-    def fit(self, X: Array, Y: Array, blocks: Array | None = None) -> Self:
+    def fit(self, X: Array, Y: Array, sampling: Sampling) -> Self:
         self.width_ = Y.shape[1]
+        weights = sampling.weights
         if self.kind.endswith("kernel"):
-            self.models_ = [self._kernel_ridge().fit(self._fit_inputs(X), Y, blocks)]
+            self.models_ = [self._kernel_ridge().fit(self._fit_inputs(X), Y, sampling)]
         elif self.has_classes:
-            self.models_ = [self._classifier(Y).fit(X, Y.argmax(axis=1))]
+            self.models_ = [self._classifier(Y).fit(X, Y.argmax(axis=1), weights)]
         elif self.kind == "linear":
-            self.models_ = [RidgeCV(np.logspace(-4, 4, 17), alpha_per_target=True).fit(X, Y)]
+            self.models_ = [RidgeCV(np.logspace(-4, 4, 17), alpha_per_target=True).fit(X, Y, weights)]
         else:
-            self.models_ = [_boosting("Regressor").fit(X, output) for output in Y.T]
+            self.models_ = [_boosting("Regressor").fit(X, output, weights) for output in Y.T]
         return self
 
     def _kernel_ridge(self) -> TunedKernelRidge:
@@ -104,7 +106,7 @@ def _boosting(ending: str) -> Any:
 
 
 def fitted_members(
-    X: Array, Y: Array, blocks: Array | None, has_classes: bool
+    X: Array, Y: Array, sampling: Sampling, has_classes: bool
 ) -> tuple[list[Member], Array, Array, Array]:
     """The members that count, their weights, and the blend's held-out predictions with their rows."""
     is_long = len(X) > MOST_EXACT_ROWS
@@ -115,12 +117,12 @@ def fitted_members(
         "boosting" if is_long else "rank kernel",
     ]
     members = [Member(kind, has_classes) for kind in kinds]
-    folds = _fold_numbers(len(X), blocks)
+    folds = _fold_numbers(sampling)
     if is_long:
-        rows, predictions = _on_one_split(members, X, Y, blocks, folds)
+        rows, predictions = _on_one_split(members, X, Y, sampling, folds)
     else:
         rows = np.arange(len(X))
-        predictions = [_on_all_rows(member.fit(X, Y, blocks), X, Y, folds) for member in members]
+        predictions = [_on_all_rows(member.fit(X, Y, sampling), X, Y, sampling, folds) for member in members]
     shares = np.ones(len(members))
     if has_classes and len(X) < FEW_ROWS:  # the linear model counts as much as all the others
         shares[0] = len(members) - 1
@@ -128,49 +130,50 @@ def fitted_members(
     optimism = np.zeros(len(members))
     if not (has_classes or is_long):
         optimism[1:] = X.shape[1]
-    weights = stacking_weights(np.array(predictions), Y[rows], shares / shares.sum(), optimism)
+    errors = np.array([sampling.take(rows).rooted(each - Y[rows]) for each in predictions])
+    weights = stacking_weights(errors, shares / shares.sum(), optimism)
     counted = [members[place] for place in np.flatnonzero(weights)]
     if is_long:
-        counted = [member.fit(X, Y, blocks) for member in counted]
+        counted = [member.fit(X, Y, sampling) for member in counted]
     return counted, weights[weights > 0], np.tensordot(weights, predictions, axes=1), rows
 
 
-def _fold_numbers(rows: int, blocks: Array | None) -> Array:
-    if blocks is None or not np.ptp(blocks):
-        return np.random.default_rng(0).permutation(rows) % _FOLDS
-    return np.asarray(np.unique(blocks, return_inverse=True)[1] % _FOLDS)
+def _fold_numbers(sampling: Sampling) -> Array:
+    if not sampling.has_blocks:
+        return np.random.default_rng(0).permutation(len(sampling.blocks)) % _FOLDS
+    return np.asarray(np.unique(sampling.blocks, return_inverse=True)[1] % _FOLDS)
 
 
-def _on_all_rows(member: Member, X: Array, Y: Array, folds: Array) -> Array:
+def _on_all_rows(member: Member, X: Array, Y: Array, sampling: Sampling, folds: Array) -> Array:
     """A held-out prediction for each row. A fitted kernel has them already."""
     if member.kind != "linear":
         return np.asarray(member.models_[0].left_out_)
     predictions = np.empty_like(Y)
     for fold in np.unique(folds):
         is_test = folds == fold
-        predictions[is_test] = clone(member).fit(X[~is_test], Y[~is_test]).predict(X[is_test])
+        fitted = clone(member).fit(X[~is_test], Y[~is_test], sampling.take(~is_test))
+        predictions[is_test] = fitted.predict(X[is_test])
     return predictions
 
 
 def _on_one_split(
-    members: list[Member], X: Array, Y: Array, blocks: Array | None, folds: Array
+    members: list[Member], X: Array, Y: Array, sampling: Sampling, folds: Array
 ) -> tuple[Array, list[Array]]:
     """Some test rows, and each member's predictions for them."""
     sides = [np.flatnonzero(folds != 0), np.flatnonzero(folds == 0)]
     train, test = (side[spaced_rows(len(side), most)] for side, most in zip(sides, _TRIAL_ROWS, strict=True))
-    if blocks is not None:
-        blocks = blocks[train]
-    return test, [clone(member).fit(X[train], Y[train], blocks).predict(X[test]) for member in members]
+    sampling = sampling.take(train)
+    return test, [clone(member).fit(X[train], Y[train], sampling).predict(X[test]) for member in members]
 
 
-def stacking_weights(predictions: Array, Y: Array, shares: Array, optimism: Array) -> Array:
-    """Weights that sum to 1 and fit the targets best. Few rows leave them near the prior `shares`.
+def stacking_weights(errors: Array, shares: Array, optimism: Array) -> Array:
+    """Weights that sum to 1 and cancel the errors best. Few rows leave them near the prior `shares`.
 
     `optimism` is by how many rows' errors the predictions of each member are too good.
     """
-    count = len(predictions)
-    errors = (predictions - Y).reshape(count, -1).T
-    noise = np.square(errors).sum(axis=0).min() / len(Y) + np.finfo(float).eps
+    count, tested = errors.shape[:2]
+    errors = errors.reshape(count, -1).T
+    noise = np.square(errors).sum(axis=0).min() / tested + np.finfo(float).eps
     # With weights that sum to 1, the blend's error is the blend of the errors.
     rows = np.vstack(
         [errors / np.sqrt(noise), (np.eye(count) - shares[:, None]) / _WEIGHT_DEVIATION, np.sqrt(optimism)]

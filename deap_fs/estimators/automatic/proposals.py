@@ -11,7 +11,7 @@ from deap_fs.estimators.automatic.rankings import RANKINGS
 from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.evolution.result import Result
 from deap_fs.models.kernel_ridge.kernel import Kernel, add_to_diagonal
-from deap_fs.models.kernel_ridge.regressor import spaced_rows
+from deap_fs.models.kernel_ridge.sampling import spaced_rows
 from deap_fs.models.kernel_ridge.tuning import tuned_kernel
 from deap_fs.problems.kernel_subset import KernelSubset
 
@@ -41,17 +41,19 @@ class Proposals:
     def __init__(self, table: SearchTable, rows: Array) -> None:
         self.table = table
         self.rows = rows
-        self.centres = table.X[rows].mean(axis=0)
-        self.mean = table.Y[rows].mean(axis=0)
+        self.sampling = table.sampling.take(rows)
+        self.centres = self.sampling.mean(table.X[rows])
+        self.mean = self.sampling.mean(table.Y[rows])
         self.Y = table.Y[rows] - self.mean
-        self.blocks = None if table.blocks is None else table.blocks[rows]
         X = table.X[rows] - self.centres
         Y = self.Y.astype(np.float32)
         if table.has_classes and Y.shape[1] == 2:  # the other column says the same
             Y = Y[:, 1:]
         wanted = min(max(sizes_within(table)), SIZES[-1])
         wanted = max(wanted, _POOL_FEATURES)
-        self.orders = {name: table.order_of_genes(rank(X, Y, wanted)) for name, rank in RANKINGS.items()}
+        self.orders = {
+            name: table.order_of_genes(rank(X, Y, self.sampling, wanted)) for name, rank in RANKINGS.items()
+        }
         self._tune_kernel()
 
     def _columns(self, rows: Array, columns: Array) -> Array:
@@ -70,10 +72,9 @@ class Proposals:
         table = self.table
         columns = table.columns_of(self._leading(_TUNING_FEATURES))
         sample = spaced_rows(len(self.rows), _TUNING_ROWS)
-        blocks = None if self.blocks is None else self.blocks[sample]
         spread, steps = TUNING["classes" if table.has_classes else "quantities"]
         X = self._columns(self.rows[sample], columns)
-        kernel = tuned_kernel("manhattan", X, self.Y[sample], blocks, spread, steps // 2)
+        kernel = tuned_kernel("manhattan", X, self.Y[sample], self.sampling.take(sample), spread, steps // 2)
         scales = np.full(table.X.shape[1], np.quantile(kernel.scales, 0.25))
         scales[columns] = kernel.scales
         self.kernel = replace(kernel, scales=scales)
@@ -95,7 +96,7 @@ class Proposals:
         columns = table.columns_of(is_in_pool)
         kernel = replace(self.kernel, scales=self.kernel.scales[columns])
         X = self._columns(self.rows, columns)
-        problem = KernelSubset(X, self.Y, self.blocks, pool, kernel, self.total_scale)
+        problem = KernelSubset(X, self.Y, self.sampling, pool, kernel, self.total_scale)
         self._is_in_pool = is_in_pool
         return problem, starts[:, is_in_pool]
 
@@ -117,17 +118,19 @@ class Proposals:
         X = self._columns(self.rows, columns)
         new = self._columns(test, columns)
         Y = self.Y
+        weights = self.sampling.weights
         predictions = np.tile(self.mean, (len(test), 1))
         if len(X) > _MOST_JUDGING_ROWS:
-            gram = X.T @ X
+            gram = X.T * weights @ X
             add_to_diagonal(gram, 1.0)
-            coefficients = cho_solve(cho_factor(gram), X.T @ Y)
+            coefficients = cho_solve(cho_factor(gram), X.T * weights @ Y)
             predictions += new @ coefficients
             sample = spaced_rows(len(X), _MOST_JUDGING_ROWS)
             X = X[sample]
+            weights = weights[sample]
             Y = Y[sample] - X @ coefficients
         kernel: Kernel = self.kernel.on(columns, self.total_scale)
-        factor = cho_factor(kernel.with_ridge(X).T, lower=True, overwrite_a=True, check_finite=False)
+        factor = cho_factor(kernel.with_ridge(X, weights).T, lower=True, overwrite_a=True, check_finite=False)
         return np.asarray(predictions + kernel.between(new, X) @ cho_solve(factor, Y, check_finite=False))
 
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import lasso_path
 from deap_fs._utils.arrays import Array
 from deap_fs.models.kernel_ridge.kernel import add_to_diagonal, similarities, squared_distances
 from deap_fs.models.kernel_ridge.leave_out import inverse_factor
-from deap_fs.models.kernel_ridge.regressor import spaced_rows
+from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 
 #: The linear rankings look at so many of the columns that correlate most with the target.
 _SCREENED = 1500
@@ -35,17 +35,17 @@ def _by_size(values: Array) -> Array:
     return np.argsort(-np.vecdot(values, values), kind="stable")
 
 
-def _screened(X: Array, Y: Array) -> tuple[Array, Array]:
-    """The columns that a linear ranking looks at, and the others, each by their correlation."""
-    order = _by_size(X.T @ Y)
+def _screened(X: Array, Y: Array, sampling: Sampling) -> tuple[Array, Array, Array, Array]:
+    """The weighted X and Y that a linear ranking looks at; its columns, and the others, by correlation."""
+    Y = sampling.rooted(Y)
+    order = _by_size(X.T @ sampling.rooted(Y))
     count = min(_SCREENED, max(_MOST_LINEAR_CELLS // len(X), _MANY))
-    return order[:count], order[count:]
+    return sampling.rooted(X[:, order[:count]]), Y, order[:count], order[count:]
 
 
-def lasso_order(X: Array, Y: Array, wanted: int) -> Array:
+def lasso_order(X: Array, Y: Array, sampling: Sampling, wanted: int) -> Array:
     """The order in which the columns enter the path of the multi-task lasso, as far as `wanted` of them."""
-    screened, others = _screened(X, Y)
-    X = np.asfortranarray(X[:, screened])
+    X, Y, screened, others = _screened(X, Y, sampling)
     coefficients = np.zeros((X.shape[1], Y.shape[1]), dtype=X.dtype)
     gradients = X.T @ Y / len(X)
     penalty = float(np.linalg.norm(gradients, axis=1).max())
@@ -75,10 +75,9 @@ def _lasso(X: Array, Y: Array, penalty: float, start: Array) -> Array:
     return np.asarray(path[1][..., 0].T)
 
 
-def forward_order(X: Array, Y: Array, wanted: int) -> Array:
+def forward_order(X: Array, Y: Array, sampling: Sampling, wanted: int) -> Array:
     """Forward selection for ridge regression, as far as `wanted` columns, by a growing Cholesky factor."""
-    screened, others = _screened(X, Y)
-    X = X[:, screened]
+    X, Y, screened, others = _screened(X, Y, sampling)
     count = min(wanted, X.shape[1])
     covariances = X.T @ Y
     variances = np.einsum("ij,ij->j", X, X) + _FORWARD_RIDGE
@@ -97,7 +96,7 @@ def forward_order(X: Array, Y: Array, wanted: int) -> Array:
     return np.concatenate([screened[list(order)], others])
 
 
-def kernel_order(X: Array, Y: Array, wanted: int) -> Array:
+def kernel_order(X: Array, Y: Array, sampling: Sampling, wanted: int) -> Array:
     """Recursive elimination under a smooth kernel, which also finds columns that matter only together.
 
     Each round reweighs a column by how much it helps to fit the targets, over how much it would help to fit
@@ -106,11 +105,12 @@ def kernel_order(X: Array, Y: Array, wanted: int) -> Array:
     rows = spaced_rows(len(X), _MOST_KERNEL_ROWS)
     X = X[rows]
     Y = Y[rows] - Y[rows].mean(axis=0)
+    ridges = _KERNEL_RIDGE / sampling.weights[rows]
     left = np.arange(X.shape[1])
     weights = np.ones(len(left), dtype=X.dtype)
     dropped: list[Array] = []
     while len(left) > 1 and Y.any():
-        weights = weights**_MEMORY * _gains(X, Y, _SUM_OF_WEIGHTS * weights / weights.sum())
+        weights = weights**_MEMORY * _gains(X, Y, _SUM_OF_WEIGHTS * weights / weights.sum(), ridges)
         order = np.argsort(-weights, kind="stable")
         kept, rest = np.split(order, [int(len(left) * _KEPT[len(left) <= _MANY])])
         dropped.insert(0, left[rest])
@@ -120,10 +120,10 @@ def kernel_order(X: Array, Y: Array, wanted: int) -> Array:
     return np.concatenate([left, *dropped])
 
 
-def _gains(X: Array, Y: Array, weights: Array) -> Array:
+def _gains(X: Array, Y: Array, weights: Array, ridges: Array) -> Array:
     scaled = X * np.sqrt(weights)
     matrix, falls = similarities("matern", squared_distances(scaled, scaled))
-    add_to_diagonal(matrix, _KERNEL_RIDGE)
+    add_to_diagonal(matrix, ridges)
     factor = inverse_factor(matrix)
     inverse = factor.T @ factor
     dual = inverse @ Y

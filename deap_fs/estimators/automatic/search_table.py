@@ -8,6 +8,7 @@ from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs.estimators.automatic.inputs import target_matrix
 from deap_fs.estimators.standard_columns import StandardColumns
+from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.kernel_subset import Pool
 from deap_fs.problems.subset_data import SubsetData
 from deap_fs.spaces import Masks
@@ -27,8 +28,7 @@ class SearchTable:
     ----------
     X : ndarray of float32, shape (rows, standardised columns)
     Y : ndarray of shape (rows, classes or outputs)
-    blocks : ndarray of int or None
-        The rows of one label are left out together.
+    sampling : Sampling
     genes : ndarray of int
         The gene of each column of X.
     prices : ndarray
@@ -37,10 +37,10 @@ class SearchTable:
         Each gene raises a squared error by the error of so many rows.
     """
 
-    def __init__(self, data: SubsetData, blocks: Array | None, penalty: float) -> None:
+    def __init__(self, data: SubsetData, sampling: Sampling, penalty: float) -> None:
         self.data = data
         self.space = data.space
-        self.blocks = blocks
+        self.sampling = sampling
         self.has_classes = data.target.classes is not None
         self.parsimony = 0.0 if self.has_classes else _PARSIMONY
         self.Y = target_matrix(data.target)

@@ -27,7 +27,7 @@ def squared_distances(A: Array, B: Array) -> Array:
     return np.asarray(np.vecdot(A, A)[:, None] + np.vecdot(B, B) - 2 * (A @ B.T))
 
 
-def add_to_diagonal(matrix: Array, amount: float) -> None:
+def add_to_diagonal(matrix: Array, amount: float | Array) -> None:
     matrix.flat[:: len(matrix) + 1] += amount
 
 
@@ -63,10 +63,10 @@ class Kernel:
         values += A @ (self.linear / A.shape[1] * B.T)
         return values
 
-    def with_ridge(self, X: Array) -> Array:
+    def with_ridge(self, X: Array, weights: Array) -> Array:
         """The matrix that a fit on these rows inverts."""
         matrix = self.between(X, X)
-        add_to_diagonal(matrix, self.alpha)
+        add_to_diagonal(matrix, self.alpha / weights)
         return matrix
 
     def on(self, columns: Array, total: float) -> Self:

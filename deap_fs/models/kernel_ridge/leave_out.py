@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from deap_fs._utils.arrays import Array
+from deap_fs.models.kernel_ridge.sampling import Sampling
 
 _SMALL = 80
 
@@ -41,31 +42,32 @@ def _invert(triangle: Array, invert_small: Any) -> None:
 
 
 class LeaveOut:
-    """Leaves out the rows of each label of `blocks` together. Without two labels, it leaves out each row."""
+    """Leaves out each block of rows, or each row if there are no blocks."""
 
-    def __init__(self, blocks: Array | None) -> None:
-        self._labels = blocks
+    def __init__(self, sampling: Sampling) -> None:
+        self._sampling = sampling
         self._blocks: list[Array] = []
-        if blocks is not None and np.ptp(blocks):
-            self._blocks = [np.flatnonzero(blocks == label) for label in np.unique(blocks)]
+        if sampling.has_blocks:
+            self._blocks = [np.flatnonzero(sampling.blocks == label) for label in np.unique(sampling.blocks)]
 
     def errors(self, factor: Array, Y: Array) -> Array:
         """Each row's target minus its left-out prediction. `factor` comes from `inverse_factor`."""
         return self._divided(factor, factor.T @ (factor @ Y))
 
     def loss_and_slopes(self, factor: Array, Y: Array) -> tuple[float, Array]:
-        """The sum of the squared errors, and its derivative by each cell of the kernel matrix."""
+        """The weighted sum of the squared errors, and its derivative by each cell of the kernel matrix."""
         inverse = factor.T @ factor
         dual = inverse @ Y
         errors = self._divided(factor, dual)
-        pulls = self._divided(factor, errors)
+        weighted_errors = self._sampling.weights.astype(errors.dtype)[:, None] * errors
+        pulls = self._divided(factor, weighted_errors)
         if self._blocks:
-            is_together = np.equal.outer(self._labels, self._labels)  # type: ignore[arg-type]
+            is_together = np.equal.outer(self._sampling.blocks, self._sampling.blocks)
             weighted = inverse @ (is_together * (pulls @ errors.T))
         else:
             weighted = inverse * np.vecdot(pulls, errors)
         slopes = weighted @ inverse - (inverse @ pulls) @ dual.T
-        return float(np.vdot(errors, errors)), slopes + slopes.T
+        return float(np.vdot(errors, weighted_errors)), slopes + slopes.T
 
     def _divided(self, factor: Array, values: Array) -> Array:
         """`values`, divided by the blocks on the diagonal of the inverse."""

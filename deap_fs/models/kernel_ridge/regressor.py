@@ -9,6 +9,7 @@ from sklearn.utils import gen_batches
 from deap_fs._utils.arrays import Array
 from deap_fs.models.kernel_ridge.kernel import Kernel, Shape, add_to_diagonal
 from deap_fs.models.kernel_ridge.leave_out import LeaveOut, inverse_factor
+from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 from deap_fs.models.kernel_ridge.tuning import tuned_kernel
 
 #: Up to so many rows, the fit is exact. On more, the function is built on a sample of centres.
@@ -17,13 +18,6 @@ _CENTRES = 800
 _MOST_TUNING_ROWS = 400
 _BATCH_ROWS = 2000
 _JITTER = 1e-10
-
-
-def spaced_rows(count: int, most: int) -> Array:
-    """Up to `most` of so many rows, in order. They are always the same, and follow no period."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 class TunedKernelRidge(BaseEstimator):
@@ -48,37 +42,39 @@ class TunedKernelRidge(BaseEstimator):
         self.spread = spread
         self.steps = steps
 
-    def fit(self, X: Array, Y: Array, blocks: Array | None = None) -> Self:
-        self.mean_ = Y.mean(axis=0)
+    def fit(self, X: Array, Y: Array, sampling: Sampling) -> Self:
+        self.mean_ = sampling.mean(Y)
         centred = Y - self.mean_
         rows = spaced_rows(len(X), _MOST_TUNING_ROWS)
-        sampled_blocks = None if blocks is None else blocks[rows]
-        kernel = tuned_kernel(self.shape, X[rows], centred[rows], sampled_blocks, self.spread, self.steps)
+        kernel = tuned_kernel(
+            self.shape, X[rows], centred[rows], sampling.take(rows), self.spread, self.steps
+        )
         self.scales_ = kernel.scales
         self.linear_ = kernel.linear
         self.alpha_ = kernel.alpha
         if len(X) > MOST_EXACT_ROWS:
-            self._fit_on_centres(X, centred)
+            self._fit_on_centres(X, centred, sampling)
             return self
-        factor = inverse_factor(kernel.with_ridge(X))
+        factor = inverse_factor(kernel.with_ridge(X, sampling.weights))
         self.centres_ = X
         self.dual_ = factor.T @ (factor @ centred)
-        self.left_out_ = Y - LeaveOut(blocks).errors(factor, centred)
+        self.left_out_ = Y - LeaveOut(sampling).errors(factor, centred)
         return self
 
     @property
     def _kernel(self) -> Kernel:
         return Kernel(self.shape, self.scales_, self.linear_, self.alpha_)
 
-    def _fit_on_centres(self, X: Array, Y: Array) -> None:
+    def _fit_on_centres(self, X: Array, Y: Array, sampling: Sampling) -> None:
         """The subset of regressors (Rasmussen and Williams 2006, section 8.3.1)."""
         self.centres_ = X[spaced_rows(len(X), _CENTRES)]
         system = self.alpha_ * self._kernel.between(self.centres_, self.centres_)
         moments = np.zeros((len(system), Y.shape[1]))
         for batch in gen_batches(len(X), _BATCH_ROWS):
-            values = self._kernel.between(X[batch], self.centres_)
+            rooted = sampling.take(batch).rooted
+            values = rooted(self._kernel.between(X[batch], self.centres_))
             system += values.T @ values
-            moments += values.T @ Y[batch]
+            moments += values.T @ rooted(Y[batch])
         add_to_diagonal(system, _JITTER * system.diagonal().mean())
         factor = inverse_factor(system)
         self.dual_ = factor.T @ (factor @ moments)

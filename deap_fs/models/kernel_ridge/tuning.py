@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from deap_fs._utils.arrays import Array
 from deap_fs.models.kernel_ridge.kernel import Kernel, Shape, add_to_diagonal, similarities
 from deap_fs.models.kernel_ridge.leave_out import LeaveOut, inverse_factor
+from deap_fs.models.kernel_ridge.sampling import Sampling
 
 #: The prior means of the logarithms of the sum of the scales, of the linear part's weight, and of alpha.
 _PRIOR_MEANS = np.array([-0.3, -2.5, -2.0])
@@ -19,11 +20,11 @@ _TINY = 1e-30
 _MOST_CELLS = 16_000_000
 
 
-def tuned_kernel(shape: Shape, X: Array, Y: Array, blocks: Array | None, spread: float, steps: int) -> Kernel:
+def tuned_kernel(shape: Shape, X: Array, Y: Array, sampling: Sampling, spread: float, steps: int) -> Kernel:
     """`spread` is the prior standard deviation of the logarithms of the columns' scales. Y is centred."""
     if X.size * len(X) > _MOST_CELLS:
         spread = 0.0
-    objective = _Objective(shape, X, Y, blocks, spread)
+    objective = _Objective(shape, X, Y, sampling, spread)
     count = len(objective.differences)
     bounds = _BOUNDS[shape] + [(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)] * count
     start = np.r_[_PRIOR_MEANS, np.zeros(count)]
@@ -36,13 +37,14 @@ def tuned_kernel(shape: Shape, X: Array, Y: Array, blocks: Array | None, spread:
 class _Objective:
     """The negative log posterior of a point: the three logarithms, and each column's standard score."""
 
-    def __init__(self, shape: Shape, X: Array, Y: Array, blocks: Array | None, spread: float) -> None:
+    def __init__(self, shape: Shape, X: Array, Y: Array, sampling: Sampling, spread: float) -> None:
         self.shape = shape
         self.spread = spread
         self.type = _TYPES[shape]
         self.count = X.shape[1]
         self.Y = Y.astype(self.type)
-        self.leave_out = LeaveOut(blocks)
+        self.leave_out = LeaveOut(sampling)
+        self.weights = sampling.weights
         X = X.astype(self.type)
         self.products = X @ X.T / self.count
         if spread:
@@ -68,14 +70,15 @@ class _Objective:
         distances = (scales.astype(self.type) @ self.differences).reshape(rows, rows)
         values, falls = similarities(self.shape, distances)
         matrix = values + linear * self.products
-        add_to_diagonal(matrix, alpha)
+        add_to_diagonal(matrix, alpha / self.weights)
         try:
             loss, slopes = self.leave_out.loss_and_slopes(inverse_factor(matrix), self.Y)
         except np.linalg.LinAlgError:  # rounding outweighs so small an alpha, and the line search steps back
             return 1e10, np.zeros_like(point)
         loss += _TINY
         by_scale = -scales * (self.differences @ (slopes * falls).ravel())
-        by_shared = [by_scale.sum(), linear * np.vdot(slopes, self.products), alpha * slopes.trace()]
+        by_alpha = alpha * (slopes.diagonal() / self.weights).sum()
+        by_shared = [by_scale.sum(), linear * np.vdot(slopes, self.products), by_alpha]
         gradient = rows / 2 / loss * np.r_[by_shared, self.spread * by_scale]
 
         offsets = (point[:3] - _PRIOR_MEANS) / _PRIOR_DEVIATION
