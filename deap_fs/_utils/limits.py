@@ -71,6 +71,13 @@ def most_expanded(given_cells: int) -> int:
     return min(max(EXPANDED_CELLS, EXPANSION * given_cells), CELLS)
 
 
+def check_sparse_table(rows: int, features: int, values: int) -> None:
+    """A file that stores only so many `values`, and leaves out the zeros."""
+    what = f"With all its zeros, the table of {rows:,} rows × {features:,} features"
+    remedy = "The commands need a dense table, so leave out the rare features first."
+    _check(rows * features, most_expanded(values), what, 40, remedy)
+
+
 def check_one_hot(rows: int, widths: Array) -> None:
     """`widths` is how many columns each column of the data becomes."""
     columns = int(widths.sum())

@@ -1,12 +1,10 @@
 """Text files: chardet decodes them, CleverCSV finds the delimiter, and `csv` splits the rows."""
 
 import csv
-import gzip
 import io
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import chardet
 import numpy as np
@@ -14,6 +12,7 @@ import pyarrow as pa
 from clevercsv import Detector
 
 from deap_fs._utils import limits
+from deap_fs.tables.compression import open_bytes
 from deap_fs.tables.grid import Grid, as_batch
 from deap_fs.tables.settings import Form
 
@@ -23,12 +22,6 @@ _HEAD_BYTES = 2**21
 _BATCH_CELLS = 200_000
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 1000
-
-
-def open_bytes(path: Path) -> Any:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path)
-    return path.open("rb")
 
 
 def charset_of(data: bytes, form: Form) -> str:

@@ -1,46 +1,75 @@
 """From a file of any format to its cells."""
 
-import zlib
 from collections.abc import Sequence
-from gzip import BadGzipFile
 from pathlib import Path
 
-import arff
 import pyarrow as pa
 from python_calamine import CalamineError
 
+from deap_fs.tables.arff import read_arff
+from deap_fs.tables.compression import DAMAGE, open_bytes, uncompressed_name
 from deap_fs.tables.delimited import read_delimited
 from deap_fs.tables.grid import Grid
+from deap_fs.tables.libsvm import is_libsvm, read_libsvm
+from deap_fs.tables.matlab import is_matlab, read_matlab
 from deap_fs.tables.parquet import read_parquet
 from deap_fs.tables.settings import Form
-from deap_fs.tables.typed import read_arff, read_workbook
+from deap_fs.tables.typed import read_workbook
 
-_WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
-_NAMED = {".parquet": read_parquet, ".pq": read_parquet, ".arff": read_arff}
-_DAMAGE = arff.ArffException, BadGzipFile, CalamineError, EOFError, pa.ArrowException, zlib.error
+WORKBOOK = "workbook"
+_BY_EXTENSION = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], WORKBOOK),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    ".arff": "arff",
+}
+#: The options that only some formats have a use for.
+_OPTIONS = {
+    "sheet": (WORKBOOK, "matlab"),
+    "delimiter": ("text",),
+    "charset": ("text", "arff", "libsvm"),
+    "header": ("text", WORKBOOK, "matlab"),
+}
+_HEAD_BYTES = 2**16
 
 
 def read_grid(path: Path, form: Form, wanted: Sequence[str]) -> Grid:
     """`wanted` are names that the table should have."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    is_text = suffix not in (*_WORKBOOKS, *_NAMED)
-    applies = {
-        "sheet": suffix in _WORKBOOKS,
-        "delimiter": is_text,
-        "charset": is_text or suffix == ".arff",
-        "header": suffix not in _NAMED or form.transpose,
-    }
-    for name, has_effect in applies.items():
-        if getattr(form, name) is not None and not has_effect:
-            raise ValueError(f"--{name} has no effect on a file such as {path}.")
     try:
-        if suffix in _WORKBOOKS:
-            return read_workbook(path, form, wanted)
-        return _NAMED.get(suffix, read_delimited)(path, form)
+        return _read(format_of(path, form), path, form, wanted)
     except UnicodeError as error:
         advice = "Name its encoding with --charset, such as cp1250 or shift-jis"
         raise ValueError(f"Cannot read {path} as text ({error}). {advice}.") from error
-    except _DAMAGE as error:
+    except (*DAMAGE, OSError, CalamineError, pa.ArrowException) as error:
+        if getattr(error, "errno", None):  # the system's, and no fault of the content
+            raise
         raise ValueError(f"{path} is cut short, damaged, or not what its name says ({error}).") from error
     except ValueError as error:
         raise ValueError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
+
+
+def format_of(path: Path, form: Form) -> str:
+    extension = uncompressed_name(path).suffix.lower()
+    if extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    if not path.is_file():  # a pipe can be read only once
+        return "text"
+    with open_bytes(path) as file:
+        head = file.read(_HEAD_BYTES)
+    if is_matlab(head, extension):
+        return "matlab"
+    if form.delimiter is None and is_libsvm(head, form):
+        return "libsvm"
+    return "text"
+
+
+def _read(kind: str, path: Path, form: Form, wanted: Sequence[str]) -> Grid:
+    for name, kinds in _OPTIONS.items():
+        has_effect = kind in kinds or (name == "header" and form.transpose)
+        if getattr(form, name) is not None and not has_effect:
+            raise ValueError(f"--{name} has no effect on such a file")
+    if kind == WORKBOOK:
+        return read_workbook(path, form, wanted)
+    if kind == "matlab":
+        return read_matlab(path, form, wanted)
+    readers = {"parquet": read_parquet, "arff": read_arff, "libsvm": read_libsvm, "text": read_delimited}
+    return readers[kind](path, form)

@@ -35,6 +35,10 @@ class Grid:
     #: Whether the format puts names in the first row, and the columns that it declares to be categories.
     is_named: bool = False
     nominal: frozenset[int] = frozenset()
+    #: The columns that it holds beside the features, such as the names of the samples.
+    identifiers: frozenset[int] = frozenset()
+    #: Whether each sample is already a row, even with `Form.transpose`.
+    is_upright: bool = False
     notes: tuple[str, ...] = ()
 
     @classmethod

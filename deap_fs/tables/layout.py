@@ -43,7 +43,7 @@ class TableLayout:
 def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
     """`grid` has no empty rows, and `wanted` are names that the table should have."""
     notes = list(grid.notes)
-    if form.transpose:
+    if form.transpose and not grid.is_upright:
         top = TopRows(grid)
         start = 0 if grid.is_named else top.first_full()
         grid = grid.take(slice(start, _end(top, start, notes, summaries=False)))

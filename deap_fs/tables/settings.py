@@ -25,6 +25,10 @@ class Form:
     #: Further values that stand for a missing cell.
     missing: Sequence[str] = ()
     transpose: bool = False
+    #: For new rows, the columns of the model's table. A format without names needs them to find its own.
+    model_columns: Sequence[str] = ()
+    #: The number of labels in a second file, which shows such a format where its samples are.
+    label_count: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,17 @@
-"""Formats that know a number from text: spreadsheets and ARFF."""
+"""Spreadsheets, which know a number from text."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import arff
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import EMPTY, NUMBER, WORD
-from deap_fs.tables.delimited import charset_notes, charset_of, open_bytes
+from deap_fs.tables.compression import open_bytes
 from deap_fs.tables.grid import Grid, as_batch
 from deap_fs.tables.settings import Form
 from deap_fs.tables.wording import listed, quoted
@@ -86,18 +84,3 @@ def _is_table(grid: Grid) -> bool:
 def _has_names(grid: Grid, wanted: Iterable[str]) -> bool:
     top = {text.casefold() for row in range(min(len(grid.lines), 20)) for text in grid.text(row, slice(None))}
     return all(name.casefold() in top for name in wanted)
-
-
-def read_arff(path: Path, form: Form) -> Grid:
-    with open_bytes(path) as file:
-        data = file.read()
-    charset = charset_of(data, form)
-    text = data.decode(charset)
-    limits.check_table(text.count("\n"), len(re.findall(r"(?im)^@attribute", text)))
-    content = arff.load(text.splitlines())
-    names, types = zip(*content["attributes"], strict=True)
-    nominal = frozenset(place for place, each in enumerate(types) if isinstance(each, list))
-    grid = _of_values([names, *content["data"]], form)
-    return replace(
-        grid, lines=grid.lines - 1, is_named=True, nominal=nominal, notes=charset_notes(charset, form)
-    )

@@ -87,6 +87,8 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
     values = table.body.values[:, column]
     if not numbers + words:
         return Use.EMPTY
+    if column in table.body.identifiers:
+        return Use.IDENTIFIER
     if numbers > words and names_a_quantity(name) and not is_counter:
         return Use.NUMBERS
     if _is_named_identifier(table, column, is_first):
