@@ -1,4 +1,4 @@
-"""Keeps BLAS to one thread, so that no sum depends on the number of cores."""
+"""Keeps BLAS and OpenMP to one thread, so that no sum depends on the number of cores."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,3 +28,10 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+@contextmanager
+def one_openmp_thread() -> Iterator[None]:
+    """This limit is the calling thread's own."""
+    with _thread_pools().select(user_api="openmp").limit(limits=1):
+        yield

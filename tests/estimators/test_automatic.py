@@ -225,6 +225,13 @@ def test_other_strategies_drive_it(strategy):
     assert classifier(strategy=strategy).fit(X, y).support_[[2, 7]].all()
 
 
+def test_a_long_table_keeps_weak_features():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(12_000, 14))
+    y = 3 * X[:, 0] * X[:, 1] + 0.15 * X[:, 2:6].sum(axis=1) + 0.5 * rng.normal(size=len(X))
+    assert regressor(budget=20).fit(X, y).support_[:6].all()
+
+
 def test_a_long_table_adds_boosting(monkeypatch):
     monkeypatch.setattr(members, "MOST_EXACT_ROWS", 200)
     steps = np.floor(3 * NEW_X[:, 0]) % 2 + (NEW_X[:, 1] > 0)

@@ -1,6 +1,7 @@
 """Chooses among the recipes for a subset, by their errors on rows that they did not see."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.members import FEW_ROWS
 from deap_fs.estimators.automatic.proposals import SEARCH, Proposals, Recipe, sizes_within
 from deap_fs.estimators.automatic.rankings import RANKINGS
+from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS
 from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 from deap_fs.validation.folds import Folds
 
@@ -19,7 +21,7 @@ from deap_fs.validation.folds import Folds
 _ENOUGH_ROWS = 180
 _MOST_FOLDS = 10
 _MOST_TRAINING_ROWS = 40_000
-_MOST_TEST_ROWS = 3000
+_MOST_TEST_ROWS = 4000
 #: The standard errors by which a method must beat a steadier one, and for a quantity a subset a smaller one.
 _MARGIN = 0.5
 #: On few rows of classes, the best of many candidates is often just the luckiest. So the margin is wider, and
@@ -28,6 +30,9 @@ _MARGIN_ON_FEW_ROWS = 1.25
 #: The margin for a subset beyond the usual sizes, and for a loss at which smaller subsets are not tried.
 _CLEARLY = 2.0
 _LARGEST = 1500
+#: On a long table, the winner may grow by these fractions of its size, if it gains so many standard errors.
+_EXTRA_SHARES = (0.15, 0.5, 1.0, 2.0, 5.0)
+_TO_GROW = 1.0
 
 
 def check_splits(folds: Folds, sampling: Sampling) -> list[tuple[Array, Array]]:
@@ -51,6 +56,12 @@ def counted(rows: Array, sampling: Sampling, most: int = _MOST_TRAINING_ROWS) ->
     """Up to `most` of those of the rows that have a weight."""
     rows = rows[sampling.weights[rows] > 0]
     return np.asarray(rows[spaced_rows(len(rows), most)])
+
+
+def _are_within(losses: Array, others: Array, errors: float) -> bool:
+    """Whether `losses` exceed the `others` by at most so many standard errors of their difference."""
+    differences = losses - others
+    return bool(differences.mean() <= errors * differences.std() / np.sqrt(max(len(differences) - 1, 1)))
 
 
 class Check:
@@ -78,7 +89,33 @@ class Check:
         """The steadiest method that the held-out rows cannot tell from the best. The search comes last."""
         finalists = [*map(self._best_size, RANKINGS), Recipe(SEARCH)]
         best = min(finalists, key=self._mean_loss)
-        return next(each for each in finalists if self._is_within(each, best, self._margin))
+        winner = next(each for each in finalists if self._is_within(each, best, self._margin))
+        if len(self._folds[0].rows) > MOST_EXACT_ROWS:
+            return self._grown(winner)
+        return winner
+
+    def _grown(self, recipe: Recipe) -> Recipe:
+        """The recipe with more and more further features, as long as either model of `Growth` gains."""
+        size = self._sizes[recipe]
+        losses = self._grown_losses(recipe)
+        for extra in sorted({int(np.ceil(share * size)) for share in _EXTRA_SHARES}):
+            larger = replace(recipe, extra=extra)
+            if np.array_equal(self.subsets(larger), self.subsets(recipe)):
+                break
+            larger_losses = self._grown_losses(larger)
+            if all(_are_within(*pair, _TO_GROW) for pair in zip(losses, larger_losses, strict=True)):
+                break
+            recipe = larger
+            losses = larger_losses
+        self.losses(recipe)
+        return recipe
+
+    def _grown_losses(self, recipe: Recipe) -> list[Array]:
+        genomes = np.array(self.subsets(recipe))
+        parts = [
+            fold.grown_predictions(recipe, test) for fold, test in zip(self._folds, self._tests, strict=True)
+        ]
+        return [self._priced_losses(each, genomes) for each in np.concatenate(parts, axis=1)]
 
     def _best_size(self, method: str) -> Recipe:
         tried: list[Recipe] = []
@@ -108,9 +145,7 @@ class Check:
             yield Recipe(recipe.method, size)
 
     def _is_within(self, recipe: Recipe, other: Recipe, errors: float) -> bool:
-        """Whether `recipe` is worse than `other` by at most so many standard errors of their difference."""
-        differences = self.losses(recipe) - self.losses(other)
-        return bool(differences.mean() <= errors * differences.std() / np.sqrt(max(len(differences) - 1, 1)))
+        return _are_within(self.losses(recipe), self.losses(other), errors)
 
     def _mean_loss(self, recipe: Recipe) -> float:
         return float(self.losses(recipe).mean())
@@ -121,9 +156,11 @@ class Check:
             genomes = np.array(self.subsets(recipe))
             self.predictions[recipe] = np.concatenate(list(map(self._predict, range(len(genomes)), genomes)))
             self._sizes[recipe] = float(self._table.space.sizes(genomes).mean())
-            losses = self._scorer.losses(self.predictions[recipe], genomes)
-            self._losses[recipe] = losses + self._price(genomes, self.predictions[recipe])
+            self._losses[recipe] = self._priced_losses(self.predictions[recipe], genomes)
         return self._losses[recipe]
+
+    def _priced_losses(self, predictions: Array, genomes: Array) -> Array:
+        return self._scorer.losses(predictions, genomes) + self._price(genomes, predictions)
 
     def _price(self, genomes: Array, predictions: Array) -> float:
         """The user's penalty. For a quantity, each gene also pays one row's error, for tuning its scale."""

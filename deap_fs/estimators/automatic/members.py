@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import QuantileTransformer
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.blas import one_openmp_thread
 from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRidge
 from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 
@@ -39,9 +40,12 @@ class Member(BaseEstimator):
         self.kind = kind
         self.has_classes = has_classes
 
+    @one_openmp_thread()
     def fit(self, X: Array, Y: Array, sampling: Sampling) -> Self:
         self.width_ = Y.shape[1]
-        weights = sampling.weights
+        weights = None  # equal weights would only slow the binning of a boosted model
+        if np.ptp(sampling.weights):
+            weights = sampling.weights
         if self.kind.endswith("kernel"):
             self.models_ = [self._kernel_ridge().fit(self._fit_inputs(X), Y, sampling)]
         elif self.has_classes:
@@ -90,6 +94,7 @@ class Member(BaseEstimator):
             return np.asarray(X @ self.whitening_)
         return X
 
+    @one_openmp_thread()
     def predict(self, X: Array) -> Array:
         first = self.models_[0]
         if not hasattr(first, "classes_"):

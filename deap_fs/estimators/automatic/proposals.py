@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from deap_fs._utils.arrays import Array
+from deap_fs.estimators.automatic.growth import Growth
 from deap_fs.estimators.automatic.members import TUNING
 from deap_fs.estimators.automatic.rankings import RANKINGS
 from deap_fs.estimators.automatic.search_table import SearchTable
@@ -29,10 +30,14 @@ _MOST_JUDGING_ROWS = 1000
 
 @dataclass(frozen=True)
 class Recipe:
-    """A way to a subset, which any rows can follow. A search finds its size by itself."""
+    """A way to a subset, which any rows can follow. A search finds its size by itself.
+
+    `extra` is a number of further features, which explain what a boosted model of those leaves over.
+    """
 
     method: str
     size: int = 0
+    extra: int = 0
 
 
 class Proposals:
@@ -54,6 +59,7 @@ class Proposals:
         self.orders = {
             name: table.order_of_genes(rank(X, Y, self.sampling, wanted)) for name, rank in RANKINGS.items()
         }
+        self._growths: dict[bytes, Growth] = {}
         self._tune_kernel()
 
     def _columns(self, rows: Array, columns: Array) -> Array:
@@ -109,8 +115,23 @@ class Proposals:
     def subset(self, recipe: Recipe) -> Array:
         """The mask of genes that the recipe gives on these rows."""
         if recipe.method == SEARCH:
-            return self._searched
-        return self.table.first(self.orders[recipe.method], recipe.size)
+            genome = self._searched
+        else:
+            genome = self.table.first(self.orders[recipe.method], recipe.size)
+        if not recipe.extra:
+            return genome
+        order = self._growth(genome).order
+        return self.table.first(order, int(self.table.space.sizes(genome)) + recipe.extra)
+
+    def _growth(self, genome: Array) -> Growth:
+        key = genome.tobytes()
+        if key not in self._growths:
+            self._growths[key] = Growth(self.table, self.rows, genome)
+        return self._growths[key]
+
+    def grown_predictions(self, recipe: Recipe, test: Array) -> Array:
+        """What each of the two models of `Growth` predicts from the recipe's subset."""
+        return self._growth(self.subset(replace(recipe, extra=0))).predictions(self.subset(recipe), test)
 
     def predictions(self, genome: Array, test: Array) -> Array:
         """What a kernel ridge regression on this subset of the training rows predicts for the test rows."""
