@@ -18,7 +18,7 @@ from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.checks import check_float
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.estimators.automatic.blocks import blocks_of
-from deap_fs.estimators.automatic.check import Check, check_splits, counted
+from deap_fs.estimators.automatic.check import Check, check_splits, rows_of_searches
 from deap_fs.estimators.automatic.held_out_scorer import HeldOutScorer
 from deap_fs.estimators.automatic.interface import SubsetModel
 from deap_fs.estimators.automatic.proposals import Proposals
@@ -83,20 +83,20 @@ class AutoSubset(SubsetModel):
         with one_blas_thread(), self._under_parent_run(observers, seed, checkpoint):
             table = SearchTable(data, sampling, check_float("penalty", self.penalty))
             scorer = HeldOutScorer(self, self.scoring, table, splits, folds.groups)
-            trains = [counted(np.arange(rows), sampling), *(train for train, _ in splits)]
+            trains = rows_of_searches(splits, sampling)
             propose = partial(self._propose, table, seed, checkpoint)
             tasks = [(partial(propose, number, train), observers) for number, train in enumerate(trains)]
-            on_all_rows, *on_folds = side_by_side(tasks, self._thread_count(table, observers, checkpoint))
+            proposals = list(side_by_side(tasks, self._thread_count(table, observers, checkpoint)))
 
-            check = Check(on_folds, [test for _, test in splits], scorer)
+            check = Check(proposals[: len(splits)], [test for _, test in splits], scorer)
             winner = check.winner()
-            genome = on_all_rows.subset(winner)
+            genome = proposals[-1].subset(winner)
             self.support_ = genome[data.genes]
             selected = data.columns.take(self.support_)
             self.estimator_ = self._blend().fit(selected, data.target.y, blocks, **params)
             # The blend's own held-out rows have helped to choose its features, and the check's have not.
             check.calibrate(self.estimator_, winner)
-            self._summarise(check, winner, [on_all_rows, *on_folds], observers)
+            self._summarise(check, winner, proposals, observers)
         return self
 
     def _propose(

@@ -40,8 +40,8 @@ def check_splits(folds: Folds, sampling: Sampling) -> list[tuple[Array, Array]]:
     splits: list[tuple[Array, Array]] = []
     tested = 0
     for fold in reversed(range(len(folds))):
-        train = counted(folds.trains[fold], sampling)
-        test = counted(folds.tests[fold], sampling, _MOST_TEST_ROWS)
+        train = _counted(folds.trains[fold], sampling)
+        test = _counted(folds.tests[fold], sampling, _MOST_TEST_ROWS)
         if len(train) and len(test):
             splits.insert(0, (train, test))
             tested += len(test)
@@ -52,7 +52,22 @@ def check_splits(folds: Folds, sampling: Sampling) -> list[tuple[Array, Array]]:
     return splits
 
 
-def counted(rows: Array, sampling: Sampling, most: int = _MOST_TRAINING_ROWS) -> Array:
+def rows_of_searches(splits: Sequence[tuple[Array, Array]], sampling: Sampling) -> list[Array]:
+    """The training rows of each fold, and then all the rows. The last of these give the result.
+
+    In a long table a fold has rows enough, so the result is the very subset that was checked.
+    """
+    trains = [train for train, _ in splits]
+    if _is_long(trains[-1]):
+        return trains
+    return [*trains, _counted(np.arange(len(sampling.weights)), sampling)]
+
+
+def _is_long(train: Array) -> bool:
+    return len(train) > MOST_EXACT_ROWS
+
+
+def _counted(rows: Array, sampling: Sampling, most: int = _MOST_TRAINING_ROWS) -> Array:
     """Up to `most` of those of the rows that have a weight."""
     rows = rows[sampling.weights[rows] > 0]
     return np.asarray(rows[spaced_rows(len(rows), most)])
@@ -90,7 +105,7 @@ class Check:
         finalists = [*map(self._best_size, RANKINGS), Recipe(SEARCH)]
         best = min(finalists, key=self._mean_loss)
         winner = next(each for each in finalists if self._is_within(each, best, self._margin))
-        if len(self._folds[0].rows) > MOST_EXACT_ROWS:
+        if _is_long(self._folds[-1].rows):
             return self._grown(winner)
         return winner
 

@@ -28,7 +28,7 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
     n_jobs : int, optional
         The threads, by default all cores. They do not change the result.
     budget : int, default=400
-        The evaluations of each search. There is one for all the rows, and one for each fold that is used.
+        The evaluations of each search. There is one for each fold that is used, and one for all the rows.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only
         the last folds are used, as many as hold 180 rows, and at most ten.
@@ -69,7 +69,7 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, and near 0 for random ones.
     history_ : DataFrame
-        A row for each generation of each search. Search 0 is that on all the rows.
+        A row for each generation of each search. The last search is that on all the rows.
     classes_ : ndarray
         The labels of the classes.
     n_features_in_ : int
@@ -119,7 +119,7 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
     n_jobs : int, optional
         The threads, by default all cores. They do not change the result.
     budget : int, default=400
-        The evaluations of each search. There is one for all the rows, and one for each fold that is used.
+        The evaluations of each search. There is one for each fold that is used, and one for all the rows.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only
         the last folds are used, as many as hold 180 rows, and at most ten.
@@ -159,7 +159,7 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, and near 0 for random ones.
     history_ : DataFrame
-        A row for each generation of each search. Search 0 is that on all the rows.
+        A row for each generation of each search. The last search is that on all the rows.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str

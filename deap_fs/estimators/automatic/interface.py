@@ -14,7 +14,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.blend import Blend
-from deap_fs.estimators.automatic.check import Check, check_splits
+from deap_fs.estimators.automatic.check import Check, check_splits, rows_of_searches
 from deap_fs.estimators.automatic.inputs import checked_columns, checked_target
 from deap_fs.estimators.automatic.proposals import Proposals, Recipe
 from deap_fs.estimators.automatic.search_table import SearchTable
@@ -25,6 +25,7 @@ from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.toolbox import has_foreign_code
+from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.genes import FeatureGroups, genes_of
 from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.tracking.mlflow.logger import MLflowLogger
@@ -120,7 +121,8 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
         """How many searches a fit of this table runs, for a progress bar."""
         rows = len(y)
         folds = Folds(self._cv_for(rows, groups), X, Target.of(self, y, rows), groups, 0)
-        return 1 + len(check_splits(folds))
+        sampling = Sampling.of(rows)
+        return len(rows_of_searches(check_splits(folds, sampling), sampling))
 
     def _thread_count(self, table: SearchTable, observers: list[Observer], checkpoint: Folder) -> int:
         """How many searches run at once. A user's code need not be safe in threads."""
