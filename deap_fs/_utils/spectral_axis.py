@@ -13,6 +13,14 @@ _POSITION = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*(nm|[µμu]m|cm-1|cm\^-1|cm⁻¹
 _GAP = 4
 
 
+def position_of(name: str) -> tuple[float, str] | None:
+    """The number and its unit, if the name is a place on an axis."""
+    match = _POSITION.fullmatch(name)
+    if match is None:
+        return None
+    return float(match[1]), match[2] or ""
+
+
 def axis_of(names: Collection[str]) -> tuple[Array, str] | None:
     """The positions and their unit, if the names are numbers that only rise or only fall."""
     matches = list(filter(None, map(_POSITION.fullmatch, names)))

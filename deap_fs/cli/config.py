@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.given import add_input
 
 
 class Configurable(click.Command):
@@ -21,6 +22,7 @@ class Configurable(click.Command):
 
 def _load(context: click.Context, own: click.Parameter, path: Path | None) -> Path | None:
     if path is not None:
+        add_input(path)
         parameters = [each for each in context.command.params if each is not own]
         context.default_map = defaults_of(read_toml(path), parameters, path.parent, str(path))
     return path
@@ -52,11 +54,16 @@ def defaults_of(
 def _as_typed(option: click.Parameter, value: Any, folder: Path) -> Any:
     """As text, so that it passes the same checks as on the command line."""
 
+    def listed(item: Any) -> str:
+        if option.metavar == "COLUMNS" and "," in str(item) and ":" not in str(item):
+            return '"' + str(item).replace('"', '""') + '"'
+        return str(item)
+
     def text(item: Any) -> str:
         if isinstance(option.type, click.Path):
             return str(folder / Path(str(item)).expanduser())
         if isinstance(item, list):
-            return ",".join(map(str, item))
+            return ",".join(map(listed, item))
         return str(item)
 
     if not (option.multiple or option.nargs < 0):
@@ -68,7 +75,7 @@ def _as_typed(option: click.Parameter, value: Any, folder: Path) -> Any:
     if not isinstance(value, list):
         value = [value]
     if option.nargs > 1:
-        return value
+        return [[text(each) for each in item] if isinstance(item, list) else item for item in value]
     return [text(item) for item in value]
 
 

@@ -35,7 +35,7 @@ def one_of(name: str, *choices: str, help: str | None = None) -> Decorator:
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
-columns = together(*table_options.ROLES, *table_options.FORM)
+columns = together(*table_options.ROLES, *table_options.LABELS, *table_options.FORM)
 
 table = together(click.argument("file", type=EXISTING), columns)
 
@@ -43,6 +43,7 @@ table_with_targets = together(
     click.argument("file", type=EXISTING),
     table_options.TARGETS,
     *table_options.ROLES[1:],
+    *table_options.LABELS,
     *table_options.FORM,
 )
 
@@ -61,13 +62,15 @@ objective = together(
 subsets = together(
     click.option("--min-features", type=int, default=1),
     click.option("--max-features", type=int),
-    click.option("--require", "required", multiple=True, help="A column that is always chosen. Repeatable."),
-    click.option("--exclude", "excluded", multiple=True, help="A column that is never chosen. Repeatable."),
+    click.option(
+        "--require", "required", multiple=True, metavar="COLUMNS", help="Always chosen. Repeatable."
+    ),
+    click.option("--exclude", "excluded", multiple=True, metavar="COLUMNS", help="Never chosen. Repeatable."),
     click.option(
         "--together",
         "feature_groups",
         multiple=True,
-        metavar="A,B,...",
+        metavar="COLUMNS",
         help="Columns that go in or out as one. Repeatable.",
     ),
     click.option("--band-width", type=int, help="Choose bands of this many neighbouring columns."),
@@ -76,8 +79,8 @@ subsets = together(
         "costs",
         type=(str, float),
         multiple=True,
-        metavar="COLUMN COST",
-        help="Others cost 1. Repeatable.",
+        metavar="COLUMNS COST",
+        help="The cost of each. Others cost 1. Repeatable.",
     ),
     click.option(
         "--searches",

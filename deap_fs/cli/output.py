@@ -12,6 +12,7 @@ import click
 from deap_fs._utils.checks import check_choice
 from deap_fs._utils.text import spelled_out
 from deap_fs.cli import options
+from deap_fs.cli.given import input_files
 from deap_fs.cli.status import echo, stage
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def print_json(facts: dict[str, Any]) -> None:
 
 def check_output(path: Path, force: bool, *inputs: Path) -> None:
     """Refuse to overwrite a file unasked, or an input at all."""
+    inputs = (*inputs, *input_files())
     if path.exists() and any(path.samefile(read) for read in inputs):
         raise ValueError(f"{path} is an input of this command. Name another file.")
     if path.exists() and not force:

@@ -4,9 +4,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from deap_fs.cli.given import flag_of
 from deap_fs.cli.output import printable
 from deap_fs.cli.status import echo, stage
-from deap_fs.tables.settings import Form, Roles
+from deap_fs.tables.settings import Form, Labels, Roles
 from deap_fs.tables.wording import counted
 
 if TYPE_CHECKING:
@@ -24,7 +25,18 @@ def read_table(file: Path, given: dict[str, Any]) -> "Dataset":
 
 
 def roles_of(given: dict[str, Any]) -> Roles:
-    return _settings(Roles, given)
+    return _settings(Roles, given | {"labels": _labels_of(given)})
+
+
+def _labels_of(given: dict[str, Any]) -> Labels | None:
+    names = [name for name in given if name.startswith("labels_") and given[name] is not None]
+    if given.get("skip_unlabelled"):
+        names.append("skip_unlabelled")
+    if given.get("labels") is not None:
+        return Labels(given["labels"], **{name.removeprefix("labels_"): given[name] for name in names})
+    if names:
+        raise ValueError(f"{flag_of(names[0])} has no effect without --labels.")
+    return None
 
 
 def form_of(given: dict[str, Any]) -> Form:

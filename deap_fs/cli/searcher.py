@@ -1,6 +1,5 @@
 """From a command's options to the estimator that searches."""
 
-import csv
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -110,12 +109,11 @@ def _preprocesses_whole_rows(search: Any) -> bool:
 
 
 def _constraints(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
-    """The selector's constraints, from columns typed as for `--target`."""
-    column = dataset.feature
-    feature_groups = [[column(text) for text in group] for group in csv.reader(given["feature_groups"])]
+    """The selector's constraints, from columns as the user typed them."""
+    features = dataset.features
     return {
-        "required": [column(text) for text in given["required"]],
-        "excluded": [column(text) for text in given["excluded"]],
-        "feature_groups": feature_groups or None,
-        "costs": {column(text): cost for text, cost in given["costs"]} or None,
+        "required": list(dict.fromkeys(name for text in given["required"] for name in features(text))),
+        "excluded": list(dict.fromkeys(name for text in given["excluded"] for name in features(text))),
+        "feature_groups": [features(text) for text in given["feature_groups"]] or None,
+        "costs": {name: cost for text, cost in given["costs"] for name in features(text)} or None,
     }

@@ -55,7 +55,7 @@ def checked_report(given: dict[str, Any], *files: Path) -> Report:
     """Refuse what can be refused before any work."""
     if given["scheduler"] and given["jobs"] is not None:
         raise ValueError("Give --jobs or --scheduler, not both.")
-    return Report(given["report"], given["force"], *files, *filter(None, [given["config"]]))
+    return Report(given["report"], given["force"], *files)
 
 
 def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,16 @@
-"""The options that say how to read a table. Their values are the fields of `Form` and `Roles`."""
+"""The options that say how to read a table. Their values are the fields of `Form`, `Roles` and `Labels`."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import click
 
-from deap_fs.tables.settings import NO_HEADER
+from deap_fs.cli.given import add_input
+from deap_fs.tables.settings import BY_ORDER, NO_HEADER
 from deap_fs.tables.wording import listed
+
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 
 
 def _spelled(name: str, help: str, **meanings: str) -> Any:
@@ -72,6 +76,7 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 
 
 def _targets(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    context.params["takes_several_targets"] = True
     first, *context.params["other_targets"] = dict.fromkeys(texts) or [None]
     return first
 
@@ -81,7 +86,7 @@ TARGETS = click.option(
     "--target",
     multiple=True,
     callback=_targets,
-    metavar="COLUMN",
+    metavar="COLUMNS",
     help="To predict, by name or position. Repeatable, for quantities.  [default: the last]",
 )
 
@@ -119,9 +124,34 @@ FORM = (
     click.option(
         "--missing", multiple=True, metavar="VALUE", help="Means no value, as -999 may. Repeatable."
     ),
-    _spelled(
-        "--delimiter", "What divides the cells.", comma=",", semicolon=";", tab="\t", space=" ", pipe="|"
-    ),
+    _spelled("--delimiter", "What divides the cells.", **_DELIMITERS),
     _spelled("--decimal", "The decimal mark.", point=".", comma=","),
     _once("--charset", callback=_charset, help="The text's encoding, if not Unicode or Windows-1252."),
+)
+
+
+def _marked_as_input(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None:
+        add_input(path)
+    return path
+
+
+LABELS = (
+    _once(
+        "--labels",
+        _marked_as_input,
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE|SHEET",
+        help="The target is in this second file, or in this sheet of the same one.",
+    ),
+    _once(
+        "--labels-id",
+        metavar=f"COLUMN|{BY_ORDER}",
+        help="Match the labels by this column, or by their order.  [default: by ids that both files have]",
+    ),
+    click.option("--skip-unlabelled", is_flag=True, help="Leave out the rows whose id has no label."),
+    _once("--labels-sheet", help="As --sheet, for the labels."),
+    _once("--labels-header", _header, metavar="ROW|none", help="As --header, for the labels."),
+    _spelled("--labels-delimiter", "As --delimiter, for the labels.", **_DELIMITERS),
+    _once("--labels-charset", _charset, help="As --charset, for the labels."),
 )

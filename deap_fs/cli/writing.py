@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs._utils.files import atomic_write
+from deap_fs.cli.given import input_files
 from deap_fs.cli.output import check_output
 from deap_fs.cli.quick_start import import_skops, without_collecting
+from deap_fs.tables.compression import uncompressed_name
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
@@ -35,9 +37,7 @@ class Outputs:
         self._source = source
         self._named = named
         self._force = force
-        self._stem = source.stem
-        if source.suffix.lower() == ".gz":
-            self._stem = Path(source.stem).stem
+        self._stem = uncompressed_name(source).stem
         paths = self._free()
         written = [*paths, *filter(None, others)]
         if len({path.resolve() for path in written}) < len(written):
@@ -58,7 +58,8 @@ class Outputs:
         return [path or defaults[ending] for ending, path in self._named.items()]
 
     def _is_taken(self, path: Path) -> bool:
-        may_overwrite = self._force and path.is_file() and not path.samefile(self._source)
+        inputs = [self._source, *input_files()]
+        may_overwrite = self._force and path.is_file() and not any(map(path.samefile, inputs))
         return os.path.lexists(path) and not may_overwrite
 
     def claim(self) -> list[Path]:
@@ -135,7 +136,7 @@ def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
     table = description(dataset)
     if table["missing"] or table["categories"]:
         model = _reading_cells(model, table)
-    save(model, path, notes={"table": table})
+    save(model, path, notes={"table": table, "columns": list(dataset.positions.values())})
 
 
 def _reading_cells(model: Any, table: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from deap_fs._utils.arrays import Array
+from deap_fs.tables.labels import table_and_targets
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import MOST_CATEGORIES, Form, Roles
 from deap_fs.tables.structure.find import structure_for_all
@@ -51,20 +52,16 @@ class Dataset:
     def target_names(self) -> list[str]:
         return list(map(str, pd.DataFrame(self.targets).columns))
 
-    def feature(self, text: str) -> str:
-        """The name of a feature that is given as `Table.find` takes it."""
+    def features(self, text: str) -> list[str]:
+        """The names of the features that `Names.selected` finds."""
         names = Names(self.positions or dict(enumerate(self.X.columns)))
-        if (column := names.located(text)) is None:
-            raise ValueError(f"There is no column {quoted(text)}. {names.hint(text)}")
-        if names[column] not in self.X:
-            raise ValueError(f"{quoted(names[column])} is no feature: it is the target, or was left out.")
-        return names[column]
+        features = {column for column, name in names.items() if name in self.X}
+        return [names[column] for column in names.selected(text, features)]
 
 
 def read_dataset(path: Path, roles: Roles | None = None, form: Form | None = None) -> Dataset:
     roles = roles or Roles()
-    targets = list(filter(None, [roles.target, *roles.other_targets]))
-    dataset = _dataset_of(Table(path, form or Form(), targets), roles)
+    dataset = _dataset_of(*table_and_targets(path, form or Form(), roles))
     pa.default_memory_pool().release_unused()  # it would keep several times the table's size
     return dataset
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 #: As `Form.header`.
 NO_HEADER = 0
 #: As `Roles.order`.
 ROW_ORDER = "rows"
 NO_ORDER = "none"
+#: As `Labels.id`.
+BY_ORDER = "none"
 #: Each takes a column in the model, so the rarer ones of a column count as one.
 MOST_CATEGORIES = 100
 
@@ -29,6 +32,21 @@ class Form:
     model_columns: Sequence[str] = ()
     #: The number of labels in a second file, which shows such a format where its samples are.
     label_count: int | None = None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A second file that has the target. Its form is given as in `Form`."""
+
+    #: If there is no such file, its name is that of a sheet in the table's own file.
+    path: Path
+    #: The column that both files have, or `BY_ORDER`. None leaves it to the cells.
+    id: str | None = None
+    skip_unlabelled: bool = False
+    sheet: str | None = None
+    header: int | None = None
+    delimiter: str | None = None
+    charset: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,3 +72,6 @@ class Roles:
     refuse_copies: bool = True
     #: Further quantities to predict, such as the other analytes of a spectrum.
     other_targets: Sequence[str] = ()
+    #: Whether `target` and `other_targets` may each be a list or a range.
+    takes_several_targets: bool = False
+    labels: Labels | None = None

@@ -11,7 +11,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs.tables.cells import COMMA, NUMBER, POINT, UNSURE_COMMA, UNSURE_POINT, WORD
 from deap_fs.tables.formats import read_grid
 from deap_fs.tables.layout import find_layout
-from deap_fs.tables.names import Names
+from deap_fs.tables.names import Names, UnknownColumn
 from deap_fs.tables.settings import Form
 from deap_fs.tables.wording import quoted
 
@@ -46,9 +46,18 @@ class Table:
         return len(self.body.lines)
 
     def find(self, text: str) -> int:
-        """The column of a name or a position."""
-        if (column := self.names.located(text)) is not None:
-            return column
+        """The one column that a text names."""
+        columns = self.find_all([text])
+        if len(columns) > 1:
+            raise ValueError(f"{quoted(text)} names {len(columns)} columns, but its option takes only one.")
+        return columns[0]
+
+    def find_all(self, texts: Iterable[str]) -> list[int]:
+        """Each text is as `Names.selected` takes it."""
+        try:
+            return list(dict.fromkeys(column for text in texts for column in self.names.selected(text)))
+        except UnknownColumn as error:
+            text = error.text
         if text.casefold() in map(str.casefold, self.body.text(slice(None), min(self.names))):
             hint = "A row starts with it: give --transpose if each sample is a column."
         elif not self.has_header:
@@ -56,22 +65,6 @@ class Table:
         else:
             hint = self.names.hint(text)
         raise ValueError(f"{self.path} has no column {quoted(text)}. {hint}")
-
-    def find_all(self, texts: Iterable[str]) -> list[int]:
-        """Each text is a column, a range FIRST:LAST, or several of them with commas between."""
-        found = []
-        for text in texts:
-            for part in self._split(text, ","):
-                ends = self._split(part, ":", 1)
-                low, high = sorted(self.find(end.strip()) for end in (ends[0], ends[-1]))
-                found += [column for column in range(low, high + 1) if column in self.names]
-        return list(dict.fromkeys(found))
-
-    def _split(self, text: str, separator: str, most: int = -1) -> list[str]:
-        """The parts of the text, unless it is the whole name of a column."""
-        if self.names.located(text) is not None:
-            return [text]
-        return text.split(separator, most)
 
     def text(self, column: int) -> pd.Series:
         """With NaN for a missing cell. Equal whole numbers are equal texts, whether 2 or 2.0."""

@@ -62,14 +62,15 @@ def benchmark(config: Path, **given: Any) -> None:
         file = "yacht.csv"
         model = "network"
     """
-    report = checked_report(given | {"config": config})
-    exports = Exports(given["export"], None, given["force"], config)
     stage("Preparing")
     import deap_fs as fs
     from deap_fs._utils.checks import check_choice
     from deap_fs.cli.study_file.reading import arguments_of
 
     arguments = arguments_of(config, read_toml(config), given["budget"], given["seed"])
+    # Only now is it known which files the problems read.
+    report = checked_report(given, config)
+    exports = Exports(given["export"], None, given["force"], config)
     strategies = arguments["strategies"]
     versus = given["versus"] or next(iter(strategies))
     # The summary, the tables and the report test against the first strategy.

@@ -45,7 +45,8 @@ def predict(
     if probabilities and not hasattr(model, "predict_proba"):
         raise ValueError(f"--probabilities needs a classifier that gives them, which {model_file} is not.")
     table = known.get("table", {})
-    rows = read_new_rows(file, form_of(given), used_features(model), table, keep)
+    form = form_of(given | {"model_columns": known.get("columns") or list(model.feature_names_in_)})
+    rows = read_new_rows(file, form, used_features(model), table, keep)
     for note in rows.notes:
         click.echo(printable(note), err=True)
 

@@ -8,6 +8,7 @@ import click
 from deap_fs._utils.checks import check_choice
 from deap_fs.cli import options
 from deap_fs.cli.config import defaults_of
+from deap_fs.cli.given import add_input
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.reading import read_table
 from deap_fs.cli.searcher import NETWORK, make_searcher
@@ -35,7 +36,8 @@ def problem_of(entry: dict[str, Any], folder: Path, seed: int) -> Problem:
 
     parameters = [each for each in _of_table.params if each.name not in _NOT_OF_PROBLEMS]
     defaults = defaults_of(entry, parameters, folder, "It")
-    with _of_table.make_context("problem", [], default_map=defaults, obj=seed) as context:
+    command = click.get_current_context(silent=True)
+    with _of_table.make_context("problem", [], command, default_map=defaults, obj=seed) as context:
         problem: Problem = _of_table.invoke(context)
     return problem
 
@@ -82,6 +84,7 @@ def _made(found: Any, arguments: dict[str, Any]) -> Problem:
 @click.pass_obj
 def _of_table(seed: int, /, file: Path, **given: Any) -> Problem:
     """The problem that `compare` would search, on all the rows. Its keys are that command's options."""
+    add_input(file)
     dataset = read_table(file, given)
     model = make_searcher(dataset, given | {"checkpoint": None})
     if given["model"] != NETWORK:

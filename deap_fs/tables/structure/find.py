@@ -100,9 +100,7 @@ def find_structure(
 
 
 def _names(table: Table, texts: Sequence[str]) -> list[str]:
-    """A text that is no column is left for the command to refuse."""
-    columns = map(table.names.located, texts)
-    return [table.names[column] for column in columns if column is not None]
+    return [table.names[column] for column in table.find_all(texts)]
 
 
 def _order_column(table: Table, roles: Roles) -> list[str]:
