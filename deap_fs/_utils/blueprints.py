@@ -9,17 +9,16 @@ import numpy as np
 
 from deap_fs._utils.distributions import description_of, distribution_of
 from deap_fs._utils.naming import name_of
+from deap_fs._utils.private_names import OUTPUT_SETTING, SCORER_CLASS
 
 #: The packages whose classes and functions a blueprint names. Those of any other are the user's code.
 _PACKAGES = ("deap_fs", "sklearn")
 #: Besides splitters, these are known by their attributes.
-_PLAIN_OBJECTS = ("_Scorer", "make_column_selector")
+_PLAIN_OBJECTS = (SCORER_CLASS, "make_column_selector")
 #: Of an estimator. They change no result, and `memory` would make a pipeline read pickles from a folder.
 _OMITTED = ("n_jobs", "memory")
 #: The settings by which a search over parameters sets those of its estimator.
 _GRIDS = ("param_grid", "param_distributions", "params")
-#: What `set_output` leaves on an estimator.
-_OUTPUT = "_sklearn_output_config"
 
 
 def _series(labels_and_values: list[Any]) -> Any:
@@ -87,8 +86,8 @@ def _blueprint_of_object(value: Any) -> dict[str, Any]:
         settings = {name: blueprint_of(each) for name, each in params.items() if name not in omitted}
         role = "class" if _is_known(kind) else "code"
         blueprint = {role: kind.__name__, "settings": settings}
-        if hasattr(value, _OUTPUT):
-            blueprint["output"] = getattr(value, _OUTPUT).get("transform")
+        if hasattr(value, OUTPUT_SETTING):
+            blueprint["output"] = getattr(value, OUTPUT_SETTING).get("transform")
         return blueprint
     if hasattr(value, "ppf") and (description := description_of(value)):
         return {"distribution": blueprint_of(description)}
@@ -173,7 +172,7 @@ class Builder:
             return built
         built = known(**self._built_settings(blueprint, path))
         if "output" in blueprint:
-            setattr(built, _OUTPUT, {"transform": blueprint["output"]})
+            setattr(built, OUTPUT_SETTING, {"transform": blueprint["output"]})
         return built
 
     def _built_settings(self, blueprint: dict[str, Any], path: str) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from deap_fs._utils.private_names import DASK_MODULES_THAT_DRAW
+
 # ruff: noqa: NPY002
 
 #: Threads share the generators, so runs that seed them take turns.
 _turn = RLock()
-#: These draw from `random` in Dask's background threads, for example at each heartbeat of a worker.
-_DASK_MODULES = ("dask.sizeof", "distributed.utils_comm", "distributed.comm.core", "distributed.scheduler")
 
 
 def global_states() -> list[Any]:
@@ -62,6 +62,6 @@ def seeded_without_waiting(seed: int) -> Iterator[None]:
 
 def _give_dask_its_own_generator() -> None:
     """Otherwise Dask takes numbers out of a seeded run at any moment, and the run does not repeat."""
-    for module in filter(None, map(sys.modules.get, _DASK_MODULES)):
+    for module in filter(None, map(sys.modules.get, DASK_MODULES_THAT_DRAW)):
         if vars(module).get("random") is random:
             vars(module)["random"] = SimpleNamespace(**runpy.run_module("random"))

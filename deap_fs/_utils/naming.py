@@ -1,5 +1,6 @@
 """Names for users' functions that are the same in every process, under every version of Python."""
 
+import inspect
 import re
 from functools import partial
 from typing import Any
@@ -30,3 +31,9 @@ def _shown(value: Any) -> str:
     if isinstance(value, int | float | str | None):
         return repr(value)
     return type(value).__name__
+
+
+def parameter_names(kind: type) -> list[str]:
+    """The sorted names of the parameters of a class, which scikit-learn's `get_params` would report."""
+    parameters = inspect.signature(kind).parameters.values()
+    return sorted(each.name for each in parameters if each.kind != each.VAR_KEYWORD)

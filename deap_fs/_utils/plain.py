@@ -10,6 +10,7 @@ import numpy as np
 
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.naming import name_of
+from deap_fs._utils.private_names import scorer_parts, scorer_text
 
 
 def plain(value: Any, whole: bool = False) -> Any:
@@ -33,6 +34,8 @@ def plain(value: Any, whole: bool = False) -> Any:
         return f"{value.dist.name}{plain([*value.args, value.kwds])}"
     if isinstance(value, FunctionType | partial):
         return name_of(value)
+    if scorer_parts(value):
+        value = scorer_text(value)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
 
+from deap_fs._utils.naming import parameter_names
+
 
 class InheritedSettings(BaseEstimator):
     """scikit-learn knows only the parameters that the last `__init__` names.
@@ -31,7 +33,7 @@ class InheritedSettings(BaseEstimator):
             self._inherit(["random_state"])  # a study seeds only what `get_params` shows
 
     def _inherit(self, names: list[str]) -> None:
-        unnamed = set(names).difference(self._get_param_names(), self._inherited)
+        unnamed = set(names).difference(parameter_names(type(self)), self._inherited)
         unnamed.intersection_update(self._base_settings())
         if unnamed:
             self._inherited = (*self._inherited, *sorted(unnamed))

@@ -21,11 +21,12 @@ from sklearn.utils.metadata_routing import (
     MethodMapping,
     process_routing,
 )
-from sklearn.utils.validation import _num_samples, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.typing import (
     ColumnsLike,
     CVLike,
@@ -140,7 +141,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
 
     @classmethod
     def _base_settings(cls) -> list[str]:
-        return list(SubsetSearch._get_param_names())
+        return parameter_names(SubsetSearch)
 
     @property
     def _model(self) -> Any:
@@ -167,7 +168,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             cv = list(cv)
         if self.search_rows is not None:
             cv = RowSample(cv, check_int("search_rows", self.search_rows, least=_FEWEST_SEARCH_ROWS))
-            if cv.rows >= _num_samples(X):
+            if cv.rows >= np.shape(X)[0]:
                 cv = cv.cv
 
         first = FeatureSubset(self.estimator, X, y, cv=cv, random_state=seed, **settings)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils._param_validation import validate_parameter_constraints
 
+from deap_fs._utils.private_names import check_parameter
 from deap_fs._utils.seeding import seeded
 from deap_fs.problems.param_genes import ParamGene
 from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS, RowPreprocessing, check_transformer
@@ -228,7 +228,6 @@ def _set(estimator: Any, name: str, value: Any) -> Any:
 
 
 def _check_values(gene: ParamGene, owner: Any) -> None:
-    constraints = getattr(owner, "_parameter_constraints", {})
     name = gene.name.rpartition("__")[2]
     for value in gene.options():
         if isinstance(owner, Pipeline) and name in owner.named_steps:
@@ -236,7 +235,7 @@ def _check_values(gene: ParamGene, owner: Any) -> None:
                 raise ValueError(f"params[{gene.name!r}] chooses a step, but {value!r} cannot be that step.")
             continue
         try:
-            validate_parameter_constraints(constraints, {name: value}, type(owner).__name__)
+            check_parameter(owner, name, value)
         except ValueError as error:
             raise ValueError(f"params[{gene.name!r}] has a value that is not allowed. {error}") from error
 

@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 from clevercsv import Detector
 
 from deap_fs._utils import limits
+from deap_fs._utils.charsets import detect_charset
 from deap_fs.tables.compression import open_bytes
 from deap_fs.tables.grid import Grid, as_batch
 from deap_fs.tables.settings import Form
 
-#: A table of numbers has too few letters to tell one old code page from another.
-_CHARSETS = "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
 _HEAD_BYTES = 2**21
 _BATCH_CELLS = 200_000
 _SAMPLE_LINES = 60
@@ -25,9 +23,7 @@ _SAMPLE_WIDTH = 1000
 
 
 def charset_of(data: bytes, form: Form) -> str:
-    found = (
-        form.charset or chardet.detect(data, include_encodings=_CHARSETS, max_bytes=len(data) + 1)["encoding"]
-    )
+    found = form.charset or detect_charset(data)
     if found is None:
         raise ValueError("it is not text. Excel, Parquet, ARFF and gzip files are known by their extension")
     return found

@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import sklearn
 from sklearn import metrics
-from sklearn.metrics._scorer import negative_likelihood_ratio, positive_likelihood_ratio
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.private_names import function_of_scorer
+from deap_fs._utils.versions import series_of
 from deap_fs.validation import label_metrics as labels
 from deap_fs.validation import probability_metrics as probabilities
 from deap_fs.validation import ranking_metrics as rankings
@@ -40,6 +42,8 @@ _PROBABILITIES = ("predict_proba",)
 _MARGINS = ("decision_function",)
 _SCORES = _PROBABILITIES + _MARGINS
 _OUTPUTS = ("multioutput",)
+_POSITIVE_RATIO = function_of_scorer("positive_likelihood_ratio")
+_NEGATIVE_RATIO = function_of_scorer("neg_negative_likelihood_ratio")
 
 _OF_CLASSES = {
     metrics.accuracy_score: _Entry(labels.accuracy, ("normalize",)),
@@ -53,20 +57,14 @@ _OF_CLASSES = {
     metrics.jaccard_score: _Entry(labels.jaccard, _AVERAGING),
     metrics.matthews_corrcoef: _Entry(labels.matthews),
     metrics.cohen_kappa_score: _Entry(labels.kappa, ("labels", "weights", "replace_undefined_by")),
-    positive_likelihood_ratio: _Entry(partial(labels.likelihood_ratio, answer=1)),
-    negative_likelihood_ratio: _Entry(partial(labels.likelihood_ratio, answer=0)),
+    _POSITIVE_RATIO: _Entry(partial(labels.likelihood_ratio, answer=1)),
+    _NEGATIVE_RATIO: _Entry(partial(labels.likelihood_ratio, answer=0)),
     metrics.log_loss: _Entry(probabilities.log_loss, ("normalize",), _PROBABILITIES, ("labels",)),
     metrics.brier_score_loss: _Entry(
         probabilities.brier_score, ("scale_by_half",), _PROBABILITIES, ("labels", "pos_label")
     ),
     metrics.d2_log_loss_score: _Entry(
         partial(probabilities.skill, loss=probabilities.log_loss), (), _PROBABILITIES, ("labels",)
-    ),
-    metrics.d2_brier_score: _Entry(
-        partial(probabilities.skill, loss=probabilities.brier_score),
-        (),
-        _PROBABILITIES,
-        ("labels", "pos_label"),
     ),
     metrics.top_k_accuracy_score: _Entry(
         probabilities.top_k_accuracy, ("k", "normalize"), _SCORES, ("labels",)
@@ -77,6 +75,13 @@ _OF_CLASSES = {
     ),
     metrics.average_precision_score: _Entry(rankings.average_precision, ("average", "pos_label"), _SCORES),
 }
+if hasattr(metrics, "d2_brier_score"):  # scikit-learn 1.6 lacks it
+    _OF_CLASSES[metrics.d2_brier_score] = _Entry(
+        partial(probabilities.skill, loss=probabilities.brier_score),
+        (),
+        _PROBABILITIES,
+        ("labels", "pos_label"),
+    )
 _OF_NUMBERS = {
     metrics.mean_squared_error: _Entry(regression.mean_squared_error, _OUTPUTS),
     metrics.root_mean_squared_error: _Entry(regression.root_mean_squared_error, _OUTPUTS),
@@ -100,6 +105,8 @@ _OF_NUMBERS = {
     metrics.d2_pinball_score: _Entry(regression.d2_pinball, ("alpha", *_OUTPUTS)),
     metrics.d2_tweedie_score: _Entry(regression.d2_tweedie, ("power",)),
 }
+#: Before 1.9, scikit-learn took other quantiles or left other values undefined, so its scorer must score.
+_REDEFINED = (metrics.median_absolute_error, metrics.d2_pinball_score, _POSITIVE_RATIO, _NEGATIVE_RATIO)
 
 
 def needs_classes(function: Any) -> bool:
@@ -118,6 +125,8 @@ def metric_for(
         entries = _OF_NUMBERS | _OF_CLASSES
     entry = next((entry for known, entry in entries.items() if known is function), None)
     if entry is None or method not in entry.methods or not _gives_one_number(keywords):
+        return None
+    if function in _REDEFINED and series_of(sklearn) < (1, 9):
         return None
     if keywords.keys() - {*entry.keywords, *entry.ignored}:
         return None

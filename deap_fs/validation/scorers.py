@@ -1,4 +1,4 @@
-"""What can be known about a scikit-learn scorer. Its private attributes are read here and nowhere else."""
+"""What can be known about a scikit-learn scorer."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -17,6 +17,7 @@ from sklearn.metrics import (
 from sklearn.pipeline import Pipeline
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.private_names import ScorerParts, scorer_parts, scorer_text
 from deap_fs.validation.metrics import METRICS, metric_for, needs_classes
 from deap_fs.validation.truth import Metric
 
@@ -58,25 +59,28 @@ class Scorer:
             call = _named(scoring)
         else:
             call = check_scoring(estimator, scoring)
-        if not hasattr(call, "_score_func"):
+        parts = scorer_parts(call)
+        if parts is None:
             if scoring is None:
                 return cls(call, "score")
             return cls(call, getattr(call, "__qualname__", type(call).__qualname__))
 
         name = scoring
         if not isinstance(name, str):
-            name = next((known for known in METRICS if _same(call, METRICS[known])), repr(call))
-        wanted = call._response_method
+            name = next(
+                (known for known in METRICS if parts == scorer_parts(METRICS[known])), scorer_text(call)
+            )
+        wanted = parts.response_method
         if isinstance(wanted, str):
             wanted = [wanted]
         method = next((method for method in wanted if hasattr(estimator, method)), None)
         if method is None:
             raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
-        ranks = call._score_func in (roc_auc_score, average_precision_score)
-        function, keywords = _function_of(call)
+        ranks = parts.function in (roc_auc_score, average_precision_score)
+        function, keywords = _function_of(parts)
         if is_regressor(estimator) and name in METRICS and needs_classes(function):
             raise ValueError(f"scoring={name!r} is for classes, but the model predicts a quantity.")
-        is_loss = call._sign < 0
+        is_loss = parts.sign < 0
         metric = metric_for(function, keywords, method, classes)
         kind = ""
         if metric and not is_loss and keywords.get("normalize", True) and not keywords.get("adjusted"):
@@ -107,17 +111,12 @@ def scorer_for_routing(estimator: Any, scoring: Any) -> Any:
     return check_scoring(estimator, scoring)
 
 
-def _function_of(call: Any) -> tuple[Any, dict[str, Any]]:
+def _function_of(parts: ScorerParts) -> tuple[Any, dict[str, Any]]:
     """A scorer's metric function, and all the keywords that it is given."""
-    function = call._score_func
+    function = parts.function
     if isinstance(function, partial) and not function.args:
-        return function.func, function.keywords | call._kwargs
-    return function, call._kwargs
-
-
-def _same(first: Any, second: Any) -> bool:
-    parts = ("_score_func", "_sign", "_response_method", "_kwargs")
-    return all(getattr(first, part) == getattr(second, part) for part in parts)
+        return function.func, function.keywords | parts.keywords
+    return function, parts.keywords
 
 
 def final_step(estimator: Any) -> Any:

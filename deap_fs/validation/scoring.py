@@ -7,9 +7,9 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.private_names import rows_at
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.resampling import jackknife_error, jackknife_parts, variance_between
 from deap_fs.validation.scorers import Replay, Scorer
@@ -219,7 +219,7 @@ class Scoring:
             weights = {}
             if target.weights is not None:
                 weights["sample_weight"] = target.weights[test]
-            score = self.scorer.call(model, X, _safe_indexing(target.y, test), **weights)
+            score = self.scorer.call(model, X, rows_at(target.y, test), **weights)
             return np.array([[score]], dtype=float)
         response = np.asarray(getattr(model, self.method)(X)).reshape(len(test), -1)
         if target.classes is None or (self.method != "predict" and response.shape[1] == self.width):

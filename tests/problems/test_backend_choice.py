@@ -13,6 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from test_compiled import MODELS
 
 import deap_fs as fs
+from deap_fs._utils.versions import series_of
+from deap_fs.problems.compiled import fidelity
 
 
 @pytest.fixture
@@ -52,6 +54,7 @@ def test_a_changed_model_ends_its_kernel_on_an_untested_version(model, change, m
     fit = type(model).fit
     monkeypatch.setattr(type(model), "fit", lambda self, X, y: fit(self.set_params(**change), X, y))
     X, y = classes(120, 5) if is_classifier(model) else quantities(60, 5)
+    monkeypatch.setattr(fidelity, "TESTED_SERIES", (series_of(sklearn),))
     assert fs.FeatureSubset(model, X, y).backend == "compiled"
     request.getfixturevalue("untested")
     problem = fs.FeatureSubset(model, X, y)

@@ -1,12 +1,14 @@
 """Every metric that is calculated for a whole population equals scikit-learn's scorer."""
 
+import inspect
 import pickle
-import re
 import warnings
 from functools import partial
+from itertools import filterfalse
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import config_context
 from sklearn import metrics as sk
 from sklearn.datasets import make_classification, make_regression
@@ -17,6 +19,8 @@ from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import deap_fs as fs
+from deap_fs._utils.versions import series_of
+from deap_fs.validation.metrics import _REDEFINED
 from deap_fs.validation.scorers import Replay, Scorer
 from deap_fs.validation.truth import Truth
 
@@ -118,7 +122,6 @@ OF_CLASSES = {
         brier(rng, classes) | {"scale_by_half": choose(rng, "auto", True, False)}
     ),
     sk.d2_log_loss_score: lambda *_: PROBABILITIES,
-    sk.d2_brier_score: brier,
     sk.top_k_accuracy_score: lambda rng, classes: (
         choose(rng, PROBABILITIES, MARGINS) | normalize(rng, classes) | {"k": choose(rng, 1, 2, 3)}
     ),
@@ -126,6 +129,8 @@ OF_CLASSES = {
     sk.roc_auc_score: area,
     sk.average_precision_score: precision_area,
 }
+if hasattr(sk, "d2_brier_score"):
+    OF_CLASSES[sk.d2_brier_score] = brier
 OF_NUMBERS = {
     sk.mean_squared_error: outputs,
     sk.root_mean_squared_error: outputs,
@@ -200,13 +205,23 @@ def name_of(function):
     return function.__name__
 
 
-@pytest.mark.parametrize("function", OF_CLASSES, ids=name_of)
+def left_to_the_scorer(function):
+    return function in _REDEFINED and series_of(sklearn) < (1, 9)
+
+
+def accepted(function, keywords):
+    """Without the keywords that an older scikit-learn lacks."""
+    known = {"response_method", *inspect.signature(function).parameters}
+    return {name: value for name, value in keywords.items() if name in known}
+
+
+@pytest.mark.parametrize("function", [*filterfalse(left_to_the_scorer, OF_CLASSES)], ids=name_of)
 def test_a_metric_of_classes_equals_scikit_learns(function):
     rng = np.random.default_rng(0)
     compared = 0
     for _ in range(CASES):
         classes = choose(rng, *TWO, *MANY)
-        call = make_scorer(function, **OF_CLASSES[function](rng, classes))
+        call = make_scorer(function, **accepted(function, OF_CLASSES[function](rng, classes)))
         values = rng.integers(len(classes), size=SIZES.sum())
         if call._response_method == "predict" and function is not sk.roc_auc_score:
             values[SIZES[0] :] = values[SIZES[0] :] % choose(rng, 1, 2, 5) * choose(rng, 1, -1) % len(classes)
@@ -217,7 +232,7 @@ def test_a_metric_of_classes_equals_scikit_learns(function):
     assert compared > CASES
 
 
-@pytest.mark.parametrize("function", OF_NUMBERS, ids=name_of)
+@pytest.mark.parametrize("function", [*filterfalse(left_to_the_scorer, OF_NUMBERS)], ids=name_of)
 def test_a_metric_of_numbers_equals_scikit_learns(function):
     rng = np.random.default_rng(0)
     compared = 0
@@ -256,7 +271,7 @@ def test_every_named_scorer_of_one_label_is_ours_unless_it_is_for_clusters(table
         if get_scorer(name)._score_func in OF_NUMBERS:
             model, target, cv = Ridge(), 9 + X[:, 0] + y, KFold(3)
         problem = fs.FeatureSubset(model, X, target, cv=cv, scoring=name)
-        assert problem.task.scoring.scorer.metric, name
+        assert problem.task.scoring.scorer.metric or left_to_the_scorer(get_scorer(name)._score_func), name
         expected = plain_scores(model, X, target, masks[:1], name, cv)
         assert problem.score(masks[:1]) == pytest.approx(expected), name
 
@@ -270,7 +285,7 @@ def test_every_named_scorer_of_one_label_is_ours_unless_it_is_for_clusters(table
         make_scorer(sk.zero_one_loss, greater_is_better=False),
         make_scorer(sk.log_loss, **PROBABILITIES),
     ],
-    ids=lambda scoring: re.sub(r" at 0x\w+", "", repr(scoring)),
+    ids=range(5),
 )
 def test_keywords_and_signs_reach_a_search(table, scoring):
     X, y, masks = table

@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.blend import Blend
@@ -83,7 +84,7 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
 
     @classmethod
     def _base_settings(cls) -> list[str]:
-        return list(SubsetModel._get_param_names())
+        return parameter_names(SubsetModel)
 
     def _blend(self) -> Blend:
         """The unfitted final model."""

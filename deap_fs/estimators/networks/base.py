@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.typing import CVLike, Estimator, RandomStateLike, TableLike, TargetLike
 from deap_fs.estimators.inherited_settings import InheritedSettings
 from deap_fs.estimators.networks.resuming import ValidatedBest, adopt_stored_encoding
@@ -92,7 +93,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
 
     @classmethod
     def _base_settings(cls) -> list[str]:
-        return list(EvolvedMLP._get_param_names())
+        return parameter_names(EvolvedMLP)
 
     def fit(
         self,

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.versions import series_of
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.problems import fitting
 from deap_fs.problems.compiled.fit_inputs import steps_of
@@ -20,7 +21,7 @@ from deap_fs.problems.task import Task
 from deap_fs.validation.columns import Columns
 
 #: The series of releases against which the tests hold every kernel.
-TESTED_SERIES = ("1.9",)
+TESTED_SERIES = ((1, 9),)
 _LEAST_COLUMNS = 6
 #: Folds are fitted until they have tested so many rows, or until there are so many of them.
 _ENOUGH_ROWS = 100
@@ -30,10 +31,8 @@ _OTHER_SEEDS = 2
 
 def needs_check(task: Task) -> bool:
     """Our own models have defaults that only we can change."""
-    series = ".".join(sklearn.__version__.split(".")[:2])
-    return series not in TESTED_SERIES and type(steps_of(task.estimator)[-1]).__module__.startswith(
-        "sklearn."
-    )
+    is_sklearns = type(steps_of(task.estimator)[-1]).__module__.startswith("sklearn.")
+    return is_sklearns and series_of(sklearn) not in TESTED_SERIES
 
 
 def probe_of(task: Task) -> Task:

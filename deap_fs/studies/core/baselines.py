@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.naming import parameter_names
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
 from deap_fs.estimators.plain_models import (
     LinearBaselineClassifier,
@@ -128,7 +129,7 @@ def _on_required_columns(model: Any) -> Any:
 def _reselected(model: Any, kind: type, **changes: Any) -> Any:
     """`model` with a selector of this `kind` that ranks the features, in place of its search."""
     search = search_in(model)[1]
-    settings = {name: getattr(search, name) for name in EvolutionarySelector._get_param_names()}
+    settings = {name: getattr(search, name) for name in parameter_names(EvolutionarySelector)}
     settings |= {"strategy": TopRanked(), "n_searches": 1, "penalty": 0.0, "costs": None, "start_from": None}
     if settings["max_features"] == "auto":
         settings["max_features"] = None

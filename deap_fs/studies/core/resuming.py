@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.plain import plain
+from deap_fs._utils.private_names import scorer_parts
 from deap_fs._utils.workers import Workers
 from deap_fs.evolution.adoption import Change, same
 from deap_fs.evolution.verification import mismatch
@@ -162,6 +163,6 @@ def _parts_beyond_search(data: StudyData, job: FitJob) -> list[Any]:
 
 def _stored_scorer(data: StudyData) -> list[Any]:
     """The study's scorer, if the journal holds its scores. Of most, it holds only the predictions."""
-    if callable(data.scoring) and not hasattr(data.scoring, "_score_func"):
+    if callable(data.scoring) and not scorer_parts(data.scoring):
         return [data.scoring]
     return []

@@ -5,6 +5,8 @@ from functools import partial
 from inspect import isroutine
 from typing import Any
 
+from deap_fs._utils.private_names import scorer_parts
+
 #: The packages whose objects are told apart by their settings alone.
 _KNOWN_PACKAGES = {"builtins", "deap_fs", "numpy", "pandas", "pathlib", "scipy", "sklearn"}
 
@@ -27,8 +29,8 @@ def functions_in(value: Any) -> list[Any]:
 
 def _parts(value: Any) -> Iterator[Any]:
     """`value`, and all that its settings hold."""
-    if hasattr(value, "_score_func"):  # `make_scorer` made it
-        value = value._score_func
+    if scorer := scorer_parts(value):
+        value = scorer.function
     if isinstance(value, Mapping):
         inner = list(value.values())
     elif isinstance(value, list | tuple):

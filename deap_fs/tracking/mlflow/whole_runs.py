@@ -21,8 +21,8 @@ from sqlalchemy import Connection, insert, select
 from deap_fs.tracking.mlflow import conversion, opening, sql_stores
 from deap_fs.tracking.mlflow.entries import FIT_STATUS, End, File, Stored, WholeRun
 
-#: The revisions of MLflow's schema on which tests/studies/test_child_runs.py has passed.
-TESTED_SCHEMAS = frozenset({"a8f7c2d654e9"})
+#: The revisions of MLflow's schema on which tests/studies/test_child_runs.py has passed: 3.12 and 3.19.
+TESTED_SCHEMAS = frozenset({"7d34483879f0", "a8f7c2d654e9"})
 #: Plain tuples, since SQLAlchemy would take longer over the values than SQLite does.
 _METRIC_COLUMNS = "(key, value, timestamp, step, is_nan, run_uuid) VALUES (?, ?, ?, ?, ?, ?)"
 
