@@ -23,6 +23,7 @@ _OTHER_CLASSES: dict[str, str] = {
     "BandProcess": "deap_fs.models.band_process.BandProcess",
     "FittedMembers": "deap_fs.estimators.spectra.members.FittedMembers",
     "SpectraMember": "deap_fs.estimators.spectra.members.SpectraMember",
+    "ClippedTails": "deap_fs.estimators.automatic.tails.ClippedTails",
     "BlendMember": "deap_fs.estimators.automatic.members.Member",
     "StandardColumns": "deap_fs.estimators.standard_columns.StandardColumns",
     "TunedKernelRidge": "deap_fs.models.kernel_ridge.regressor.TunedKernelRidge",

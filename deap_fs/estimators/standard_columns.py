@@ -12,6 +12,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs.validation.columns import Columns
 
 _MOST_CATEGORIES = 100
+_FEWEST_MARKED = 5
 
 
 class StandardColumns(BaseEstimator):
@@ -24,6 +25,8 @@ class StandardColumns(BaseEstimator):
     scales_categories : bool
         Whether the column of each category is scaled too. Otherwise a text column counts about as much in a
         distance as a column of numbers.
+    marks_missing : bool
+        Whether a column of numbers with several missing cells gets a second column, which marks those.
 
     Attributes
     ----------
@@ -31,53 +34,59 @@ class StandardColumns(BaseEstimator):
         The column of the table that each new column comes from.
     """
 
-    def __init__(self, scales_categories: bool = False) -> None:
+    def __init__(self, scales_categories: bool = False, marks_missing: bool = False) -> None:
+        self.marks_missing = marks_missing
         self.scales_categories = scales_categories
 
     def fit(self, columns: Columns, usable: Array) -> Self:
         """`usable` marks the columns to keep."""
         self.numeric_ = np.flatnonzero(usable & ~columns.is_text)
         self.text_ = np.flatnonzero(usable & columns.is_text)
-        self.sources_ = self.numeric_
+        self.marked_ = self.numeric_[:0]
         numbers = columns.numbers[:, self.numeric_]
         if sparse.issparse(numbers):
             self.centres_ = np.zeros(numbers.shape[1])
             self.scales_ = _root_mean_squares(numbers)
         else:
+            if self.marks_missing:
+                self.marked_ = self.numeric_[np.isnan(numbers).sum(axis=0) >= _FEWEST_MARKED]
             numbers[:, np.isnan(numbers).all(axis=0)] = 0
             self.centres_ = np.nanmean(numbers, axis=0)
             self.scales_ = np.nanstd(numbers, axis=0)
         self.scales_[~(self.scales_ > 0) | columns.constant[self.numeric_]] = np.inf
+        self.sources_ = np.r_[self.numeric_, self.marked_]
         if len(self.text_):
             self._fit_categories(columns)
         return self
 
     def _fit_categories(self, columns: Columns) -> None:
         encoder = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES)
-        encoded = encoder.fit_transform(self._texts(columns))
+        encoded = encoder.set_output(transform="default").fit_transform(self._texts(columns))
         self.encoder_ = encoder
         self.category_scales_ = np.ones(encoded.shape[1])
         if self.scales_categories:
             self.category_scales_ = _root_mean_squares(encoded)
         widths = np.minimum([len(categories) for categories in encoder.categories_], _MOST_CATEGORIES)
-        self.sources_ = np.r_[self.numeric_, self.text_.repeat(widths)]
+        self.sources_ = np.r_[self.sources_, self.text_.repeat(widths)]
 
     def _texts(self, columns: Columns) -> Array:
         cells = pd.DataFrame(columns.data).iloc[:, self.text_]
-        return np.asarray(cells.to_numpy(object, na_value=np.nan).astype(str))
+        return np.column_stack([_labels(column) for _, column in cells.items()])
 
     def parts(self, columns: Columns) -> list[Data]:
-        """The new columns of the numbers, and those of the categories if there are any."""
+        """The new columns of the numbers, and those of any marks and categories."""
         numbers = columns.numbers[:, self.numeric_]
         if sparse.issparse(numbers):
             parts = [sparse.csc_array(numbers.multiply(1 / self.scales_))]
         else:
             parts = [np.nan_to_num((numbers - self.centres_) / self.scales_)]
+        if len(self.marked_):
+            parts.append(np.isnan(_as_array(columns.numbers[:, self.marked_])).astype(float))
         if len(self.text_):
             parts.append(self.encoder_.transform(self._texts(columns)).multiply(1 / self.category_scales_))
         return parts
 
-    def dense(self, columns: Columns, dtype: type = float) -> Array:
+    def dense(self, columns: Columns) -> Array:
         """All the new columns in one array."""
         now_text = self.numeric_[columns.is_text[self.numeric_]]
         now_text = now_text[[not np.isnan(columns.numbers[:, column]).all() for column in now_text]]
@@ -85,10 +94,24 @@ class StandardColumns(BaseEstimator):
             raise ValueError(
                 f"X has text in {columns.listed(now_text)}, where the model was fitted on numbers."
             )
-        parts = [
-            np.nan_to_num(part.toarray()) if sparse.issparse(part) else part for part in self.parts(columns)
-        ]
-        return np.hstack(parts, dtype=dtype)
+        table = np.hstack(list(map(_as_array, self.parts(columns))))
+        if sparse.issparse(columns.numbers):
+            table[:, : len(self.centres_)] -= self.centres_ / self.scales_
+            np.nan_to_num(table, copy=False)
+        return table
+
+
+def _as_array(table: Data) -> Array:
+    if sparse.issparse(table):
+        return np.asarray(table.toarray())
+    return np.asarray(table)
+
+
+def _labels(column: pd.Series) -> Array:
+    """The cells as text. A whole number reads the same whether or not a missing cell has made it a float."""
+    codes, values = pd.factorize(column)
+    whole = [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+    return np.asarray(np.array([*map(str, whole), "nan"])[codes])
 
 
 def _root_mean_squares(matrix: Data) -> Array:

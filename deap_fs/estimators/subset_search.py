@@ -358,5 +358,6 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         )
         takes_nan = get_tags(final_step(self._model)).input_tags.allow_nan
         ignores = self.excluded is not None and bool(np.size(self.excluded))  # the model checks the rest
+        imputes = imputes or self.preprocessing is not None  # it checks its own input
         tags.input_tags.allow_nan = imputes or takes_nan or ignores or getattr(self, "_saw_missing", False)
         return tags

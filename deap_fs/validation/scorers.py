@@ -6,11 +6,13 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.metrics import (
+    accuracy_score,
     average_precision_score,
     check_scoring,
     get_scorer,
     get_scorer_names,
     make_scorer,
+    r2_score,
     recall_score,
     roc_auc_score,
 )
@@ -135,6 +137,11 @@ class Replay(BaseEstimator):
         if classes is not None:
             self.classes_ = classes
         setattr(self, method, _Echo(method))
+
+    def score(self, predictions: Array, y: Array, sample_weight: Array | None = None) -> float:
+        """For a scorer that calls the model's own `score`."""
+        metric = r2_score if self.classes is None else accuracy_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -138,7 +138,7 @@ def test_any_score_can_choose(scoring):
 
 def test_a_users_scorer_sees_the_selected_columns():
     def fewest(model, X, y):
-        return np.mean(model.predict(X) == y) - X.shape[1]
+        return model.score(X, y) - X.shape[1]
 
     assert classifier(scoring=fewest).fit(X, y).support_.sum() == 1
 
@@ -190,6 +190,59 @@ def test_weights_shift_the_probabilities_as_in_logistic_regression():
     expected = LogisticRegression().fit(X[:, :1], labels, weights).predict_proba(NEW_X[:, :1])
     model = classifier(excluded=[1]).fit(X, labels, sample_weight=weights)
     assert model.predict_proba(NEW_X)[:, 1].mean() == pytest.approx(expected[:, 1].mean(), abs=0.06)
+
+
+def test_a_category_of_numbers_reads_the_same_with_and_without_a_missing_cell():
+    levels = np.arange(160) % 3
+    frame = pd.DataFrame({"x": X[:, 0], "k": pd.Categorical(levels)})
+    frame.loc[0, "k"] = np.nan
+    target = X[:, 0] + 2 * (levels == 1)
+    with config_context(transform_output="pandas"):
+        model = regressor().fit(frame, target)
+    assert model.score(frame[1:], target[1:]) > 0.99
+    assert np.isfinite(model.predict(pd.DataFrame({"x": [1.0], "k": [np.nan]}))).all()
+
+
+def test_a_wild_cell_does_not_hide_its_column():
+    X = np.random.default_rng(0).normal(size=(400, 100))
+    target = X[:, :3].sum(axis=1)
+    X[5, 0] = 9999
+    assert regressor().fit(X[:200], target[:200]).score(X[200:], target[200:]) > 0.9
+
+
+def test_a_missing_cell_can_be_the_signal():
+    is_flagged = X[:, 1] > 0
+    table = np.column_stack([X[:, 0], np.where(is_flagged, 1, np.nan), X[:, 2:]])
+    target = X[:, 0] + 3 * is_flagged
+    assert regressor().fit(table, target).score(table, target) > 0.99
+
+
+def test_a_model_of_dense_rows_takes_sparse_ones():
+    model = regressor().fit(X + 5, X[:, 0])
+    np.testing.assert_allclose(model.predict(sparse.csr_array(X + 5)), model.predict(X + 5), atol=1e-6)
+
+
+@pytest.mark.parametrize("scoring", ["neg_mean_poisson_deviance", "neg_mean_squared_log_error"])
+def test_a_score_for_counts_gets_positive_predictions(scoring):
+    counts = np.random.default_rng(0).poisson(np.exp(X[:, 0] + 1))
+    model = regressor(scoring=scoring).fit(X, counts)
+    assert model.support_[0]
+    assert model.predict(3 * NEW_X).min() > 0
+
+
+def test_rows_without_weight_may_hold_placeholders():
+    is_known = np.arange(160) % 2 == 0
+    target = np.where(is_known, X[:, 0] + X[:, 1], 1e6)
+    assert regressor().fit(X, target, sample_weight=is_known).score(NEW_X, NEW_X[:, :2].sum(axis=1)) > 0.99
+
+
+def test_a_long_table_drops_useless_features():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 40))
+    y = X[:, 0] + 0.5 * X[:, 31] * X[:, 32] + 0.6 * (abs(X[:, 33]) > 1) + rng.normal(size=4000)
+    support = regressor(cv=5).fit(X, y).support_
+    assert support[[0, 31, 32, 33]].all()
+    assert support.sum() <= 10
 
 
 def test_several_outputs_share_one_list():

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import loguniform, randint
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -173,3 +174,11 @@ def test_the_log_has_the_best_settings():
     alpha = problem.settings(result.best)["alpha"]
     assert described["params"]["alpha"] == result.records[-1]["best.alpha"] == alpha
     assert problem.genome_of(described).tolist() == result.best.tolist()
+
+
+def test_a_preprocessing_that_fills_missing_cells_also_predicts():
+    table = np.random.default_rng(0).normal(size=(60, 4))
+    target = table[:, 0].copy()
+    table[::9, 1] = np.nan
+    selector = fs.EvolutionarySelector(Ridge(), budget=15, preprocessing=SimpleImputer(), random_state=0)
+    assert selector.fit(table, target).score(table, target) > 0.9

@@ -56,7 +56,9 @@ class Blend(BaseEstimator):
         sampling = sampling.take(counted)
         Y = target_matrix(target)[counted]
         with one_blas_thread(), without_sklearn_autolog():
-            self.columns_ = StandardColumns().fit(columns, np.ones(columns.count, dtype=bool))
+            self.columns_ = StandardColumns(marks_missing=True).fit(
+                columns, np.ones(columns.count, dtype=bool)
+            )
             table = self.columns_.dense(columns)[counted]
             self.centres_ = table.mean(axis=0)
             has_classes = target.classes is not None
@@ -162,6 +164,7 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, Blend):
         assert target.values is not None
         self.means_ = target.values.mean(axis=0)
         self.deviations_ = target.values.std(axis=0)
+        self.floor_ = -np.inf
         self.is_flat_ = target.y.ndim == 1
 
     def _calibrate(self, scores: Array, Y: Array, weights: Array, balance: float = 0.0) -> None:
@@ -170,6 +173,7 @@ class BlendRegressor(MultiOutputMixin, RegressorMixin, Blend):
     def predict(self, X: TableLike) -> Array:
         """Return the predicted target of each row."""
         predictions: Array = self._scores(X) * self.slopes_ * self.deviations_ + self.means_
+        np.maximum(predictions, self.floor_, out=predictions)
         if self.is_flat_:
             return predictions[:, 0]
         return predictions

@@ -1,6 +1,6 @@
 """Chooses among the recipes for a subset, by their errors on rows that they did not see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,18 +31,22 @@ _MARGIN_ON_FEW_ROWS = 1.25
 _CLEARLY = 2.0
 _LARGEST = 1500
 #: On a long table, the winner may grow by these fractions of its size, if it gains so many standard errors.
-_EXTRA_SHARES = (0.15, 0.5, 1.0, 2.0, 5.0)
+_ADDED_SHARES = (0.15, 0.5, 1.0, 2.0, 5.0)
 _TO_GROW = 1.0
+#: Before that, it may lose these fractions.
+_DROPPED_SHARES = (0.3, 0.6, 0.75, 0.85, 0.92)
 
 
 def check_splits(folds: Folds, sampling: Sampling) -> list[tuple[Array, Array]]:
     """The last folds, as many as are needed. In time order, those train on the most rows."""
     splits: list[tuple[Array, Array]] = []
     tested = 0
+    # A fold that trains on a small part of the rows says little about the final model.
+    least = max(map(len, folds.trains)) / 3
     for fold in reversed(range(len(folds))):
         train = _counted(folds.trains[fold], sampling)
         test = _counted(folds.tests[fold], sampling, _MOST_TEST_ROWS)
-        if len(train) and len(test):
+        if len(train) and len(test) and len(folds.trains[fold]) >= least:
             splits.insert(0, (train, test))
             tested += len(test)
         if tested >= _ENOUGH_ROWS or len(splits) == _MOST_FOLDS:
@@ -79,6 +83,14 @@ def _are_within(losses: Array, others: Array, errors: float) -> bool:
     return bool(differences.mean() <= errors * differences.std() / np.sqrt(max(len(differences) - 1, 1)))
 
 
+def _gains(losses: Array, earlier: Array) -> bool:
+    return not all(_are_within(old, new, _TO_GROW) for new, old in zip(losses, earlier, strict=True))
+
+
+def _is_no_worse(losses: Array, earlier: Array) -> bool:
+    return _are_within(losses[1], earlier[1], 0)
+
+
 class Check:
     """Follows recipes on the training rows of each fold, and predicts its test rows.
 
@@ -106,31 +118,42 @@ class Check:
         best = min(finalists, key=self._mean_loss)
         winner = next(each for each in finalists if self._is_within(each, best, self._margin))
         if _is_long(self._folds[-1].rows):
-            return self._grown(winner)
+            return self._resized(winner)
         return winner
 
-    def _grown(self, recipe: Recipe) -> Recipe:
-        """The recipe with more and more further features, as long as either model of `Growth` gains."""
+    def _resized(self, recipe: Recipe) -> Recipe:
+        """The recipe without the features that a boosted model can spare, and with those that help it."""
         size = self._sizes[recipe]
-        losses = self._grown_losses(recipe)
-        for extra in sorted({int(np.ceil(share * size)) for share in _EXTRA_SHARES}):
-            larger = replace(recipe, extra=extra)
-            if np.array_equal(self.subsets(larger), self.subsets(recipe)):
-                break
-            larger_losses = self._grown_losses(larger)
-            if all(_are_within(*pair, _TO_GROW) for pair in zip(losses, larger_losses, strict=True)):
-                break
-            recipe = larger
-            losses = larger_losses
+        smaller = [replace(recipe, dropped=int(share * size)) for share in _DROPPED_SHARES]
+        recipe = self._stepped(recipe, smaller, _is_no_worse)
+        size -= recipe.dropped
+        larger = [replace(recipe, added=int(np.ceil(share * size))) for share in _ADDED_SHARES]
+        recipe = self._stepped(recipe, larger, _gains)
         self.losses(recipe)
         return recipe
 
-    def _grown_losses(self, recipe: Recipe) -> list[Array]:
+    def _stepped(
+        self, recipe: Recipe, steps: list[Recipe], is_taken: Callable[[Array, Array], bool]
+    ) -> Recipe:
+        """Goes through the steps as long as each is taken, by its losses and the earlier ones."""
+        losses = self._grown_losses(recipe)
+        for step in steps:
+            if np.array_equal(self.subsets(step), self.subsets(recipe)):
+                continue
+            new_losses = self._grown_losses(step)
+            if not is_taken(new_losses, losses):
+                break
+            recipe = step
+            losses = new_losses
+        return recipe
+
+    def _grown_losses(self, recipe: Recipe) -> Array:
+        """A row for each of the two models of `Growth`."""
         genomes = np.array(self.subsets(recipe))
         parts = [
             fold.grown_predictions(recipe, test) for fold, test in zip(self._folds, self._tests, strict=True)
         ]
-        return [self._priced_losses(each, genomes) for each in np.concatenate(parts, axis=1)]
+        return np.array([self._priced_losses(each, genomes) for each in np.concatenate(parts, axis=1)])
 
     def _best_size(self, method: str) -> Recipe:
         tried: list[Recipe] = []
@@ -201,6 +224,8 @@ class Check:
         predictions = self.predictions[recipe]
         balance = self._scorer.balance(predictions, np.array(self.subsets(recipe)))
         blend._calibrate(predictions, self._scorer.Y, self._scorer.weights, balance)
+        if not self._table.has_classes:
+            blend.floor_ = self._scorer.floor
 
     def score(self, recipe: Recipe) -> float:
         """The user's score of the recipe's held-out predictions."""

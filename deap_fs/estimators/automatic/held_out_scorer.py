@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.automatic import calibration
@@ -15,6 +16,8 @@ from deap_fs.validation.scoring import Scoring
 
 #: The squared error is the best guide to these scores, since it varies less by luck than an accuracy.
 _GUIDED_BY_SQUARES = ("accuracy", "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
+#: These scores take only positive predictions.
+_FOR_POSITIVES = ("poisson", "gamma", "tweedie", "log_error")
 #: The powers of its frequency by which the probability of each class may be divided.
 _BALANCES = (0.0, 0.5, 1.0)
 
@@ -31,6 +34,11 @@ class HeldOutScorer:
         self._folds.groups = groups
         self._scoring = Scoring(model, scoring, self._target, self._folds)
         self._is_by_squares = self._scoring.name in _GUIDED_BY_SQUARES
+        #: The least that the model may predict.
+        self.floor = -np.inf
+        if any(word in self._scoring.name for word in _FOR_POSITIVES):
+            values = np.asarray(self._target.values, dtype=float)
+            self.floor = 0.01 * float(np.min(values, where=values > 0, initial=values.max()))
         self._priors = calibration.priors_of(table.Y, table.sampling)
         #: The targets and the weights of the held-out rows.
         self.Y = table.Y[self._folds.rows]
@@ -43,10 +51,7 @@ class HeldOutScorer:
         if self._is_by_squares:
             return self._squared_errors(predictions)
         responses = self._responses(predictions, genomes, self.balance(predictions, genomes))
-        scores = self._scoring.by_fold(responses)
-        scores = scores[~np.isnan(scores)]
-        if self._scoring.pooled or not len(scores):
-            scores = np.array([self._scoring.of_responses(responses)])
+        scores = self._scoring.segments(np.concatenate(responses, dtype=float)[None])[0]
         return np.nan_to_num(-scores, nan=1e100, posinf=1e100)
 
     def _squared_errors(self, predictions: Array) -> Array:
@@ -91,7 +96,7 @@ class HeldOutScorer:
             return calibration.probabilities(predictions, self._priors, coefficients, balance)
         values = self._target.values
         assert values is not None
-        outputs = predictions * values.std(axis=0) + values.mean(axis=0)
+        outputs = np.maximum(predictions * values.std(axis=0) + values.mean(axis=0), self.floor)
         return np.asarray(outputs.reshape(-1, *self._target.y.shape[1:]))
 
 
@@ -109,6 +114,10 @@ class _Answered(BaseEstimator):
 
     def predict_proba(self, X: Data) -> Array:
         return self.answers
+
+    def score(self, X: Data, y: Any, sample_weight: Any = None) -> float:
+        metric = r2_score if self.classes_ is None else accuracy_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

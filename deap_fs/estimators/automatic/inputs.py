@@ -1,5 +1,6 @@
 """The checked features and the matrix of targets that the automatic estimators work on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,13 @@ def checked_target(model: Any, y: Any, rows: int, params: dict[str, Any]) -> Tar
     """`params` are the further arguments of `fit`."""
     for name in params.keys() - {"sample_weight"}:
         raise TypeError(f"{type(model).__name__}.fit does not take {name!r}.")
-    return Target.of(model, y, rows, params.get("sample_weight"))
+    target = Target.of(model, y, rows, params.get("sample_weight"))
+    if target.weights is not None and target.classes is None and target.values is not None:
+        # A row without weight may hold a placeholder, which must not set the target's scale.
+        is_counted = target.weights[:, None] > 0
+        mean = np.average(target.values, axis=0, weights=target.weights)
+        return replace(target, values=np.where(is_counted, target.values, mean))
+    return target
 
 
 def target_matrix(target: Target) -> Array:

@@ -10,6 +10,7 @@ from sklearn.preprocessing import QuantileTransformer
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.blas import one_openmp_thread
+from deap_fs.estimators.automatic.tails import ClippedTails
 from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRidge
 from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 
@@ -74,6 +75,8 @@ class Member(BaseEstimator):
         return _boosting("Classifier")
 
     def _fit_inputs(self, X: Array) -> Array:
+        if self.kind != "rank kernel":
+            self.tails_ = ClippedTails().fit(X)
         if self.kind == "rank kernel":
             self.ranks_ = (
                 QuantileTransformer(n_quantiles=min(len(X), _QUANTILES))
@@ -81,7 +84,8 @@ class Member(BaseEstimator):
                 .fit(X)
             )
         elif self.kind == "smooth kernel" and self.has_classes:
-            variances, directions = np.linalg.eigh(X.T @ X / len(X))
+            clipped = self.tails_.transform(X)
+            variances, directions = np.linalg.eigh(clipped.T @ clipped / len(X))
             variances = np.maximum(variances, 0)
             kept = np.mean(variances / (variances + _WHITENING_RIDGE)) or 1.0
             self.whitening_ = directions / np.sqrt(kept * (variances + _WHITENING_RIDGE))
@@ -90,6 +94,8 @@ class Member(BaseEstimator):
     def _inputs(self, X: Array) -> Array:
         if hasattr(self, "ranks_"):
             return np.asarray((self.ranks_.transform(X) - 0.5) * np.sqrt(12))
+        if hasattr(self, "tails_"):
+            X = self.tails_.transform(X)
         if hasattr(self, "whitening_"):
             return np.asarray(X @ self.whitening_)
         return X

@@ -32,12 +32,14 @@ _MOST_JUDGING_ROWS = 1000
 class Recipe:
     """A way to a subset, which any rows can follow. A search finds its size by itself.
 
-    `extra` is a number of further features, which explain what a boosted model of those leaves over.
+    On a long table, a boosted model of that subset names the `dropped` features that it needs least. A model
+    of the rest then names the `added` ones, which explain its errors.
     """
 
     method: str
     size: int = 0
-    extra: int = 0
+    dropped: int = 0
+    added: int = 0
 
 
 class Proposals:
@@ -118,10 +120,10 @@ class Proposals:
             genome = self._searched
         else:
             genome = self.table.first(self.orders[recipe.method], recipe.size)
-        if not recipe.extra:
-            return genome
-        order = self._growth(genome).order
-        return self.table.first(order, int(self.table.space.sizes(genome)) + recipe.extra)
+        for change in filter(None, (-recipe.dropped, recipe.added)):
+            size = max(int(self.table.space.sizes(genome)) + change, self.table.space.min_features)
+            genome = self.table.first(self._growth(genome).order, size)
+        return genome
 
     def _growth(self, genome: Array) -> Growth:
         key = genome.tobytes()
@@ -131,7 +133,8 @@ class Proposals:
 
     def grown_predictions(self, recipe: Recipe, test: Array) -> Array:
         """What each of the two models of `Growth` predicts from the recipe's subset."""
-        return self._growth(self.subset(replace(recipe, extra=0))).predictions(self.subset(recipe), test)
+        base = self.subset(replace(recipe, added=0))
+        return self._growth(base).predictions(self.subset(recipe), test)
 
     def predictions(self, genome: Array, test: Array) -> Array:
         """What a kernel ridge regression on this subset of the training rows predicts for the test rows."""

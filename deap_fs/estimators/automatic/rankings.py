@@ -6,6 +6,7 @@ from sklearn.linear_model import lasso_path
 from deap_fs._utils.arrays import Array
 from deap_fs.models.kernel_ridge.kernel import add_to_diagonal, similarities, squared_distances
 from deap_fs.models.kernel_ridge.leave_out import inverse_factor
+from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS
 from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
 
 #: The linear rankings look at so many of the columns that correlate most with the target.
@@ -20,7 +21,9 @@ _MOST_ON_PATH = 25
 #: The ridge of forward selection, which weighs as much as so many rows. With few rows the result is near
 #: the columns' own correlations, which vary least by luck, and with many it avoids redundant columns.
 _FORWARD_RIDGE = 250.0
-_MOST_KERNEL_ROWS = 700
+#: The kernel ranks on so many rows. A long table has only one search, and so can afford more.
+_KERNEL_ROWS = 700
+_KERNEL_ROWS_OF_LONG = 1400
 _KERNEL_RIDGE = 0.03
 _SUM_OF_WEIGHTS = 0.3
 #: A weight keeps this power of its earlier value.
@@ -102,7 +105,7 @@ def kernel_order(X: Array, Y: Array, sampling: Sampling, wanted: int) -> Array:
     Each round reweighs a column by how much it helps to fit the targets, over how much it would help to fit
     noise. That is MacKay's fixed-point rule for automatic relevance determination, with damping.
     """
-    rows = spaced_rows(len(X), _MOST_KERNEL_ROWS)
+    rows = spaced_rows(len(X), _KERNEL_ROWS_OF_LONG if len(X) > MOST_EXACT_ROWS else _KERNEL_ROWS)
     X = X[rows]
     Y = Y[rows] - Y[rows].mean(axis=0)
     ridges = _KERNEL_RIDGE / sampling.weights[rows]

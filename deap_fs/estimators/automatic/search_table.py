@@ -7,6 +7,7 @@ import numpy as np
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
 from deap_fs.estimators.automatic.inputs import target_matrix
+from deap_fs.estimators.automatic.tails import ClippedTails
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.kernel_subset import Pool
@@ -44,9 +45,10 @@ class SearchTable:
         self.has_classes = data.target.classes is not None
         self.parsimony = 0.0 if self.has_classes else _PARSIMONY
         self.Y = target_matrix(data.target)
-        standard = StandardColumns().fit(data.columns, self._candidates())
+        standard = StandardColumns(marks_missing=True).fit(data.columns, self._candidates())
         limits.check_one_hot(data.columns.rows, np.bincount(standard.sources_))
-        self.X = standard.dense(data.columns, np.float32)
+        dense = standard.dense(data.columns)
+        self.X = ClippedTails().fit(dense).transform(dense, np.float32)
         self.genes = data.genes[standard.sources_]
         costs = data.costs
         if costs is None:

@@ -33,6 +33,8 @@ _FRACTIONS = (
     "average_precision",
 )
 _SHARES_OF_VARIANCE = ("r2", "explained_variance", "d2_")
+#: If one unit holds nearly all the error, its logarithm would give a bound without any meaning.
+_LARGEST_FACTOR = 100
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Estimate:
             return self.score, self.score
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             factor = np.exp(self._over_units(np.log(ceiling - self.pooled[1:])))
+        factor = np.minimum(factor, _LARGEST_FACTOR)
         # The mean of small folds is biased, and the pooled score is not. In time, the two differ by drift.
         errors = [error] if self.folds.ordered else [error, ceiling - self.pooled[0]]
         half = self._over_folds(self.by_fold)
