@@ -16,6 +16,8 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.networks.base import task_of
 from deap_fs.problems.networks.problem import NetworkWeights
 from deap_fs.validation.ordered_folds import is_ordered
+from deap_fs.validation.routing import fit_arguments, fit_model
+from deap_fs.validation.target import has_several_labels
 
 
 class Backpropagation(BaseEstimator):
@@ -24,14 +26,19 @@ class Backpropagation(BaseEstimator):
     def __init__(self, network: Any) -> None:
         self.network = network
 
-    def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         network = self.network
         classify = is_classifier(network)
         layers = {"hidden_layer_sizes": network.hidden_layer_sizes, "activation": network.activation}
         splitting: dict[str, Any] = {"shuffle": network.shuffle and not is_ordered(network.readout_cv)}
         if groups is not None:  # without them, the automatic penalty would take replicates for structure
             splitting |= {"groups": groups, "validation_fraction": "auto"}
-        problem = NetworkWeights(X, y, task_of(network), penalty=network.penalty, **splitting, **layers)
+        task = "regression" if has_several_labels(y) else task_of(network)
+        problem = NetworkWeights(
+            X, y, task, penalty=network.penalty, sample_weight=sample_weight, **splitting, **layers
+        )
+        if sample_weight is not None:
+            sample_weight = sample_weight / np.mean(sample_weight)
         # scikit-learn divides the decay by twice the rows, and halves a squared error.
         decay = problem.penalty * len(y)
         settings = layers | {"solver": "lbfgs", "max_iter": 2000, "random_state": network.random_state}
@@ -40,8 +47,9 @@ class Backpropagation(BaseEstimator):
         else:
             regressor = MLPRegressor(alpha=decay, **settings)
             mlp = TransformedTargetRegressor(regressor, transformer=StandardScaler())
+        model = make_pipeline(StandardScaler(), mlp)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self.model_ = make_pipeline(StandardScaler(), mlp).fit(X, y)
+            self.model_ = fit_model(model, X, y, fit_arguments(model, sample_weight))
         if classify:
             self.classes_ = self.model_.classes_
         return self

@@ -31,6 +31,8 @@ from deap_fs.problems.param_tasks import estimators_among
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.validation.columns import take_columns
+from deap_fs.validation.scorers import will_have
+from deap_fs.validation.target import dense, has_several_labels
 
 MEMBER_SIZE = 50
 
@@ -39,6 +41,7 @@ class SubsetCommittee(SubsetSearch):
     """What the classifier and the regressor share: their defaults, and the fit of their members."""
 
     __metadata_request__fit = {"observers": UNUSED, "checkpoint": UNUSED}  # noqa: RUF012 - scikit-learn's convention
+    _has_several_labels = False
 
     def __init__(
         self,
@@ -121,13 +124,16 @@ class SubsetCommittee(SubsetSearch):
         estimator = self._model
         if is_classifier(self) != is_classifier(estimator) or is_regressor(self) != is_regressor(estimator):
             raise ValueError(f"{type(self).__name__} cannot be made of {type(estimator).__name__}.")
-        if is_classifier(self) and y is not None:
+        self._has_several_labels = is_classifier(self) and has_several_labels(y)
+        if is_classifier(self) and y is not None and not self._has_several_labels:
             y = column_or_1d(y, warn=True)
         problem, results, members = self._search(X, y, observers, checkpoint, params)
         self.estimators_ = [member.estimator for member in members]
         self.best_params_ = [member.settings for member in members]
         self.supports_ = problem.support([result.best for result in results])
         self.preprocessings_ = [member.preprocessing for member in members]
+        if self._has_several_labels:
+            self._label_classes = [np.unique(column) for column in problem.task.target.y.T]
         self.search_score_ = float(np.mean([result.score for result in results]))
         return self
 
@@ -142,13 +148,14 @@ class SubsetCommittee(SubsetSearch):
             settings["max_features"] = None
             if not constrained:
                 settings["max_features"] = MEMBER_SIZE * (self.band_width or 1)
-        if self.scoring is None and is_classifier(self) and self._all_have_probabilities():
+        has_one_label = is_classifier(self) and not self._has_several_labels
+        if self.scoring is None and has_one_label and self._all_have_probabilities():
             settings["scoring"] = "neg_log_loss"
         return settings
 
     def _all_have_probabilities(self) -> bool:
         options = [each for each in estimators_among(param_genes(self.params)) if is_classifier(each)]
-        return all(hasattr(model, "predict_proba") for model in (self._model, *options))
+        return all(will_have(model, "predict_proba") for model in (self._model, *options))
 
     def _answers(self, method: str, X: Data) -> list[Array]:
         X = self._checked(X)
@@ -192,7 +199,7 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         training rows.
     scoring : str or callable, optional
         The score, as for `cross_val_score`. For an estimator with probabilities the default is the log
-        loss, since those are averaged. Otherwise it is the estimator's own `score`.
+        loss, since those are averaged. Otherwise, or for several labels a row, it is its own `score`.
     penalty : float or callable, default=0.01
         The price of all the features together. A function takes a boolean matrix of shape (n, features), and
         returns the n amounts to subtract.
@@ -275,27 +282,42 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
     """
 
     @property
-    def classes_(self) -> Array:
-        """The classes, in the order of the columns of `predict_proba`."""
-        return np.asarray(self.estimators_[0].classes_)
+    def classes_(self) -> Any:
+        """The classes, in the order of the columns of `predict_proba`, as the members have them."""
+        classes = self.estimators_[0].classes_
+        if self._has_several_labels:
+            return classes
+        return np.asarray(classes)
 
-    def predict_proba(self, X: TableLike) -> Array:
-        """The mean of the members' probabilities. If they have none, the fraction of their votes."""
+    def predict_proba(self, X: TableLike) -> Any:
+        """The mean of the members' probabilities. If they have none, the fraction of their votes.
+
+        For several labels a row it has the members' form: a list with an array for each label, or one array
+        with the probability of each label.
+        """
         check_is_fitted(self)
         if all(hasattr(model, "predict_proba") for model in self.estimators_):
-            return np.asarray(np.mean(self._answers("predict_proba", X), axis=0))
-        votes = [labels[:, None] == self.classes_ for labels in self._answers("predict", X)]
-        return np.asarray(np.mean(votes, axis=0))
+            answers = self._answers("predict_proba", X)
+            if isinstance(answers[0], list):
+                return [np.mean(of_label, axis=0) for of_label in zip(*answers, strict=True)]
+            return np.mean(answers, axis=0)
+        votes = np.array([dense(labels) for labels in self._answers("predict", X)])
+        if not self._has_several_labels:
+            return (votes[..., None] == self.classes_).mean(axis=0)
+        return [
+            (votes[..., label, None] == classes).mean(axis=0)
+            for label, classes in enumerate(self._label_classes)
+        ]
 
     def predict(self, X: TableLike) -> Array:
-        """The class with the highest mean probability, for each row."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[winners])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        return tags
+        """The class with the highest mean probability, for each row and label."""
+        probabilities = self.predict_proba(X)
+        if not self._has_several_labels:
+            return np.asarray(self.classes_[probabilities.argmax(axis=1)])
+        if not isinstance(probabilities, list):
+            return np.asarray(probabilities > 0.5, dtype=self._label_classes[0].dtype)
+        by_label = zip(self._label_classes, probabilities, strict=True)
+        return np.column_stack([classes[each.argmax(axis=1)] for classes, each in by_label])
 
 
 class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):

@@ -34,6 +34,13 @@ def tuning_splits(
     return list(folds)[-needed:]
 
 
+def relative_weights(target: Target) -> Array:
+    """The weight of each row, with a mean of 1."""
+    if target.weights is None:
+        return np.ones(len(target.y))
+    return np.asarray(target.weights / target.weights.mean())
+
+
 class Lasso(BaseEstimator):
     """Standardises the columns, fills missing values, encodes text, and tunes the penalty on its own folds.
 
@@ -53,9 +60,9 @@ class Lasso(BaseEstimator):
     def _loss(self, target: Target) -> Loss:
         raise NotImplementedError
 
-    def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         columns = Columns(X)
-        target = Target.of(self, y, columns.rows)
+        target = Target.of(self, y, columns.rows, sample_weight)
         usable = ~columns.constant
         usable[columns.positions("excluded", self.excluded)] = False
         self.design_ = StandardColumns(scales_categories=True).fit(columns, usable)
@@ -80,10 +87,11 @@ class Lasso(BaseEstimator):
         splits = tuning_splits(columns, target, groups, self.ordered, self.random_state)
         training = np.zeros((1 + len(splits), columns.rows), dtype=np.float32)
         validation = np.zeros((len(splits), columns.rows), dtype=np.float32)
-        training[0] = 1 / columns.rows
+        weights = relative_weights(target)
+        training[0] = weights / weights.sum()
         for fold, (train, test) in enumerate(splits):
-            training[1 + fold, train] = 1 / len(train)
-            validation[fold, test] = 1
+            training[1 + fold, train] = weights[train] / (weights[train].sum() or 1)
+            validation[fold, test] = weights[test]
         return training, validation
 
     def _table(self, columns: Columns) -> Data:
@@ -101,8 +109,10 @@ class Lasso(BaseEstimator):
 class LassoRegressor(MultiOutputMixin, RegressorMixin, Lasso):
     def _loss(self, target: Target) -> Loss:
         assert target.values is not None
-        self.mean_ = target.values.mean(axis=0)
-        self.deviation_ = target.values.std(axis=0)
+        self.mean_ = np.average(target.values, axis=0, weights=target.weights)
+        self.deviation_ = np.sqrt(
+            np.average((target.values - self.mean_) ** 2, axis=0, weights=target.weights)
+        )
         standardised = (target.values - self.mean_) / np.where(self.deviation_ > 0, self.deviation_, 1)
         return Loss(standardised.T.astype(np.float32), is_logistic=False)
 

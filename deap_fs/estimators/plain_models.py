@@ -12,7 +12,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs.estimators.automatic.inputs import target_matrix
-from deap_fs.estimators.lasso import tuning_splits
+from deap_fs.estimators.lasso import relative_weights, tuning_splits
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.problems.genes import genes_of
 from deap_fs.validation.columns import Columns
@@ -53,9 +53,9 @@ class LinearBaseline(BaseEstimator):
         self.most_columns = most_columns
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Data, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         columns = Columns(X)
-        target = Target.of(self, y, columns.rows)
+        target = Target.of(self, y, columns.rows, sample_weight)
         usable = ~columns.constant
         usable[columns.positions("excluded", self.excluded)] = False
         self.design_ = StandardColumns().fit(columns, usable)
@@ -64,7 +64,7 @@ class LinearBaseline(BaseEstimator):
         splits = tuning_splits(columns, target, groups, self.ordered, self.random_state)
         with one_blas_thread():
             if self.filters:
-                self.kept_ = self._filtered(table, target_matrix(target), splits)
+                self.kept_ = self._filtered(table, target_matrix(target), relative_weights(target), splits)
             self._fit_table(table[:, self.kept_], target, splits)
         return self
 
@@ -76,14 +76,14 @@ class LinearBaseline(BaseEstimator):
             return sparse.hstack(self.design_.parts(columns), format="csr")[:, self.kept_]
         return self.design_.dense(columns)[:, self.kept_]
 
-    def _filtered(self, table: Data, Y: Array, splits: list[tuple[Array, Array]]) -> Array:
+    def _filtered(self, table: Data, Y: Array, weights: Array, splits: list[tuple[Array, Array]]) -> Array:
         most = min(self.most_columns or _SIZES[-1], _SIZES[-1], table.shape[1])
         sizes = np.unique(np.minimum(_SIZES, most))
         errors = np.zeros(len(sizes))
         for train, test in splits:
-            best = table[:, _by_f_test(table[train], Y[train])[:most]]
-            errors += [_ridge_errors(best[:, :size], Y, train, test).min() for size in sizes]
-        return _by_f_test(table, Y)[: sizes[errors.argmin()]]
+            best = table[:, _by_f_test(table[train], Y[train], weights[train])[:most]]
+            errors += [_ridge_errors(best[:, :size], Y, weights, train, test).min() for size in sizes]
+        return _by_f_test(table, Y, weights)[: sizes[errors.argmin()]]
 
 
 class LinearBaselineRegressor(MultiOutputMixin, RegressorMixin, LinearBaseline):
@@ -91,8 +91,9 @@ class LinearBaselineRegressor(MultiOutputMixin, RegressorMixin, LinearBaseline):
 
     def _fit_table(self, table: Data, target: Target, splits: list[tuple[Array, Array]]) -> None:
         assert target.values is not None
-        errors = sum(_ridge_errors(table, target_matrix(target), *split) for split in splits)
-        self.ridge_ = _RidgePath(table, target.values)
+        weights = relative_weights(target)
+        errors = sum(_ridge_errors(table, target_matrix(target), weights, *split) for split in splits)
+        self.ridge_ = _RidgePath(table, target.values, weights)
         self.penalty_ = _PENALTIES[[np.argmin(errors)]]
 
     def predict(self, X: Data) -> Array:
@@ -108,7 +109,8 @@ class LinearBaselineClassifier(ClassifierMixin, LinearBaseline):
 
     def _fit_table(self, table: Data, target: Target, splits: list[tuple[Array, Array]]) -> None:
         self.classes_ = target.classes
-        self.model_ = LogisticRegression(max_iter=_ENOUGH_ITERATIONS, tol=1e-3).fit(table, target.values)
+        self.model_ = LogisticRegression(max_iter=_ENOUGH_ITERATIONS, tol=1e-3)
+        self.model_.fit(table, target.values, sample_weight=relative_weights(target))
 
     def predict_proba(self, X: Data) -> Array:
         with one_blas_thread():
@@ -122,26 +124,32 @@ class LinearBaselineClassifier(ClassifierMixin, LinearBaseline):
 class _RidgePath:
     """Ridge regression for any penalty, from one decomposition along the table's shorter side."""
 
-    def __init__(self, X: Data, Y: Array) -> None:
-        self._X = X
-        self._centres = np.ravel(X.mean(axis=0))
-        self._means = Y.mean(axis=0)
+    def __init__(self, X: Data, Y: Array, weights: Array) -> None:
         rows, columns = X.shape
+        shares = _shares(weights)
+        self._X = X
+        self._roots = np.sqrt(rows * shares)
+        self._centres = X.T @ shares
+        self._means = shares @ Y
+        targets = self._roots[:, None] * (Y - self._means)
         self._is_wide = columns > rows
         if self._is_wide:
-            gram = self._products_with_rows(X)
-            moments = Y - self._means
+            gram = self._roots[:, None] * self._products_with_rows(X)
+            moments = targets
         else:
-            gram = safe_sparse_dot(X.T, X, dense_output=True) - rows * np.outer(self._centres, self._centres)
-            moments = X.T @ (Y - self._means)
+            scaled = sparse.diags_array(self._roots) @ X
+            gram = safe_sparse_dot(scaled.T, scaled, dense_output=True)
+            gram = gram - rows * np.outer(self._centres, self._centres)
+            moments = scaled.T @ targets
         self._values, self._vectors = eigh(gram)
         self._moments = self._vectors.T @ moments
 
     def _products_with_rows(self, X: Data) -> Array:
-        """Of centred rows, without a dense copy of a sparse table."""
+        """Of centred rows with the weighted training rows, without a dense copy of a sparse table."""
         centres = self._centres
         products = safe_sparse_dot(X, self._X.T, dense_output=True)
-        return np.asarray(products - (X @ centres)[:, None] - self._X @ centres + centres @ centres)
+        centred = products - (X @ centres)[:, None] - self._X @ centres + centres @ centres
+        return np.asarray(centred * self._roots)
 
     def predict(self, X: Data, penalties: Array) -> Array:
         """Of shape (penalties, rows, outputs)."""
@@ -153,16 +161,22 @@ class _RidgePath:
         return np.asarray(projected @ (self._moments / divisors[..., None]) + self._means)
 
 
-def _ridge_errors(X: Data, Y: Array, train: Array, test: Array) -> Array:
+def _shares(weights: Array) -> Array:
+    return np.asarray(weights / (weights.sum() or 1))
+
+
+def _ridge_errors(X: Data, Y: Array, weights: Array, train: Array, test: Array) -> Array:
     """The squared error on the test rows, for each of the penalties."""
-    predictions = _RidgePath(X[train], Y[train]).predict(X[test], _PENALTIES)
-    return np.asarray(np.square(predictions - Y[test]).sum(axis=(1, 2)))
+    predictions = _RidgePath(X[train], Y[train], weights[train]).predict(X[test], _PENALTIES)
+    return np.asarray(np.square(predictions - Y[test]).sum(axis=2) @ weights[test])
 
 
-def _by_f_test(X: Data, Y: Array) -> Array:
+def _by_f_test(X: Data, Y: Array, weights: Array) -> Array:
     """The columns, from the one that explains the most of the targets to the one that explains the least."""
-    explained = np.square(X.T @ (Y - Y.mean(axis=0))) / (np.square(Y).mean(axis=0) + np.finfo(float).eps)
-    spreads = np.ravel((X * X).mean(axis=0)) - np.square(np.ravel(X.mean(axis=0)))
+    shares = _shares(weights)
+    covariances = X.T @ (shares[:, None] * (Y - shares @ Y))
+    explained = np.square(covariances) / (shares @ np.square(Y) + np.finfo(float).eps)
+    spreads = (X * X).T @ shares - np.square(X.T @ shares)
     return np.argsort(-explained.sum(axis=1) / np.maximum(spreads, 1e-12), kind="stable")
 
 

@@ -28,6 +28,7 @@ from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.scorers import will_have
 
 #: A feature is kept if at least this fraction of the searches, and at least two of them, chose it.
 AGREEMENT = 0.15
@@ -47,7 +48,7 @@ def _delegate(name: str) -> Callable[..., Any]:
     method.__doc__ = f"Call the fitted estimator's `{name}` on the selected columns of X."
 
     def is_offered(self: "EvolutionarySelector") -> bool:
-        return hasattr(getattr(self, "estimator_", self._model), name)
+        return will_have(getattr(self, "estimator_", self._model), name)
 
     return available_if(is_offered)(method)  # type: ignore[no-any-return]
 
@@ -163,7 +164,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
     def fit(
         self,
         X: TableLike,
-        y: TargetLike,
+        y: TargetLike | None = None,
         *,
         observers: Iterable[Observer] = (),
         checkpoint: Folder = None,
@@ -176,7 +177,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         X : array, sparse matrix or DataFrame of shape (rows, features)
             The features.
         y : array-like of shape (rows,) or (rows, outputs)
-            The target.
+            The target. A model that needs none, such as a clusterer, can go without.
         observers : iterable of callable, optional
             Each is called with every generation of every search.
         checkpoint : path, optional
@@ -240,7 +241,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
     predict_log_proba = _delegate("predict_log_proba")
     decision_function = _delegate("decision_function")
 
-    def score(self, X: TableLike, y: TargetLike, **params: Any) -> float:
+    def score(self, X: TableLike, y: TargetLike | None = None, **params: Any) -> float:
         """The estimator's own score on the selected columns of X."""
         selected = self._selected(X)
         return float(self.estimator_.score(selected, y, **params))

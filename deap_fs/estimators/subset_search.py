@@ -55,9 +55,10 @@ from deap_fs.problems.param_tasks import estimators_among, with_first_model
 from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
-from deap_fs.validation.routing import weights_for_fit
+from deap_fs.validation.routing import fit_model, search_arguments, stack_arguments
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scorers import final_step, scorer_for_routing
+from deap_fs.validation.target import needs_target
 
 #: The parameters that go to `FeatureSubset` as they are.
 _PROBLEM_SETTINGS = (
@@ -281,10 +282,13 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             routed = process_routing(self, "fit", **params)
             fit_params = dict(routed.estimator.fit)
             weights = routed.get("scorer", {}).get("score", fit_params).get("sample_weight")
+            groups = routed.splitter.split.get("groups")
+            if of_stacks := stack_arguments(self._model, groups):
+                fit_params.pop("groups", None)
             return {
-                "groups": routed.splitter.split.get("groups"),
+                "groups": groups,
                 "sample_weight": weights,
-                "fit_params": fit_params,
+                "fit_params": fit_params | of_stacks,
             }
         rest = dict(params)
         groups = rest.pop("groups", None)
@@ -292,7 +296,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         return {
             "groups": groups,
             "sample_weight": weights,
-            "fit_params": weights_for_fit(self._model, weights) | rest,
+            "fit_params": search_arguments(self._model, weights, groups) | rest,
         }
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -322,7 +326,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         task, support = problem._candidate(genome)
         with without_sklearn_autolog():
             model = final_estimator(task, support)
-            model.fit(task.columns.take(support), task.target.y, **task.fit_params)
+            fit_model(model, task.columns.take(support), task.target.y, task.fit_params)
         return FittedSubset(model, getattr(task.preprocessing, "fitted", None), problem.settings(genome))
 
     def _checked(self, X: Data) -> Data:
@@ -348,7 +352,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         tags.estimator_type = inner.estimator_type
         tags.classifier_tags = deepcopy(inner.classifier_tags)
         tags.regressor_tags = deepcopy(inner.regressor_tags)
-        tags.target_tags.required = True
+        tags.target_tags.required = needs_target(self._model)
         tags.target_tags.multi_output = inner.target_tags.multi_output
         tags.input_tags.sparse = inner.input_tags.sparse
         # A pipeline's own tags do not tell of its imputer.

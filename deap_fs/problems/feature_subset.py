@@ -45,7 +45,7 @@ from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.metrics import METRICS
 from deap_fs.validation.ordered_folds import OrderedFolds
-from deap_fs.validation.routing import weights_for_fit
+from deap_fs.validation.routing import search_arguments
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
@@ -155,7 +155,7 @@ class FeatureSubset(Problem):
         self,
         estimator: Estimator,
         X: TableLike,
-        y: TargetLike,
+        y: TargetLike | None,
         cv: CVLike | None = 5,
         scoring: ScoringLike | None = None,
         penalty: Penalty = 0.01,
@@ -197,7 +197,7 @@ class FeatureSubset(Problem):
         target = Target.of(estimator, y, columns.rows, sample_weight)
         folds = Folds(cv, columns.data, target, groups, self.random_state)
         if fit_params is None:
-            fit_params = weights_for_fit(estimator, target.weights)
+            fit_params = search_arguments(estimator, target.weights, groups)
         scores = Scoring(estimator, scoring, target, folds)
         task = Task(estimator, columns, target, folds, scores, fit_params)
         tasks = None

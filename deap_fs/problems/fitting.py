@@ -22,6 +22,7 @@ from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
 from deap_fs.problems.task import Task, take_params
 from deap_fs.validation.columns import take_rows
+from deap_fs.validation.routing import fit_model
 from deap_fs.validation.scorers import final_step
 
 
@@ -77,7 +78,7 @@ def fits_of(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
             X = task.fold_tables[fold].take(mask)
         rows = take_rows(X, train)
         model = deepcopy(task.estimator)
-        model.fit(rows, task.target.y[train], **take_params(task.fit_params, train, task.columns.rows))
+        fit_model(model, rows, task.target.y[train], take_params(task.fit_params, train, task.columns.rows))
         last = final_step(model)
         if isinstance(last, PLSRegression):
             _refuse_noise_components(last)
@@ -152,7 +153,7 @@ def check_input_suits(task: Task, usable: Array) -> None:
         return
     try:
         with without_sklearn_autolog(), np.errstate(all="ignore"):  # the fit's numbers are not used
-            deepcopy(task.estimator).fit(columns.take(usable), task.target.y, **task.fit_params)
+            fit_model(deepcopy(task.estimator), columns.take(usable), task.target.y, task.fit_params)
     except (TypeError, ValueError) as error:
         if not sparse.issparse(columns.numbers):  # an overflow makes NaN too, which no imputer would cure
             limits.check_magnitudes("X", columns.numbers[:, usable])

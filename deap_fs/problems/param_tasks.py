@@ -14,7 +14,7 @@ from deap_fs._utils.seeding import seeded
 from deap_fs.problems.param_genes import ParamGene
 from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS, RowPreprocessing, check_transformer
 from deap_fs.problems.task import Task
-from deap_fs.validation.routing import weights_for_fit
+from deap_fs.validation.routing import is_metadata, search_arguments
 from deap_fs.validation.scorers import Scorer, final_step
 from deap_fs.validation.scoring import Scoring
 
@@ -123,9 +123,9 @@ class ParamTasks:
         task = self._behind_preprocessing(parts, codes)
         estimator = seeded(parts.estimator, self._seed)
         fit_params = task.fit_params
-        if task.target.weights is not None and self.step_genes:  # one model takes weights, another does not
-            others = {name: each for name, each in fit_params.items() if not name.endswith("sample_weight")}
-            fit_params = others | weights_for_fit(estimator, task.target.weights)
+        if self.step_genes:  # one model takes weights or groups, and another does not
+            others = {name: each for name, each in fit_params.items() if not is_metadata(name)}
+            fit_params = others | search_arguments(estimator, task.target.weights, task.folds.groups)
         return replace(task, estimator=estimator, scoring=self._scoring_of(estimator), fit_params=fit_params)
 
     def _scoring_of(self, estimator: Any) -> Scoring:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from inspect import signature
 from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.feature_selection import RFE
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import (
     accuracy_score,
     average_precision_score,
@@ -16,9 +19,11 @@ from sklearn.metrics import (
     recall_score,
     roc_auc_score,
 )
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.semi_supervised import SelfTrainingClassifier
 
-from deap_fs._utils.arrays import Array
+from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.private_names import ScorerParts, scorer_parts, scorer_text
 from deap_fs.validation.metrics import METRICS, metric_for, needs_classes
 from deap_fs.validation.truth import Metric
@@ -43,9 +48,8 @@ class Scorer:
 
     @classmethod
     def of(cls, estimator: Any, scoring: Any, classes: Array | None) -> "Scorer":
-        score_method = getattr(final_step(estimator), "score", None)
-        if scoring is None and getattr(score_method, "__qualname__", "") in _PLAIN_SCORES:
-            scoring = "accuracy" if is_classifier(estimator) else "r2"
+        if scoring is None:
+            scoring = _plain_scoring(estimator)
         if isinstance(scoring, str) and scoring not in (*get_scorer_names(), _SPECIFICITY):
             raise ValueError(
                 f"scoring={scoring!r} is unknown. See sklearn.metrics.get_scorer_names(); "
@@ -75,7 +79,7 @@ class Scorer:
         wanted = parts.response_method
         if isinstance(wanted, str):
             wanted = [wanted]
-        method = next((method for method in wanted if hasattr(estimator, method)), None)
+        method = next((method for method in wanted if will_have(estimator, method)), None)
         if method is None:
             raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
         ranks = parts.function in (roc_auc_score, average_precision_score)
@@ -88,6 +92,49 @@ class Scorer:
         if metric and not is_loss and keywords.get("normalize", True) and not keywords.get("adjusted"):
             kind = function.__name__
         return cls(call, name, method, is_loss, ranks, metric, kind)
+
+    def of_model(self, model: Any, X: Data, y: Array | None, **weights: Array) -> Any:
+        """The score of a fitted model. Without a target, a scorer need not have an argument for one."""
+        if y is None and _accepts(self.call, model, X, **weights):
+            return self.call(model, X, **weights)
+        return self.call(model, X, y, **weights)
+
+    def check_takes_weights(self) -> None:
+        if not any(_accepts(self.call, *[None] * count, sample_weight=None) for count in (2, 3)):
+            raise ValueError(
+                f"scoring={self.name!r} takes no sample_weight, so the weights cannot count in the score. "
+                "Give the function an argument of that name."
+            )
+
+
+def _plain_scoring(estimator: Any) -> str | None:
+    """The name of the model's own score, if that is the usual one."""
+    score_method = getattr(final_step(estimator), "score", None)
+    if getattr(score_method, "__qualname__", "") not in _PLAIN_SCORES:
+        return None
+    return "accuracy" if is_classifier(estimator) else "r2"
+
+
+def delegated_scoring(estimator: Any) -> Any:
+    """The scoring behind a wrapper's `score`, which itself takes no weights. None if it is not known."""
+    model = final_step(estimator)
+    if isinstance(model, GridSearchCV | RandomizedSearchCV) and model.scoring is not None:
+        if isinstance(model.scoring, dict):
+            return model.scoring.get(model.refit)
+        if isinstance(model.scoring, list | tuple | set):
+            return model.refit
+        return model.scoring
+    if isinstance(model, GridSearchCV | RandomizedSearchCV | RFE | SelfTrainingClassifier):
+        return delegated_scoring(model.estimator)
+    return _plain_scoring(model)
+
+
+def _accepts(function: Any, *arguments: Any, **keywords: Any) -> bool:
+    try:
+        signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    return True
 
 
 _named = cache(get_scorer)
@@ -126,6 +173,19 @@ def final_step(estimator: Any) -> Any:
     while isinstance(estimator, Pipeline):
         estimator = estimator.steps[-1][1]
     return estimator
+
+
+def will_have(estimator: Any, method: str) -> bool:
+    """Whether the model has this method once it is fitted, when a stack gets its default final estimator."""
+    if hasattr(estimator, method):
+        return True
+    settings = estimator.get_params()
+    finals = {
+        name: LogisticRegression() if is_classifier(estimator) else RidgeCV()
+        for name, value in settings.items()
+        if name.rpartition("__")[2] == "final_estimator" and value is None
+    }
+    return bool(finals) and hasattr(clone(estimator).set_params(**finals), method)
 
 
 class Replay(BaseEstimator):

@@ -9,11 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from deap_fs._utils.arrays import Array, Data
-from deap_fs._utils.private_names import rows_at
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.resampling import jackknife_error, jackknife_parts, variance_between
-from deap_fs.validation.scorers import Replay, Scorer
-from deap_fs.validation.target import Target
+from deap_fs.validation.scorers import Replay, Scorer, delegated_scoring
+from deap_fs.validation.target import Target, as_given
 from deap_fs.validation.truth import Truth
 
 #: Means over rows, which a fold of any size and any classes can carry.
@@ -39,8 +38,12 @@ class Scoring:
         self, estimator: Any, scoring: Any, target: Target, folds: Folds | None, pooled: bool | None = None
     ) -> None:
         """Without `folds` it can only `respond`. `pooled` is a checkpoint's decision, in place of ours."""
+        if scoring is None and target.weights is not None:
+            scoring = delegated_scoring(estimator)
         self.scorer = Scorer.of(estimator, scoring, target.classes)
         self.name = self.scorer.name
+        if target.weights is not None:
+            self.scorer.check_takes_weights()
         self.target = target
         self.folds = folds
         self.method = None
@@ -219,7 +222,7 @@ class Scoring:
             weights = {}
             if target.weights is not None:
                 weights["sample_weight"] = target.weights[test]
-            score = self.scorer.call(model, X, rows_at(target.y, test), **weights)
+            score = self.scorer.of_model(model, X, as_given(target.y[test]), **weights)
             return np.array([[score]], dtype=float)
         response = np.asarray(getattr(model, self.method)(X)).reshape(len(test), -1)
         if target.classes is None or (self.method != "predict" and response.shape[1] == self.width):

@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import column_or_1d, get_tags
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
+
+#: The type of a target that was not given. It has rows to divide, and no values.
+_ABSENT = np.dtype([])
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,21 @@ class Target:
     def of(cls, estimator: Any, y: Any, rows: int, sample_weight: ArrayLike | None = None) -> "Target":
         tags = get_tags(estimator)
         kind = tags.estimator_type
-        if y is None:
+        if y is None and needs_target(estimator):
             raise ValueError("This requires y to be passed, but the target y is None.")
-        y = per_row("y", y, rows).copy()
+        if y is None:
+            y = np.empty(rows, _ABSENT)
+        y = per_row("y", dense(y), rows).copy()
         if y.ndim == 2 and y.shape[1] == 1:
             y = column_or_1d(y, warn=not tags.target_tags.multi_output)
+        weights = None if sample_weight is None else _weights(sample_weight, rows)
+        if y.dtype.names is not None:  # records, such as the event and the time of a survival target
+            return cls(y, None, None, weights)
         missing = np.nonzero(pd.isna(y))[0]
         if len(missing):
             raise ValueError(
                 f"y contains NaN: {len(missing)} value(s) are missing, the first in row {missing[0]}."
             )
-        weights = None if sample_weight is None else _weights(sample_weight, rows)
         if kind == "regressor":
             return cls(y, None, _outputs(y), weights)
         if kind == "classifier" and y.ndim == 1:
@@ -57,6 +65,30 @@ class Target:
         if self.values is None and self.y.ndim == 2:
             return [pd.factorize(column)[0] for column in self.y.T]
         return []
+
+
+def needs_target(estimator: Any) -> bool:
+    tags = get_tags(estimator)
+    return bool(tags.estimator_type in ("classifier", "regressor") or tags.target_tags.required)
+
+
+def dense(y: Any) -> Array:
+    """A target as an array. Several labels a row may come as a sparse matrix."""
+    if sparse.issparse(y):
+        return np.asarray(y.toarray())
+    return np.asarray(y)
+
+
+def has_several_labels(y: Any) -> bool:
+    shape = dense(y).shape
+    return len(shape) == 2 and shape[1] > 1
+
+
+def as_given(y: Array) -> Array | None:
+    """Some rows of `Target.y` as a model gets them: None if there is no target."""
+    if y.dtype == _ABSENT:
+        return None
+    return y
 
 
 def per_row(name: str, values: Any, rows: int) -> Array:

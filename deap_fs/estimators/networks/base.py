@@ -28,6 +28,7 @@ from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.networks.layers import signals
 from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.target import dense, has_several_labels
 
 if TYPE_CHECKING:
     from deap_fs.problems.networks.problem import NetworkWeights
@@ -112,7 +113,8 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         X : array-like or DataFrame of shape (rows, features)
             The training rows.
         y : array-like of shape (rows,)
-            The target. A regressor also takes the shape (rows, outputs).
+            The target. A regressor also takes the shape (rows, outputs), and a classifier the shape
+            (rows, labels) of zeros and ones.
         sample_weight : array-like of shape (rows,), optional
             The weight of each row in the loss.
         groups : array-like of shape (rows,), optional
@@ -153,9 +155,20 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         self.n_evaluations_ = result.evaluations
         self._activation = self.activation
         self._history = {name: np.array(column) for name, column in result.history.items()}
-        if problem.classes is not None:
-            self.classes_ = problem.classes
+        self._finish(problem, X)
         return self
+
+    def _finish(self, problem: "NetworkWeights", X: Data) -> None:
+        """What only a classifier or a regressor does at the end of a fit."""
+
+    def _task_and_target(self, y: Array) -> tuple[Literal["classification", "regression"], Array]:
+        """What the search is to fit."""
+        return task_of(self), y
+
+    @property
+    def _uses_groups(self) -> bool:
+        """A fit that divides no rows refuses them."""
+        return bool(self.validation_fraction) or self.readout_cv is not None
 
     def _keep_support(self, problem: "NetworkWeights", best: Array) -> None:
         for name in ("support_", "selected_features_"):  # they may be of an earlier fit
@@ -178,10 +191,11 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         return check_int("polish", self.polish, 0)
 
     def _problem(self, X: Data, y: Any, sample_weight: Any, groups: Any, seed: int) -> "NetworkWeights":
-        classify = is_classifier(self)
+        multi_output = not is_classifier(self) or has_several_labels(y)
         checked, y = validate_data(
-            self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=not classify
+            self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=multi_output
         )
+        task, y = self._task_and_target(dense(y))
         # The problem names the column of a bad value, so it gets a frame as it is.
         if not isinstance(X, pd.DataFrame):
             X = checked
@@ -191,7 +205,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         return NetworkWeights(
             X,
             y,
-            task_of(self),
+            task,
             cv=self.readout_cv,
             random_state=seed,
             sample_weight=sample_weight,
@@ -238,16 +252,16 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         chosen = take_columns(X, self.support_)
         return np.asarray(check_array(chosen, dtype=float, order="C", input_name="X", estimator=self))
 
+    def _token_target(self, outputs: int) -> Array:
+        """The least target that gives scikit-learn's MLP these outputs."""
+        return np.zeros((2, outputs)).squeeze()
+
     def to_sklearn(self) -> MLPRegressor | MLPClassifier:
         """Return scikit-learn's own MLP with these weights, which makes the same predictions."""
         check_is_fitted(self, "coefs_")
         *hidden, outputs = map(len, self.intercepts_)
-        if is_classifier(self):
-            kind = MLPClassifier
-            y = self.classes_
-        else:
-            kind = MLPRegressor
-            y = np.zeros((2, outputs)).squeeze()
+        kind = MLPClassifier if is_classifier(self) else MLPRegressor
+        y = self._token_target(outputs)
         mlp = kind(hidden_layer_sizes=tuple(hidden), activation=self._activation, solver="lbfgs")
         settings = mlp.get_params()
         # A token fit sets its private attributes, whatever they are in this release.

@@ -1,18 +1,30 @@
 """An evolved network for classes."""
 
-import numpy as np
-from scipy.special import log_softmax
-from sklearn.base import ClassifierMixin
+from typing import TYPE_CHECKING, Any, Literal
 
-from deap_fs._utils.arrays import Array
+import numpy as np
+from scipy.special import log_expit, log_softmax
+from sklearn.base import ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+
+from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.typing import TableLike
 from deap_fs.estimators.networks.base import EvolvedMLP
+from deap_fs.validation.target import has_several_labels
+
+if TYPE_CHECKING:
+    from deap_fs.problems.networks.problem import NetworkWeights
+
+_NEXT_TO_NO_PENALTY = 1e4
 
 
 class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
     """A feed-forward network for two classes or many, whose weights a GA or a swarm finds.
 
     The search minimises the log loss, or with a solved readout the squared error. X needs no scaling.
+    With several labels a row it minimises the squared error, its scores are R², and each output is then
+    calibrated to a probability.
 
     Parameters
     ----------
@@ -90,18 +102,73 @@ class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
     ['different', 'same']
     """
 
+    _has_several_labels = False
+
+    def _task_and_target(self, y: Array) -> tuple[Literal["classification", "regression"], Array]:
+        self._has_several_labels = has_several_labels(y)
+        if not self._has_several_labels:
+            return "classification", y
+        if not np.isin(y, (0, 1)).all():
+            raise ValueError(
+                "With several labels a row, y must hold only 0 and 1. For labels with other classes, "
+                "put the network in a MultiOutputClassifier."
+            )
+        return "regression", y.astype(float)
+
+    def _finish(self, problem: "NetworkWeights", X: Data) -> None:
+        if not self._has_several_labels:
+            self.classes_ = problem.classes
+            return
+        target = problem._target
+        self.classes_ = np.arange(target.y.shape[1])
+        for label, outputs in enumerate(self._outputs(X).T):
+            slope, shift = _logit_line(outputs, target.y[:, label], target.weights)
+            self.coefs_[-1][:, label] *= slope
+            self.intercepts_[-1][label] = slope * self.intercepts_[-1][label] + shift
+
+    def _token_target(self, outputs: int) -> Array:
+        if self._has_several_labels:
+            return np.eye(outputs, dtype=int)
+        return np.asarray(self.classes_)
+
     def predict_log_proba(self, X: TableLike) -> Array:
         """Return the logarithm of `predict_proba`."""
         logits = self._outputs(X)
+        if self._has_several_labels:
+            return np.asarray(log_expit(logits))
         if logits.shape[1] == 1:
             logits = np.hstack([np.zeros_like(logits), logits])
         return np.asarray(log_softmax(logits, axis=1))
 
     def predict_proba(self, X: TableLike) -> Array:
-        """Return the probability of each class for each row."""
+        """Return the probability of each class for each row, or of each label if a row may have several."""
         return np.asarray(np.exp(self.predict_log_proba(X)))
 
     def predict(self, X: TableLike) -> Array:
-        """Predict the most probable class of each row."""
+        """Predict the most probable class of each row, or 0 or 1 for each of several labels."""
+        if self._has_several_labels:
+            return (self._outputs(X) > 0).astype(int)
         winners = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _logit_line(outputs: Array, labels: Array, weights: Array | None) -> tuple[float, float]:
+    """The slope and the shift that turn an output into the log odds of its label, by Platt's method."""
+    if weights is None:
+        weights = np.ones(len(labels))
+    positives = weights @ labels
+    negatives = weights.sum() - positives
+    # These targets keep the line finite where the output separates the classes, or one class is absent.
+    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    with without_sklearn_autolog():
+        line = LogisticRegression(C=_NEXT_TO_NO_PENALTY).fit(
+            np.tile(outputs, 2)[:, None],
+            np.repeat([1, 0], len(labels)),
+            sample_weight=np.concatenate([weights * targets, weights * (1 - targets)]),
+        )
+    return line.coef_.item(), line.intercept_.item()

@@ -1,12 +1,13 @@
 """Nested cross-validation of a model that searches, with baselines to hold it against."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.model_selection import PredefinedSplit
 
 from deap_fs._utils.arrays import Array
@@ -51,12 +52,14 @@ _ENOUGH_PERMUTATIONS = 19
 def assess(
     model: Estimator,
     X: TableLike,
-    y: TargetLike,
+    y: TargetLike | None,
     cv: CVLike = 5,
     groups: TargetLike | None = None,
     random_state: RandomStateLike = None,
     *,
     scoring: ScoringLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_params: Mapping[str, object] | None = None,
     permutations: int = 0,
     observers: Iterable[Observer] = (),
     n_jobs: int | None = None,
@@ -87,6 +90,10 @@ def assess(
         The seed of the folds, and of each part of the model that has no seed. By default it is a new one.
     scoring : str or callable, optional
         The metric of the held-out rows. By default it is that of the search.
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row in the held-out scores, and in every fit that takes weights, the baselines too.
+    fit_params : mapping, optional
+        More arguments for the model's `fit`. One with a value for each row is cut to the training rows.
     permutations : int, default=0
         How often to do it all again with shuffled targets, for `p_value`.
     observers : iterable of callable, default=()
@@ -124,7 +131,7 @@ def assess(
         n_jobs=n_jobs, client=client, checkpoint=checkpoint, tracking=tracking, progress=progress
     )
     with seeded_study(random_state, options, model, cv, scoring) as seed:
-        data = StudyData(model, X, y, groups, scoring)
+        data = StudyData(model, X, y, groups, scoring, sample_weight, fit_params)
         cv = listed(cv)
         splitting = Splitting.of(data, [model], options)
         folds = splitting.folds(cv, seed)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.plain import plain
@@ -38,7 +39,7 @@ def compare(
     model: Estimator,
     strategies: Mapping[str, StrategyChoice | Mapping[str, object]],
     X: TableLike,
-    y: TargetLike,
+    y: TargetLike | None,
     repeats: int | None = None,
     random_state: RandomStateLike = None,
     *,
@@ -46,6 +47,8 @@ def compare(
     cv: CVLike | None = None,
     test_size: float | None = None,
     scoring: ScoringLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_params: Mapping[str, object] | None = None,
     baselines: bool = True,
     paired_seeds: bool = True,
     n_jobs: int | None = None,
@@ -83,6 +86,10 @@ def compare(
         The fraction of the rows that a split tests: 0.3 by default, or a sixth in the order of time.
     scoring : str or callable, optional
         The metric of the held-out rows. By default it is that of the search.
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row in the held-out scores, and in every fit that takes weights, the baselines too.
+    fit_params : mapping, optional
+        More arguments for the model's `fit`. One with a value for each row is cut to the training rows.
     baselines : bool, default=True
         Whether to add "random" search, for a network "backpropagation" too, and the score of the lasso.
     paired_seeds : bool, default=True
@@ -130,7 +137,7 @@ def compare(
         variants.setdefault("backpropagation", backpropagation_of(model))
 
     with seeded_study(random_state, options, variants, cv, scoring) as seed:
-        data = StudyData(model, X, y, groups, scoring)
+        data = StudyData(model, X, y, groups, scoring, sample_weight, fit_params)
         splitting = Splitting.of(data, variants.values(), options)
         rows = np.arange(data.columns.rows)
         plan = splitting.plan(rows, listed(cv), repeats, test_size, seed, usual=(30, 0.3))

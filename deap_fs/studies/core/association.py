@@ -29,6 +29,8 @@ def are_associated(scoring: Scoring, responses: Sequence[Array]) -> bool:
     terms = np.zeros(len(actual))
     for one, other in _paired_columns(scoring, predicted, actual):
         terms += _centred_ranks(one, sizes) * _centred_ranks(other, sizes)
+    if target.weights is not None:
+        terms *= target.weights[folds.rows] / target.weights.max()
     sums = np.bincount(independent_units(folds)[folds.rows], terms)
     deviation = np.sqrt(reuse_of(folds) * (sums**2).sum())
     return bool(sums.sum() > stats.norm.isf(ALPHA) * deviation)

@@ -1,12 +1,14 @@
 """The plain models that a search must beat. Most are made from the model, so that all else is equal."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -25,11 +27,13 @@ from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.studies.core.data import StudyData
-from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.design import search_in, steps_around
 from deap_fs.studies.core.kinds import AUTOMATIC, NETWORK, SPECTRA, SUBSET, kind_of
 from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.ordered_folds import OrderedFolds
+from deap_fs.validation.routing import fit_arguments, fit_model
+from deap_fs.validation.target import has_several_labels
 
 
 def with_search(model: Any, replacement: Any) -> Any:
@@ -59,7 +63,9 @@ def _relatives_of_subset(model: Any, ordered: bool) -> dict[str, Any]:
 
 def _relatives_of_network(model: Any, ordered: bool) -> dict[str, Any]:
     search = search_in(model)[1]
-    linear = LogisticRegression(max_iter=2000) if is_classifier(search) else RidgeCV(np.logspace(-3, 3, 13))
+    linear = RidgeCV(np.logspace(-3, 3, 13))
+    if is_classifier(search):
+        linear = LogisticRegressionForLabels()
     return {
         "backpropagation": backpropagation_of(model),
         "linear": with_search(model, make_pipeline(StandardScaler(), linear)),
@@ -105,7 +111,7 @@ def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dic
     """What every study shows: the "lasso", and the "required" columns alone if `model` has any."""
     search = search_in(model)[1]
     baselines = {}
-    if is_classifier(data.model) or is_regressor(data.model):
+    if (is_classifier(data.model) or is_regressor(data.model)) and data.target.y.dtype.names is None:
         kind = LassoClassifier if is_classifier(data.model) else LassoRegressor
         lasso = kind(getattr(search, "excluded", None), ordered)
         if kind is LassoClassifier and data.target.y.ndim > 1:
@@ -150,8 +156,7 @@ def _without_filters(model: Any) -> Any:
         _has_positions(getattr(search, name, None)) for name in ("required", "excluded", "feature_groups")
     ):
         return clone(model)
-    steps = model.steps if isinstance(model, Pipeline) else []
-    filters = [name for name, step in steps if isinstance(step, SelectorMixin) and step is not search]
+    filters = [name for name, step in chain(*steps_around(model)) if isinstance(step, SelectorMixin)]
     return clone(model).set_params(**dict.fromkeys(filters, "passthrough"))
 
 
@@ -166,9 +171,8 @@ def _after_preprocessing(model: Any, predictor: Any) -> Any:
     name = search_in(model)[0].removesuffix("__")
     if not name:
         return predictor
-    steps = _without_filters(model).steps
-    place = [each for each, _ in steps].index(name)
-    return Pipeline([*steps[:place], (name, predictor)])
+    steps = [*steps_around(_without_filters(model))[0], (name, predictor)]
+    return Pipeline([(path.replace("__", "."), step) for path, step in steps])
 
 
 class KeepingLabels(TransformerMixin, BaseEstimator):
@@ -183,6 +187,27 @@ class KeepingLabels(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Data) -> Data:
         return preprocessed(self.transformer_, X)
+
+
+class LogisticRegressionForLabels(ClassifierMixin, BaseEstimator):
+    """Logistic regression, or one for each label if a row may have several."""
+
+    def fit(self, X: Data, y: Any, sample_weight: Any = None) -> Self:
+        model = LogisticRegression(max_iter=2000)
+        if has_several_labels(y):
+            model = OneVsRestClassifier(model)
+        self.model_ = fit_model(model, X, y, fit_arguments(model, sample_weight))
+        self.classes_ = model.classes_
+        return self
+
+    def predict(self, X: Data) -> Any:
+        return self.model_.predict(X)
+
+    def predict_proba(self, X: Data) -> Any:
+        return self.model_.predict_proba(X)
+
+    def decision_function(self, X: Data) -> Any:
+        return self.model_.decision_function(X)
 
 
 class RequiredAlone(EvolutionarySelector):

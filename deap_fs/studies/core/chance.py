@@ -26,6 +26,8 @@ def chance_score(data: StudyData, scoring: Scoring, responses: Sequence[Array] |
     leave-one-out, their most common class is the one that the test row lacks.
     """
     assert scoring.folds is not None
+    if data.target.y.dtype.names is not None:  # no constant answers for records, or for no target at all
+        return np.nan
     scores = [_score_of(guess, data, scoring, scoring.folds) for guess in _constant_guesses(data, scoring)]
     # Calling every row positive has a perfect recall, which is no standard to hold a model to.
     scores = [np.nan if score == 1 else score for score in scores]
@@ -51,7 +53,7 @@ def _constant_guesses(data: StudyData, scoring: Scoring) -> Iterator[Any]:
 def _score_of(guess: Any, data: StudyData, scoring: Scoring, folds: Folds) -> float:
     # A scorer may ask for what no constant has, such as a margin or the model's own attributes.
     with suppress(AttributeError, TypeError, ValueError), without_sklearn_autolog():
-        guess.fit(np.zeros((data.columns.rows, 1)), data.target.y)
+        guess.fit(np.zeros((data.columns.rows, 1)), data.target.y, sample_weight=data.target.weights)
         of_guess = Scoring(guess, scoring.scorer.call, data.target, folds, scoring.pooled)
         if of_guess.method is not None:
             return of_guess.of_responses([of_guess.respond(guess, folds.rows[:, None], folds.rows)])

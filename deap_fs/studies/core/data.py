@@ -1,11 +1,14 @@
 """The data of a study of estimators."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
-from sklearn.base import is_classifier
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.plain import plain
 from deap_fs.studies.core.design import search_in
 from deap_fs.tracking.fit_log import DataReference
 from deap_fs.validation.columns import Columns
@@ -17,15 +20,30 @@ from deap_fs.validation.target import Target
 class StudyData:
     """The data of a study, and how its fits are scored. Each worker gets it once."""
 
-    def __init__(self, model: Any, X: Any, y: Any, groups: Any, scoring: Any) -> None:
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any,
+        groups: Any,
+        scoring: Any,
+        sample_weight: Any = None,
+        fit_params: Mapping[str, Any] | None = None,
+    ) -> None:
         self.model = model
         self.columns = Columns(X)
         self.X = self.columns.data
-        self.target = Target.of(model, y, self.columns.rows)
+        self.target = Target.of(model, y, self.columns.rows, sample_weight)
         self.groups = group_numbers(groups, self.columns.rows)
-        self.fingerprint = self.columns.fingerprint(self.target.y, self.groups)
+        self.fingerprint = self.columns.fingerprint(self.target.y, self.groups, self.target.weights)
+        #: More arguments for each fit of a model that searches.
+        self.fit_params = dict(fit_params or {})
+        #: The same by the name of the model, in a study of several.
+        self.fit_params_by_model: dict[str, Mapping[str, Any]] = {}
         self.pools_few_groups = True
-        self.scoring = scoring or getattr(search_in(model)[1], "scoring", None) or usual_scoring(model)
+        self.scoring = scoring or getattr(search_in(model)[1], "scoring", None)
+        if self.scoring is None and self.target.y.dtype.names is None:
+            self.scoring = usual_scoring(model)
 
     @property
     def reference(self) -> DataReference:
@@ -42,14 +60,25 @@ class StudyData:
         return Scoring(self.model, self.scoring, self.shuffled(order), folds)
 
     def shuffled(self, order: Array | None) -> Target:
-        """The target, with its rows in this `order` if there is one."""
+        """The target and its weights, with their rows in this `order` if there is one."""
         if order is None:
             return self.target
-        target = replace(self.target, y=self.target.y[order])
-        if target.values is None:
-            return target
-        return replace(target, values=target.values[order])
+        return self.target.take(order)
+
+    def settings(self) -> dict[str, Any]:
+        """What a checkpoint must match."""
+        settings = {"data_fingerprint": self.fingerprint, "scorer": plain(self.scoring)}
+        if arguments := self.fit_params or self.fit_params_by_model:
+            # It is part of the data, since a setting that a journal lacks may be taken for a new default.
+            text = np.array([self.fingerprint, str(plain(arguments))])
+            settings["data_fingerprint"] = fingerprint(text)
+        return settings
 
 
-def usual_scoring(model: Any) -> str:
-    return "accuracy" if is_classifier(model) else "r2"
+def usual_scoring(model: Any) -> str | None:
+    """None stands for the model's own `score`, as of a clusterer or a survival model."""
+    if is_classifier(model):
+        return "accuracy"
+    if is_regressor(model):
+        return "r2"
+    return None

@@ -11,7 +11,11 @@ from deap_fs._utils.plain import plain_settings
 from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategy import Strategy
+from deap_fs.validation.routing import parts_of
 from deap_fs.validation.scorers import final_step
+
+#: A step of a pipeline, under the name that `set_params` of the whole model knows it by.
+Step = tuple[str, Any]
 
 
 def search_in(model: Any) -> tuple[str, Any]:
@@ -20,14 +24,38 @@ def search_in(model: Any) -> tuple[str, Any]:
         return "", model
     if isinstance(model, Pipeline):
         for name, step in model.steps:
-            if isinstance(step, SearchingEstimator):
-                return f"{name}__", step
+            prefix, search = search_in(step)
+            if search is not None:
+                return f"{name}__{prefix}", search
     return "", None
+
+
+def steps_around(model: Any) -> tuple[list[Step], list[Step]]:
+    """The steps before the search and those behind it, out of all the pipelines that hold it."""
+    name = search_in(model)[0].partition("__")[0]
+    if not name:
+        return [], []
+    place = list(model.named_steps).index(name)
+    before, behind = (
+        [(f"{name}__{path}", step) for path, step in steps] for steps in steps_around(model.steps[place][1])
+    )
+    return [*model.steps[:place], *before], [*behind, *model.steps[place + 1 :]]
 
 
 def searching(model: Any) -> tuple[str, Any]:
     prefix, search = search_in(model)
     if search is None:
+        holders = [
+            part
+            for part in parts_of(model)
+            if search_in(part)[1] is None
+            and any(isinstance(each, SearchingEstimator) for each in parts_of(part))
+        ]
+        if holders:
+            raise TypeError(
+                f"This study cannot follow a search inside {type(holders[-1]).__name__}. "
+                "Put that wrapper inside our estimator, or use compare_models."
+            )
         raise TypeError(
             f"A study takes one of our estimators, alone or in a pipeline; got {type(model).__name__}."
         )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from deap_fs._utils.plain import plain
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.forecast import explain_slow_fits
 from deap_fs.studies.core.options import Options
@@ -17,7 +16,6 @@ def running_fits(
     kind: str, data: StudyData, settings: dict[str, Any], count: int, options: Options
 ) -> Iterator[Runner]:
     """As `running`. A checkpoint must also match the data, the scorer and the models' own answers."""
-    of_data = {"data_fingerprint": data.fingerprint, "scorer": plain(data.scoring)}
-    with running(kind, data, of_data | settings, count, options, FitResumption) as runner:
+    with running(kind, data, data.settings() | settings, count, options, FitResumption) as runner:
         runner.forecast = explain_slow_fits
         yield runner

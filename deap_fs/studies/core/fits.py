@@ -17,18 +17,21 @@ from deap_fs._utils.fingerprint import fingerprint
 from deap_fs._utils.seeding import seeded
 from deap_fs.evolution.adoption import Change, EarlierDefaults
 from deap_fs.evolution.generation import Observer
+from deap_fs.problems.task import take_params
 from deap_fs.studies.core.choices import chosen_by, fixed_in
 from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, search_in
+from deap_fs.studies.core.fixed_folds import cut_fixed_folds
 from deap_fs.studies.core.jobs import Job, JobResult
 from deap_fs.studies.core.kinds import kind_of
-from deap_fs.studies.core.replicates import fit_with_groups
+from deap_fs.studies.core.replicates import keep_groups_whole
 from deap_fs.studies.core.search_check import Probes, keep_probes
 from deap_fs.studies.core.users_code import may_draw_globally
 from deap_fs.tracking.fit_log import RunFacts, given_settings
 from deap_fs.tracking.search_log import SearchLogger
 from deap_fs.validation.columns import take_rows
+from deap_fs.validation.routing import fit_arguments, fit_model
 from deap_fs.validation.scoring import Scoring
 
 _CELLS_TO_COLLECT = 2_000_000
@@ -139,17 +142,26 @@ class FitJob(Job[FitResult]):
         model = seeded(self.model, self.seed)
         prefix, search = search_in(model)
         X = self.inputs(data, self.train)
-        y = data.shuffled(self.order).y[self.train]
-        if search is None and data.groups is not None:
-            return fit_with_groups(model, X, y, data.groups[self.train], self.seed)
-
-        params: dict[str, Any] = {}
+        target = data.shuffled(self.order).take(self.train)
+        groups = None
+        if data.groups is not None:
+            groups = data.groups[self.train]
+        arguments = take_params(self.own_arguments(data), self.train, data.columns.rows)
         if search is not None:
-            params[f"{prefix}observers"] = observers
-            if data.groups is not None and _splits_rows(search):
-                params[f"{prefix}groups"] = data.groups[self.train]
-        with config_context(enable_metadata_routing=False):  # the parameters go by the name of their step
-            return model.fit(X, y, **params)
+            arguments[f"{prefix}observers"] = observers
+            cut_fixed_folds(search, self.train, data.columns.rows)
+        elif groups is not None:
+            keep_groups_whole(model, X, target.y, groups, self.seed)
+        with config_context(enable_metadata_routing=False):  # the arguments go by the name of their step
+            return fit_model(model, X, target.y, fit_arguments(model, target.weights, groups) | arguments)
+
+    def own_arguments(self, data: StudyData) -> dict[str, Any]:
+        """The user's arguments for this model's fit. A plain baseline has no use for them."""
+        if data.fit_params_by_model:
+            return dict(data.fit_params_by_model.get(self.labels.get("model", ""), {}))
+        if search_in(self.model)[1] is None:
+            return {}
+        return data.fit_params
 
     def inputs(self, data: StudyData, rows: Array) -> Data:
         return take_rows(data.X, rows)
@@ -172,10 +184,6 @@ class FitJob(Job[FitResult]):
                 folds = data.folds([(self.train, self.test)], 0)
                 return data.scoring_on(folds, self.order).of_responses([np.array(result.response)])
         return np.nan
-
-
-def _splits_rows(search: Any) -> bool:
-    return bool(hasattr(search, "cv") or search.validation_fraction or search.readout_cv)
 
 
 def own_scores(data: StudyData, jobs: Sequence[FitJob], results: Sequence[FitResult]) -> list[float]:

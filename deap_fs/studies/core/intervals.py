@@ -124,10 +124,15 @@ class Estimate:
             count = len(np.unique(groups[rows]))
             if len(pairs) < 1.5 * count or self.score == 1:
                 labels = pairs[:, 1]
+        share = 1.0
+        if (weights := self.scoring.target.weights) is not None:
+            # Unequal weights make the rows count as fewer (Kish's effective sample size).
+            weights = weights[rows] / weights.max()
+            share = float(weights.mean() ** 2 / np.square(weights).mean())
         if self.scoring.name in ("accuracy", "f1_micro"):
-            return len(labels)
+            return share * len(labels)
         sizes = np.unique(labels, return_counts=True)[1]
-        return float(len(sizes) * stats.hmean(sizes))  # these scores depend most on the rare classes
+        return share * float(len(sizes) * stats.hmean(sizes))  # these depend most on the rare classes
 
     def is_clearly_above(self, other: "Estimate") -> bool:
         """Whether the 95% interval of the paired difference lies above 0."""

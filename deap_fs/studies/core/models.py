@@ -53,7 +53,25 @@ def predicts_one_value(scoring: Scoring) -> bool:
     return scoring.method == "predict" and scoring.width == 1
 
 
-def data_of(models: Mapping[str, Any], X: Any, y: Any, groups: Any, scoring: Any) -> StudyData:
+def data_of(
+    models: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    groups: Any,
+    scoring: Any,
+    sample_weight: Any,
+    fit_params: Mapping[str, Mapping[str, Any]] | None,
+) -> StudyData:
     """Without `scoring` it is accuracy or R², since the models' searches may each go by another."""
     first = next(iter(models.values()))
-    return StudyData(first, X, y, groups, scoring or usual_scoring(first))
+    data = StudyData(first, X, y, groups, scoring, sample_weight)
+    if scoring is None and data.scoring is not None:
+        data.scoring = usual_scoring(first)
+    for name, arguments in (fit_params or {}).items():
+        if str(name) not in models or not isinstance(arguments, Mapping):
+            raise ValueError(
+                f"fit_params must map the names of models ({', '.join(models)}) to the arguments of their "
+                f"fits, but it has {name!r}."
+            )
+        data.fit_params_by_model[str(name)] = arguments
+    return data

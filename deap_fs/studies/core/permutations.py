@@ -55,4 +55,6 @@ def _strata(folds: Folds, rows: int) -> Array:
 def _as_numbers(target: Target) -> Array:
     if target.values is not None:
         return target.values.reshape(len(target.y), -1).astype(float)
-    return np.asarray(pd.factorize(target.y.ravel())[0].reshape(len(target.y), -1), dtype=float)
+    return np.asarray(
+        pd.factorize(target.y.ravel().astype(object))[0].reshape(len(target.y), -1), dtype=float
+    )

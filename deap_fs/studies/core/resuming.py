@@ -16,7 +16,7 @@ from deap_fs._utils.workers import Workers
 from deap_fs.evolution.adoption import Change, same
 from deap_fs.evolution.verification import mismatch
 from deap_fs.studies.core.data import StudyData
-from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.design import search_in, steps_around
 from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.jobs import execute
 from deap_fs.studies.core.journal import Journal
@@ -153,12 +153,9 @@ def _is_users_search(job: FitJob) -> bool:
 
 def _parts_beyond_search(data: StudyData, job: FitJob) -> list[Any]:
     """The steps behind the search, and a scorer other than its own."""
-    prefix, search = search_in(job.model)
+    search = search_in(job.model)[1]
     parts = [each for each in _stored_scorer(data) if each is not getattr(search, "scoring", None)]
-    if prefix:
-        names = [name for name, _ in job.model.steps]
-        parts += job.model.steps[names.index(prefix.removesuffix("__")) + 1 :]
-    return parts
+    return parts + steps_around(job.model)[1]
 
 
 def _stored_scorer(data: StudyData) -> list[Any]:

@@ -12,6 +12,8 @@ from sklearn.model_selection import PredefinedSplit, ShuffleSplit, StratifiedShu
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_float, check_int
 from deap_fs.studies.core.data import StudyData
+from deap_fs.studies.core.design import search_in
+from deap_fs.studies.core.fixed_folds import Split, check_fixed_folds
 from deap_fs.studies.core.intervals import count_units
 from deap_fs.studies.core.journal import Journal
 from deap_fs.studies.core.options import Options
@@ -21,8 +23,6 @@ from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
 from deap_fs.validation.columns import take_rows
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits, rows_to_learn_from
-
-Split = tuple[Array, Array]
 
 #: As in five ordered folds.
 _BLOCK = 1 / 6
@@ -65,15 +65,19 @@ class Splitting:
     gap: int | None
     #: Whether a split of groups keeps their classes in proportion. In a journal of format 1 it does not.
     stratifies_groups: bool = True
+    #: The estimators that search, whose own folds must suit the study's.
+    searches: tuple[Any, ...] = ()
 
     @classmethod
     def of(cls, data: StudyData, models: Iterable[Any], options: Options) -> "Splitting":
         """Ordered if the folds of any of the `models` are. A resumed study keeps its own decision."""
+        models = list(models)
+        searches = tuple(search_in(model)[1] for model in models)
         folder = options.get("checkpoint")
         if folder is not None and (header := Journal.header(folder)):
             data.pools_few_groups = header["format"] > 1
-            return cls(data, header["settings"].get("time_gap"), header["format"] > 1)
-        return cls(data, time_gap(models, data.X, data.target.y))
+            return cls(data, header["settings"].get("time_gap"), header["format"] > 1, searches)
+        return cls(data, time_gap(models, data.X, data.target.y), searches=searches)
 
     def settings(self) -> dict[str, Any]:
         return {"time_gap": self.gap}
@@ -82,7 +86,12 @@ class Splitting:
         """The folds of all the rows. `order` is a permutation of the target."""
         folds = self.data.folds(self._splitter(cv), seed, order)
         self._refuse_shuffling(cv, folds)
+        self._check_own_folds(folds.trains)
         return folds
+
+    def _check_own_folds(self, trains: Iterable[Array]) -> None:
+        for search in self.searches:
+            check_fixed_folds(search, trains, self.data.columns.rows)
 
     def _splitter(self, cv: Any) -> Any:
         if self.gap is not None and isinstance(cv, Integral):
@@ -137,6 +146,7 @@ class Splitting:
         else:
             distinct = self._blocks(rows, _BLOCK if test_size is None else test_size, most=count)
             settings = {"test_size": test_size, "folds_fingerprint": None}
+        self._check_own_folds([train for train, _ in distinct])
         splits = list(islice(cycle(distinct), count))
         return Plan(splits, self.data.folds(distinct, seed), settings | self.settings())
 

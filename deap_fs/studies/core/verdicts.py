@@ -30,7 +30,11 @@ def interval_text(interval: tuple[float, float]) -> str:
 def baseline_lines(appraisal: Mapping[str, Any]) -> list[str]:
     """The score of chance and of each baseline."""
     errors = appraisal.get("baseline_errors", {})
-    lines = [f"By chance: {appraisal['chance_score']:.4g}"] if "chance_score" in appraisal else []
+    lines = []
+    if np.isfinite(appraisal.get("chance_score", np.nan)):
+        lines.append(f"By chance: {appraisal['chance_score']:.4g}")
+    elif "chance_score" in appraisal:
+        lines.append("By chance: not known for this score")
     for name, score in appraisal.get("baselines", {}).items():
         result = f"no score ({errors[name]})" if name in errors else f"{score:.4g}"
         lines.append(f"{BASELINES[name][0]}: {result}")

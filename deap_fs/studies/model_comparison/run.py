@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from deap_fs._utils.plain import plain
 from deap_fs._utils.typing import (
@@ -47,12 +48,14 @@ from deap_fs.validation.scoring import Scoring
 def compare_models(
     models: Mapping[str, Estimator],
     X: TableLike,
-    y: TargetLike,
+    y: TargetLike | None,
     cv: CVLike = 5,
     groups: TargetLike | None = None,
     random_state: RandomStateLike = None,
     *,
     scoring: ScoringLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_params: Mapping[str, Mapping[str, object]] | None = None,
     n_jobs: int | None = None,
     client: ClientLike | None = None,
     checkpoint: PathLike | None = None,
@@ -79,6 +82,11 @@ def compare_models(
         The seed of the folds, and of each part of a model that has no seed. By default it is a new one.
     scoring : str or callable, optional
         The metric of the held-out rows. By default it is accuracy or R².
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row in the held-out scores, and in every fit that takes weights, the baselines too.
+    fit_params : mapping of name to mapping, optional
+        For any of the models, more arguments of its `fit`. One with a value for each row is cut to the
+        training rows.
     n_jobs : int, optional
         The number of fits that run at once, in processes; -1 uses all cores. By default there is one.
     client : distributed.Client or str, optional
@@ -112,7 +120,7 @@ def compare_models(
         n_jobs=n_jobs, client=client, checkpoint=checkpoint, tracking=tracking, progress=progress
     )
     with seeded_study(random_state, options, models, cv, scoring) as seed:
-        data = data_of(models, X, y, groups, scoring)
+        data = data_of(models, X, y, groups, scoring, sample_weight, fit_params)
         splitting = Splitting.of(data, models.values(), options)
         folds = splitting.folds(cv, seed)
         baselines = standard_baselines(data, folds.ordered)

@@ -41,12 +41,15 @@ def _fit_as_in_study(
     logged: LoggedSearch, model: Any, X: Any, y: Any, params: dict[str, Any], taker: ProblemTaker
 ) -> None:
     recipe = logged.recipe
-    if others := params.keys() - {"groups"}:
-        raise refusal(logged.run_id, f"a study's fit takes only groups, and not {min(others)}")
-    data = StudyData(model, X, y, params.get("groups"), None)
+    others = dict(params)
+    groups = others.pop("groups", None)
+    weights = others.pop("sample_weight", None)
+    data = StudyData(model, X, y, groups, None, weights, others)
     if data.fingerprint != recipe["study_data"]:
         raise refusal(
-            logged.run_id, "its study had other data. Pass the whole X, y and groups that the study was given"
+            logged.run_id,
+            "its study had other data. Pass the whole X, y and groups that the study was given, "
+            "and its sample_weight",
         )
     train = np.array(recipe["train"])
     job = FitJob({}, model, train, train[:0], recipe["fit_seed"], observers=(taker,))

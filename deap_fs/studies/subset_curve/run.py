@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deap_fs._utils.plain import plain
 from deap_fs._utils.typing import (
@@ -52,7 +53,7 @@ def subset_curve(
     ranking: RankingLike | Mapping[str, RankingLike],
     models: Mapping[str, Estimator],
     X: TableLike,
-    y: TargetLike,
+    y: TargetLike | None,
     sizes: Iterable[int] | None = None,
     cv: CVLike = 5,
     groups: TargetLike | None = None,
@@ -62,6 +63,8 @@ def subset_curve(
     repeats: int = 1,
     fewer_repeats: Mapping[str, int] | None = None,
     scoring: ScoringLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_params: Mapping[str, Mapping[str, object]] | None = None,
     n_jobs: int | None = None,
     client: ClientLike | None = None,
     checkpoint: PathLike | None = None,
@@ -98,6 +101,11 @@ def subset_curve(
         The repeats of slow models or rankings, which then take only the first shuffles.
     scoring : str or callable, optional
         The metric of the held-out rows. By default it is accuracy or R².
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row in the held-out scores, and in every fit that takes weights, the baselines too.
+    fit_params : mapping of name to mapping, optional
+        For any of the models, more arguments of its `fit`. One with a value for each row is cut to the
+        training rows.
     n_jobs : int, optional
         The number of fits that run at once, in processes; -1 uses all cores. By default there is one.
     client : distributed.Client or str, optional
@@ -130,7 +138,7 @@ def subset_curve(
         n_jobs=n_jobs, client=client, checkpoint=checkpoint, tracking=tracking, progress=progress
     )
     with seeded_study(random_state, options, ranking, models, cv, scoring) as seed:
-        data = data_of(models, X, y, groups, scoring)
+        data = data_of(models, X, y, groups, scoring, sample_weight, fit_params)
         rankings = named_rankings(ranking, data.columns)
         steps = steps_of(sizes, thresholds, rankings, data.columns.count)
         counts = repeats_by_name(repeats, fewer_repeats or {}, [*rankings, *models])

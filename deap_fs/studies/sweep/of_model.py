@@ -13,13 +13,14 @@ from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, listed, name_of_model, search_in
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, FitResult
+from deap_fs.studies.core.fixed_folds import Split
 from deap_fs.studies.core.horizons import Horizons
 from deap_fs.studies.core.intervals import Estimate
 from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.runner import Runner
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
-from deap_fs.studies.core.splits import Split, Splitting
+from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.tabulating import curves_of, table_of
 from deap_fs.studies.sweep.result import Sweep
 from deap_fs.studies.sweep.space import Params, SweepSpace
@@ -84,13 +85,15 @@ def sweep_model(
     cv: Any,
     test_size: float | None,
     scoring: Any,
+    sample_weight: Any,
+    fit_params: Any,
 ) -> Sweep:
     values = space.values_of(space.parameters)
     with seeded_study(random_state, options, model, values, cv, scoring) as seed:
         for params in space.candidates(seed):
             with_params(model, params)  # an unknown name raises before any work
 
-        data = StudyData(model, X, y, groups, scoring)
+        data = StudyData(model, X, y, groups, scoring, sample_weight, fit_params)
         cv = listed(cv)
         splitting = Splitting.of(data, [model, cv, *values], options)
         open_rows, kept_rows = splitting.set_aside(_TEST_SIZE if test_size is None else test_size, seed)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from deap_fs._utils.typing import (
     ClientLike,
     CVLike,
@@ -21,6 +23,7 @@ from deap_fs.studies.sweep.of_model import sweep_model
 from deap_fs.studies.sweep.of_problem import sweep_problem
 from deap_fs.studies.sweep.result import Sweep
 from deap_fs.studies.sweep.space import SweepSpace
+from deap_fs.validation.target import needs_target
 
 
 def sweep(
@@ -40,6 +43,8 @@ def sweep(
     cv: CVLike | None = None,
     test_size: float | None = None,
     scoring: ScoringLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    fit_params: Mapping[str, object] | None = None,
     n_jobs: int | None = None,
     client: ClientLike | None = None,
     checkpoint: PathLike | None = None,
@@ -92,6 +97,10 @@ def sweep(
         back, and a repeat validates on a block, by default a sixth.
     scoring : str or callable, optional
         The metric of the validation rows and the held-out rows. By default it is that of the search.
+    sample_weight : array-like of shape (rows,), optional
+        The weight of each row in the held-out scores, and in every fit that takes weights, the baselines too.
+    fit_params : mapping, optional
+        More arguments for the model's `fit`. One with a value for each row is cut to the training rows.
     n_jobs : int, optional
         The number of fits that run at once, in processes; -1 uses all cores. By default there is one.
     client : distributed.Client or str, optional
@@ -133,7 +142,7 @@ def sweep(
     )
     of_problem: dict[str, Any] = {"budget": budget, "strategy": strategy, "fresh_seeds": fresh_seeds}
     of_model: dict[str, Any] = {"X": X, "y": y, "groups": groups, "cv": cv, "test_size": test_size}
-    of_model["scoring"] = scoring
+    of_model |= {"scoring": scoring, "sample_weight": sample_weight, "fit_params": fit_params}
     if isinstance(model, Problem):
         _refuse(of_model, "a problem, which holds its own data and score")
         strategy = "ga" if strategy is None else strategy
@@ -142,7 +151,7 @@ def sweep(
 
     model, random_state = unseeded(model, random_state)
     _refuse(of_problem, "a model, which has its own settings")
-    if X is None or y is None:
+    if X is None or (y is None and needs_target(model)):
         raise ValueError("A sweep of a model needs X and y.")
     prefix, search = search_in(model)
     grids = SweepSpace(space, samples, adaptive, f"{prefix}strategy", search.strategy)
