@@ -17,6 +17,7 @@ from deap_fs.cli.commands.select import select
 from deap_fs.cli.commands.sweep import sweep
 from deap_fs.cli.commands.train import train
 from deap_fs.cli.commands.upload import upload
+from deap_fs.cli.messages import with_options
 from deap_fs.cli.output import printable
 from deap_fs.cli.terminal import tidy_terminal
 
@@ -42,13 +43,18 @@ def main() -> None:
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        _fail(str(error), 1)
+        _fail(_explained(error), 1)
     except MemoryError:
         _fail("Ran out of memory. Use fewer rows, features or --jobs.", 1)
     except Exception as error:
         if sys.flags.dev_mode:
             raise
         _fail(f"{type(error).__name__}: {error} (PYTHONDEVMODE=1 shows where.)", 1)
+
+
+def _explained(error: Exception) -> str:
+    command = commands.commands.get("".join(sys.argv[1:2]), commands)
+    return with_options(str(error), command, sys.argv[2:])
 
 
 def _fail(message: str, status: int) -> None:

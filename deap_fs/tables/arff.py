@@ -39,7 +39,7 @@ def read_arff(path: Path, form: Form) -> Grid:
         data = file.read()
     charset = charset_of(data, form)
     text = _SimpleText(data.decode(charset).removeprefix("\ufeff"))
-    limits.check_sparse_table(text.rows, len(text.names), text.values)
+    limits.check_table(text.rows, len(text.names))
     try:
         content = arff.load(text.lines)
     except arff.ArffException as error:
@@ -86,7 +86,6 @@ class _SimpleText:
         self.date_patterns: dict[int, str] = {}
         self.has_weights = False
         self.rows = 0
-        self.values = 0
         self.lines: list[str] = []
         self._declaration: list[str] = []
         simplified = self._header_line
@@ -131,7 +130,6 @@ class _SimpleText:
         if _NOT_PLAIN.search(line):
             line = self._joined(_tokens(line))
         self.rows += bool(line)
-        self.values += line.count(",") + 1
         return line
 
     def _joined(self, tokens: list[str]) -> str:

@@ -51,6 +51,7 @@ def read_libsvm(path: Path, form: Form) -> Grid:
     is_from_zero = any(0 in block.indices for block in blocks)
     prefix, width = _naming(is_from_zero, form.model_columns)
     width = max(width, *(block.shape[1] for block in blocks))
+    limits.check_table(sum(map(len, labels)), width)
     for block in blocks:
         block.resize(block.shape[0], width)
     first = int(prefix == _FROM_ONE)
@@ -89,14 +90,16 @@ def _blocks(path: Path, form: Form) -> Iterator[tuple[Any, Array, Array]]:
     """The sparse matrix, the labels and the query ids of each part of the file."""
     with open_bytes(path) as file:
         charset = charset_of(file.read(_BLOCK_CHARACTERS), form)
-    rows = width = values = 0
+    rows = 0
+    last_index = 0
+    values = 0
     with io.TextIOWrapper(open_bytes(path), charset, errors="replace") as text:
         while lines := text.readlines(_BLOCK_CHARACTERS):
             X, labels, queries = _parsed("".join(lines))
             rows += X.shape[0]
             values += X.nnz
-            width = max(width, X.shape[1])
-            limits.check_sparse_table(rows, width, values)
+            last_index = max(last_index, X.shape[1] - 1)
+            limits.check_sparse_table(rows, last_index, values)
             if any(len(each) > 1 for each in labels):
                 raise ValueError("a row has several labels, and only one can be predicted")
             yield X, np.array([each[0] if each else np.nan for each in labels]), queries

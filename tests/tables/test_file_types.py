@@ -144,7 +144,7 @@ def test_libsvm_text_under_any_name(name, saved, zero_based):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 1:1 900000000:1\n0 2:1\n", "2 rows × 900,000,001 features"),
+        ("1 1:1 900000000:1\n0 2:1\n", "2 rows × 900,000,000 features"),
         ("1 1:1 99999999999:1\n0 2:1\n", "breaks that format"),
         ("1 2:1 1:1\n0 2:1\n", "sorted and unique"),
         ("1,2 1:1\n0 2:1\n", "several labels"),
