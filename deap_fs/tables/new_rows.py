@@ -80,6 +80,7 @@ def read_new_rows(
 
 def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> dict[str, int]:
     if not table.has_header and (own := known.get("unnamed_columns")):
+        own = [name for name in own if name.removeprefix("column ").isdecimal()]  # not those of --labels
         # The names are positions, which shift if the target is gone.
         width = len(own)
         if len(table.names) != width:

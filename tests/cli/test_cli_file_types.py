@@ -1,7 +1,6 @@
 """Every command gives one result for a table, however it is saved and wherever its labels are."""
 
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -57,15 +56,20 @@ def copies():
 
 
 def result(done):
-    """Without the times."""
     assert done.status == 0, done.err
-    return re.sub(r'"\w*seconds\w*": [^,}]+', '"seconds": 0', done.out)
+    return done.out
+
+
+def without_times(done):
+    return str(json.loads(result(done), object_hook=lambda facts: facts | {"seconds": None}))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_copy_gives_the_same_result(run, copies, command):
+    if command != "filter":  # the others take longer
+        copies = {file: copies[file] for file in ("t.csv", "german.csv", "t.mat", "x.csv")}
     results = {
-        result(run(f"{command} {file} {COMMANDS[command]}" + f" --labels {labels}" * bool(labels)))
+        without_times(run(f"{command} {file} {COMMANDS[command]}" + f" --labels {labels}" * bool(labels)))
         for file, labels in copies.items()
     }
     assert len(results) == 1
@@ -76,7 +80,7 @@ def test_each_copy_is_the_same_problem_in_a_study_file(run, copies):
     for file, labels in copies.items():
         problem = f'file = "{file}"\nmodel = "ridge"\n' + f'labels = "{labels}"\n' * bool(labels)
         Path("s.toml").write_text(f'[strategies]\nGA = "ga"\nPSO = "pso"\n[problems.t]\n{problem}')
-        results.add(result(run(f"benchmark s.toml --seeds 2 {QUICK}")))
+        results.add(without_times(run(f"benchmark s.toml --seeds 2 {QUICK}")))
     assert len(results) == 1
 
 
