@@ -13,6 +13,7 @@ from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.spaces import Masks
+from deap_fs.validation.frames import copied
 from deap_fs.validation.scorers import final_step
 
 #: The fraction of generation 0 that a ranking may fill. The rest keeps the search from being trapped there.
@@ -64,7 +65,7 @@ def started_from(ranking: Any, strategy: StrategyChoice, problem: FeatureSubset)
         raise ValueError("start_from needs a strategy that takes `initial` genomes, and has none of its own.")
     with without_sklearn_autolog():
         # A step with copy=False would overwrite the data that the searches share.
-        fitted = seeded(ranking, problem.random_state).fit(task.columns.data.copy(), task.target.y)
+        fitted = seeded(ranking, problem.random_state).fit(copied(task.columns.data), task.target.y)
     order = order_of(fitted, task.columns.count)
     if order is None:
         raise ValueError(f"start_from needs a filter or another ranking, not {type(ranking).__name__}.")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
@@ -28,6 +27,7 @@ from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.frames import as_pandas, is_frame
 from deap_fs.validation.scorers import will_have
 
 #: A feature is kept if at least this fraction of the searches, and at least two of them, chose it.
@@ -212,8 +212,8 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         if self.preprocessing_ is None:
             return super().transform(text_labelled(X))
         selected = self._selected(X)
-        if isinstance(selected, pd.DataFrame):
-            return selected.to_numpy()
+        if is_frame(selected):
+            return as_pandas(selected).to_numpy()
         return selected
 
     def _selected(self, X: TableLike) -> Data:

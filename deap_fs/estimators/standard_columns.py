@@ -10,6 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.validation.columns import Columns
+from deap_fs.validation.frames import as_pandas
 
 _MOST_CATEGORIES = 100
 _FEWEST_MARKED = 5
@@ -70,7 +71,7 @@ class StandardColumns(BaseEstimator):
         self.sources_ = np.r_[self.sources_, self.text_.repeat(widths)]
 
     def _texts(self, columns: Columns) -> Array:
-        cells = pd.DataFrame(columns.data).iloc[:, self.text_]
+        cells = pd.DataFrame(as_pandas(columns.data)).iloc[:, self.text_]
         return np.column_stack([_labels(column) for _, column in cells.items()])
 
     def parts(self, columns: Columns) -> list[Data]:

@@ -55,6 +55,7 @@ from deap_fs.problems.param_tasks import estimators_among, with_first_model
 from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
+from deap_fs.validation.frames import is_frame
 from deap_fs.validation.routing import fit_model, search_arguments, stack_arguments
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scorers import final_step, scorer_for_routing
@@ -231,7 +232,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         return self._under_parent_run(observers, seed, checkpoint)
 
     def _summarise(self, first: FeatureSubset, results: list[Result]) -> None:
-        self._takes_frame = isinstance(first.task.columns.data, pd.DataFrame)
+        self._takes_frame = is_frame(first.task.columns.data)
         self._saw_missing = bool(len(first.task.columns.missing))
         self.backend_ = first.backend
         self.pooled_ = first.pooled
@@ -332,7 +333,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
     def _checked(self, X: Data) -> Data:
         """`X` in the form that the fitted models were given, if its columns are those of `fit`."""
         check_is_fitted(self)
-        keep = self._takes_frame and isinstance(X, pd.DataFrame)
+        keep = self._takes_frame and is_frame(X)
         checked = validate_data(
             self,
             text_labelled(X),

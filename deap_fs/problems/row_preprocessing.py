@@ -12,6 +12,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs.validation.columns import Columns, take_rows
 from deap_fs.validation.folds import Folds
+from deap_fs.validation.frames import as_kind_of, as_pandas, copied, is_frame, labels_of
 
 #: The folds' tables are kept if they have at most this many cells in all.
 MOST_KEPT_CELLS = 30_000_000
@@ -33,7 +34,7 @@ def preprocessed(fitted: Any, X: Data) -> Data:
     """X after a fitted preprocessing, if there is one. A DataFrame keeps its labels."""
     if fitted is None:
         return X
-    return _labelled_as(X, fitted.transform(X.copy()), fitted)  # a step with copy=False overwrites its input
+    return _labelled_as(X, fitted.transform(copied(X)), fitted)
 
 
 def _labelled_as(X: Data, result: Data, transformer: Any) -> Data:
@@ -47,9 +48,12 @@ def _labelled_as(X: Data, result: Data, transformer: Any) -> Data:
         )
     if sparse.issparse(result):
         return result
-    if not isinstance(X, pd.DataFrame):
+    if not is_frame(X):
         return np.asarray(result)
-    return pd.DataFrame(result).set_axis(X.index).set_axis(X.columns, axis=1)
+    table = pd.DataFrame(as_pandas(result)).set_axis(labels_of(X), axis=1)
+    if isinstance(X, pd.DataFrame):
+        return table.set_axis(X.index)
+    return as_kind_of(X, table)
 
 
 class RowPreprocessing:
@@ -81,8 +85,8 @@ class RowPreprocessing:
         """A fitted copy and its training rows, as a pipeline would pass them on."""
         fitted = clone(self._transformer)
         if hasattr(fitted, "fit_transform"):
-            return fitted, _labelled_as(X, fitted.fit_transform(X.copy(), y), fitted)
-        fitted.fit(X.copy(), y)
+            return fitted, _labelled_as(X, fitted.fit_transform(copied(X), y), fitted)
+        fitted.fit(copied(X), y)
         return fitted, preprocessed(fitted, X)
 
     def _check_order(self) -> None:
@@ -113,7 +117,8 @@ class RowPreprocessing:
         few = rows[::3]
         try:
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                other = self._fit(take_rows(self._X, few) * _DISTORTION, self._y[few])[0]
+                distorted = as_pandas(take_rows(self._X, few)) * _DISTORTION
+                other = self._fit(as_kind_of(self._X, distorted), self._y[few])[0]
                 return all(self._agrees(other, batch) for batch in np.array_split(rows, 2))
         except Exception:  # without evidence, a fit on each fold is the safe choice
             return False
@@ -136,8 +141,8 @@ class RowPreprocessing:
         places[train] = np.arange(len(train))
         if sparse.issparse(trained):
             both = sparse.vstack([trained, tested], format="csr")
-        elif isinstance(trained, pd.DataFrame):
-            both = pd.concat([trained, tested])
+        elif is_frame(trained):
+            both = as_kind_of(trained, pd.concat([as_pandas(trained), as_pandas(tested)]))
         else:
             both = np.vstack([trained, tested])
         return self._columns_of(take_rows(both, places[rows]))

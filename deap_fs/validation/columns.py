@@ -14,6 +14,9 @@ from sklearn.utils import check_array
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.fingerprint import fingerprint
+from deap_fs.validation.frames import as_pandas, copied, is_frame
+from deap_fs.validation.frames import take_columns as take_columns
+from deap_fs.validation.frames import take_rows as take_rows
 from deap_fs.validation.target import Target
 
 _BLOCK_CELLS = 2_000_000
@@ -27,7 +30,7 @@ class Columns:
     Attributes
     ----------
     data : DataFrame, ndarray or CSC matrix
-        What scikit-learn's estimators are given.
+        What scikit-learn's estimators are given. A frame is of the library that it came from.
     numbers : ndarray or CSC matrix
         The same as floats, with NaN where a cell is missing. Text is numbered in order of appearance.
     is_text : ndarray of bool
@@ -40,40 +43,41 @@ class Columns:
             limits.check_genes(shape[1])
             if not sparse.issparse(X):
                 limits.check_table(*shape)
-        is_frame = isinstance(X, pd.DataFrame)
         self._numeric_labels = {}
-        if is_frame:
+        if is_frame(X):
             self.data = X
-            if keep_frame or not _is_numeric(X):  # otherwise `numbers` is the only copy that is needed
-                self.data = X.copy()
-            if X.columns.inferred_type != "string":
-                labels = enumerate(X.columns)
+            cells = as_pandas(X)
+            if keep_frame or not _is_numeric(cells):  # otherwise `numbers` is the only copy that is needed
+                self.data = copied(X)
+            if cells.columns.inferred_type != "string":
+                labels = enumerate(cells.columns)
                 self._numeric_labels = {label: place for place, label in labels if isinstance(label, Real)}
         else:
             self.data = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False, copy=True)
+            cells = self.data
         self.rows, self.count = self.data.shape
         if not self.rows or not self.count:
             raise ValueError(f"X is empty: it has {self.rows} sample(s) and {self.count} feature(s).")
-        if hasattr(X, "columns"):
-            self.names = [str(name) for name in X.columns]
+        if is_frame(X):
+            self.names = [str(name) for name in cells.columns]
         else:
             self.names = [f"x{column}" for column in range(self.count)]
         self.is_text = np.zeros(self.count, dtype=bool)
-        self.numbers = self._as_numbers()
+        self.numbers = self._as_numbers(cells)
         infinite = self._where(np.isinf)
         if len(infinite):
             raise ValueError(f"X contains infinity, in {self.listed(infinite)}.")
         self.missing = self._where(np.isnan)
-        if is_frame and not (keep_frame or self.is_text.any()):
+        if is_frame(X) and not (keep_frame or self.is_text.any()):
             self.data = self.numbers
 
-    def _as_numbers(self) -> Data:
-        if not isinstance(self.data, pd.DataFrame) and self.data.dtype.kind in "biuf":
-            return self.data.astype(float, copy=False)
-        if isinstance(self.data, np.ndarray):
+    def _as_numbers(self, cells: Data) -> Data:
+        if not isinstance(cells, pd.DataFrame) and cells.dtype.kind in "biuf":
+            return cells.astype(float, copy=False)
+        if isinstance(cells, np.ndarray):
             with suppress(ValueError):  # it holds text
-                return self.data.astype(float)
-        frame = self.data
+                return cells.astype(float)
+        frame = cells
         if not _is_numeric(frame):
             frame = pd.DataFrame(frame).infer_objects()
             self.is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])
@@ -231,17 +235,3 @@ def text_labelled(X: Data) -> Data:
     ):
         return X
     return X.rename(columns=str)
-
-
-def take_rows(X: Data, rows: Array) -> Data:
-    if isinstance(X, pd.DataFrame | pd.Series):
-        return X.iloc[rows]
-    return X[rows]
-
-
-def take_columns(X: Data, mask: Array) -> Data:
-    if isinstance(X, pd.DataFrame):
-        return X.iloc[:, mask]
-    if sparse.issparse(X):
-        return X[:, np.flatnonzero(mask)].tocsr()
-    return X.compress(mask, axis=1)

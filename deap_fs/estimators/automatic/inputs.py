@@ -8,13 +8,14 @@ import numpy as np
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.validation.columns import Columns
+from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.target import Target
 
 _FEWEST_ROWS = 4
 
 
 def checked_columns(X: Data, least_rows: int = _FEWEST_ROWS) -> Columns:
-    columns = Columns(X)
+    columns = Columns(as_pandas(X))
     if columns.rows < least_rows:
         raise ValueError(f"X has {columns.rows} sample(s), but the model needs at least {least_rows}.")
     if isinstance(columns.numbers, np.ndarray):

@@ -32,6 +32,7 @@ from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.tracking.mlflow.logger import MLflowLogger
 from deap_fs.validation.columns import take_columns, text_labelled
 from deap_fs.validation.folds import Folds
+from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.target import Target
 
 
@@ -177,7 +178,7 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
     def _selected(self, X: TableLike) -> Data:
         """The selected columns, in the form that the final model was given. No other column is read."""
         check_is_fitted(self)
-        X = text_labelled(X)
+        X = text_labelled(as_pandas(X))
         is_frame = isinstance(X, pd.DataFrame)
         checked = validate_data(
             self,

@@ -15,6 +15,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_float, check_int
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.validation.columns import Columns, take_columns, text_labelled
+from deap_fs.validation.frames import as_pandas, is_frame
 
 
 class Filter(SelectorMixin, BaseEstimator):
@@ -26,7 +27,7 @@ class Filter(SelectorMixin, BaseEstimator):
 
     def fit(self, X: TableLike, y: TargetLike | None = None) -> Self:
         """Put the columns of X in order. X holds numbers, and may have missing values."""
-        X = text_labelled(X)
+        X = text_labelled(as_pandas(X))
         if isinstance(X, pd.DataFrame):
             self._check_no_text(Columns(X))
         settings: dict[str, Any] = {"dtype": float, "ensure_all_finite": "allow-nan"}
@@ -61,10 +62,11 @@ class Filter(SelectorMixin, BaseEstimator):
 
     def transform(self, X: TableLike) -> Data:
         """Return the kept columns. A DataFrame stays one, so that a later step knows their names."""
-        if not isinstance(X, pd.DataFrame):
+        if not is_frame(X):
             return super().transform(X)
         support = self.get_support()
-        frame = validate_data(self, text_labelled(X), reset=False, skip_check_array=True)
+        frame = text_labelled(X)
+        validate_data(self, frame, reset=False, skip_check_array=True)
         return take_columns(frame, support)
 
     def __sklearn_tags__(self) -> Any:

@@ -28,6 +28,7 @@ from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.networks.layers import signals
 from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.target import dense, has_several_labels
 
 if TYPE_CHECKING:
@@ -192,6 +193,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
 
     def _problem(self, X: Data, y: Any, sample_weight: Any, groups: Any, seed: int) -> "NetworkWeights":
         multi_output = not is_classifier(self) or has_several_labels(y)
+        X = as_pandas(X)
         checked, y = validate_data(
             self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=multi_output
         )
@@ -236,6 +238,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
 
     def _outputs(self, X: Data) -> Array:
         check_is_fitted(self, "coefs_")
+        X = as_pandas(X)
         coefs = self.coefs_
         if hasattr(self, "support_"):
             X = self._chosen_columns(text_labelled(X))

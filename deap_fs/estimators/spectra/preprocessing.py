@@ -14,6 +14,7 @@ from deap_fs._utils.checks import check_int
 from deap_fs._utils.spectral_axis import gaps_in, positions_of
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.validation.columns import text_labelled
+from deap_fs.validation.frames import as_pandas
 
 #: The baseline's polynomial is fitted so many times. It sinks under the peaks within the first few dozen.
 _BASELINE_ROUNDS = 100
@@ -35,6 +36,7 @@ class SpectrumTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         return self._correct(self._checked(X, reset=False))
 
     def _checked(self, X: TableLike, reset: bool) -> Array:
+        X = as_pandas(X)
         if not isinstance(X, pd.DataFrame):
             return np.asarray(validate_data(self, X, dtype=np.float64, reset=reset))
         # scikit-learn would look at the type of each of thousands of columns.

@@ -41,6 +41,7 @@ from deap_fs.problems.row_preprocessing import check_transformer
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
+from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.scorers import Replay, Scorer
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
@@ -172,7 +173,7 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
             self.__dict__.pop(name, None)
         spectra, targets = validate_data(
             self,
-            text_labelled(X),
+            text_labelled(as_pandas(X)),
             y,
             dtype=np.float64,
             multi_output=True,
@@ -281,7 +282,7 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
     def predict(self, X: TableLike) -> Array:
         """The weighted mean of the members' predictions, in the shape that y had."""
         check_is_fitted(self)
-        spectra = validate_data(self, text_labelled(X), dtype=np.float64, reset=False)
+        spectra = validate_data(self, text_labelled(as_pandas(X)), dtype=np.float64, reset=False)
         with one_blas_thread():
             if hasattr(self, "committees_"):
                 return np.column_stack([each._predict(spectra) for each in self.committees_])

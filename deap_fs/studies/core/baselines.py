@@ -31,6 +31,7 @@ from deap_fs.studies.core.design import search_in, steps_around
 from deap_fs.studies.core.kinds import AUTOMATIC, NETWORK, SPECTRA, SUBSET, kind_of
 from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
+from deap_fs.validation.frames import copied
 from deap_fs.validation.ordered_folds import OrderedFolds
 from deap_fs.validation.routing import fit_arguments, fit_model
 from deap_fs.validation.target import has_several_labels
@@ -182,7 +183,7 @@ class KeepingLabels(TransformerMixin, BaseEstimator):
         self.transformer = transformer
 
     def fit(self, X: Data, y: Any) -> Self:
-        self.transformer_ = clone(self.transformer).fit(X.copy(), y)
+        self.transformer_ = clone(self.transformer).fit(copied(X), y)
         return self
 
     def transform(self, X: Data) -> Data:
