@@ -58,6 +58,8 @@ from .models.tied_neighbors import TiedNeighborsClassifier as TiedNeighborsClass
 from .models.tied_neighbors import TiedNeighborsRegressor as TiedNeighborsRegressor
 from .models.tuned_pls import TunedPLSRegression as TunedPLSRegression
 from .problems.feature_subset import FeatureSubset as FeatureSubset
+from .problems.narrowing.model import narrow as narrow
+from .problems.narrowing.subset import ColumnSubset as ColumnSubset
 from .problems.networks.problem import NetworkWeights as NetworkWeights
 from .problems.objective import Objective as Objective
 from .spaces import Bits as Bits

@@ -22,6 +22,13 @@ class Choice:
 
 def choice_of(model: Any, name: str, targets: list[str]) -> Choice:
     """`name` is that of `--model`."""
+    choice = _of_any(model, name, targets)
+    if failures := getattr(model, "failures_", 0):
+        choice.lines.append(f"In the search on all the rows, {failures} candidates failed and ranked last.")
+    return choice
+
+
+def _of_any(model: Any, name: str, targets: list[str]) -> Choice:
     if name == SPECTRA:
         return _of_spectra(model, targets)
     if name == AUTO:

@@ -256,6 +256,8 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         The fraction of the searches that chose each feature.
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
+    failures_ : int
+        The number of candidates that failed, and ranked last.
     history_ : DataFrame
         A row for each generation of each search.
     backend_ : {"compiled", "sklearn"}
@@ -398,6 +400,8 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
         The fraction of the searches that chose each feature.
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, near 0 for random ones, NaN for one search.
+    failures_ : int
+        The number of candidates that failed, and ranked last.
     history_ : DataFrame
         A row for each generation of each search.
     backend_ : {"compiled", "sklearn"}

@@ -55,6 +55,14 @@ class SearchingEstimator(BaseEstimator):
         defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         super().__setstate__(defaults | state)
 
+    @property
+    def failures_(self) -> int:
+        """The number of candidates that failed and ranked last, in all the searches of `history_`."""
+        history = self.history_
+        if "search" in history:
+            return int(history.groupby("search")["failures"].max().sum())
+        return int(history["failures"].max())
+
     def _seed(self, checkpoint: Folder) -> int:
         """`random_state` as a number. Without one, a fit with a checkpoint keeps the seed that it drew.
 

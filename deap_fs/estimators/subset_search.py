@@ -48,7 +48,7 @@ from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.evolution.toolbox import make_toolbox, runs_foreign_code
 from deap_fs.problems.feature_subset import Backend, FeatureSubset
-from deap_fs.problems.fitting import final_estimator, may_hold_users_code
+from deap_fs.problems.fitting import final_model, may_hold_users_code
 from deap_fs.problems.genes import FeatureGroups
 from deap_fs.problems.param_genes import Params
 from deap_fs.problems.param_tasks import estimators_among, with_first_model
@@ -56,7 +56,7 @@ from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.frames import is_frame
-from deap_fs.validation.routing import fit_model, search_arguments, stack_arguments
+from deap_fs.validation.routing import search_arguments, stack_arguments
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scorers import final_step, scorer_for_routing
 from deap_fs.validation.target import needs_target
@@ -326,8 +326,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
     def _fit_on(problem: FeatureSubset, genome: Array) -> FittedSubset:
         task, support = problem._candidate(genome)
         with without_sklearn_autolog():
-            model = final_estimator(task, support)
-            fit_model(model, task.columns.take(support), task.target.y, task.fit_params)
+            model = final_model(task, support)
         return FittedSubset(model, getattr(task.preprocessing, "fitted", None), problem.settings(genome))
 
     def _checked(self, X: Data) -> Data:

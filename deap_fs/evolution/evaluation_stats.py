@@ -44,6 +44,9 @@ class EvaluationStats:
             # Repeats within this search, so that other users of the same problem never show in its history.
             repeats = self.seen.add(space.keys(genomes))
             self.cache_hits += repeats * problem.caches
+        if failures and self.failures < self.evaluations:
+            is_exhaustive = len(self.seen) >= space.count
+            problem.check_failures(batch.genomes, fitness, self.failures, self.evaluations, is_exhaustive)
 
     def keep_best(self, batch: Population, problem: Problem | None) -> None:
         row = int(batch.fitness.argmax())

@@ -223,7 +223,4 @@ def described(slot: Any) -> str:
 
 def all_failed(problem: Problem, genome: Array, count: int) -> ValueError:
     """The error for a search in which nothing could be scored, with the cause for `genome`."""
-    cause = problem.failure(genome)
-    error = ValueError(f"All {count} candidates failed. The cause for one: {type(cause).__name__}: {cause}")
-    error.__cause__ = cause
-    return error
+    return problem.failure_error(f"All {count} candidates failed.", genome)

@@ -31,9 +31,10 @@ from deap_fs._utils.typing import (
     TargetLike,
 )
 from deap_fs.problems import fitting
+from deap_fs.problems.failures import ForcedGenes, are_most
 from deap_fs.problems.genes import FeatureGroups, genes_of
 from deap_fs.problems.param_genes import Params, param_genes
-from deap_fs.problems.param_tasks import ParamTasks, estimators_among, with_first_model
+from deap_fs.problems.param_tasks import ParamTasks, estimators_among, may_name_columns, with_first_model
 from deap_fs.problems.row_preprocessing import RowPreprocessing, check_transformer
 from deap_fs.problems.subset_backend import BackendChooser
 from deap_fs.problems.subset_data import Costs, Penalty, SubsetData
@@ -51,6 +52,16 @@ from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
 Backend = Literal["auto", "sklearn"]
+
+
+def _checked_unread(task: Task, tasks: ParamTasks | None) -> Array:
+    """The columns that no model reads. Raises `ValueError` if a setting cannot follow its columns."""
+    variants = [task]
+    if tasks:
+        variants = tasks.variants()
+    for variant in variants:
+        fitting.check_columns_follow(variant)
+    return np.asarray(np.all([variant.narrowing.unread() for variant in variants], axis=0))
 
 
 class FeatureSubset(Problem):
@@ -85,7 +96,8 @@ class FeatureSubset(Problem):
     required : column or list of columns, optional
         Columns that every subset has, by name, by position or as a boolean mask.
     excluded : column or list of columns, optional
-        Columns that no subset has. Constant columns are excluded too, unless they are required.
+        Columns that no subset has. Constant columns, and those that a `ColumnTransformer` drops, are
+        excluded too, unless they are required.
     feature_groups : lists of columns, mapping, or a label for each column, optional
         Columns that go in and out together, as one gene. By default each column is a gene.
     band_width : int, optional
@@ -193,7 +205,8 @@ class FeatureSubset(Problem):
         if preprocessing is not None:
             check_transformer(preprocessing)
             readers.append(preprocessing)
-        columns = Columns(X, keep_frame=callable(scoring) or any(map(fitting.may_read_names, readers)))
+        reads_names = any(fitting.may_read_names(reader, fit_params) for reader in readers)
+        columns = Columns(X, keep_frame=callable(scoring) or reads_names or may_name_columns(searched))
         target = Target.of(estimator, y, columns.rows, sample_weight)
         folds = Folds(cv, columns.data, target, groups, self.random_state)
         if fit_params is None:
@@ -208,6 +221,7 @@ class FeatureSubset(Problem):
         if preprocessing is not None:
             transformer = seeded(preprocessing, self.random_state)
             task = task.behind(RowPreprocessing(transformer, columns, target.y))
+        unread = _checked_unread(task, tasks)
         self.feature_names = columns.names
         self.scale = scores.scale
         if scores.scorer.is_loss:
@@ -219,7 +233,7 @@ class FeatureSubset(Problem):
         self.genes = genes_of(columns, feature_groups, band_width)
         self._data = SubsetData(
             task.columns, target, self.genes, min_features=min_features, max_features=max_features,
-            required=required, excluded=excluded, costs=costs, raw=columns,
+            required=required, excluded=excluded, costs=costs, raw=columns, unread=unread,
         )  # fmt: skip
         self._genomes = SubsetGenomes(self._data.space, self.genes, searched)
         self.space = self._genomes.space
@@ -229,6 +243,7 @@ class FeatureSubset(Problem):
 
     def _use(self, scores: SubsetScores) -> None:
         self._scores = scores
+        self._forced = ForcedGenes(self._genomes)
         self.task = scores.task
         self.pooled = scores.task.scoring.pooled
         self.backend = "sklearn" if scores.reason else "compiled"
@@ -328,6 +343,34 @@ class FeatureSubset(Problem):
         if np.isfinite(score):
             return ValueError("the penalty is not finite")
         return ValueError(f"the scorer returned {score} (NaN or infinite)")
+
+    def check_failures(
+        self, genomes: Array, fitness: Array, failures: int, evaluations: int, is_exhaustive: bool
+    ) -> None:
+        """Raise `ValueError` if most candidates fail, or if all that lack some column do."""
+        has_failed = fitness == -np.inf
+        failed = genomes[has_failed]
+        failed = failed[self.space.feasible(failed)]
+        failed = failed[self.score(failed) == -np.inf]  # a limit or a penalty may rule subsets out
+        if 2 * len(failed) <= has_failed.sum():
+            return
+        if are_most(failures, evaluations, is_exhaustive):
+            raise self.failure_error(
+                f"{failures} of {evaluations} candidates failed, so failures would decide the result. "
+                "Leave out the subsets that cannot work, with min_features, max_features or excluded.",
+                failed[0],
+            )
+        if has_failed.all():
+            return
+        with self.afresh():
+            forced = self._forced.find(genomes[~has_failed], failed, self.score)
+        if forced:
+            columns = self.task.columns.listed(np.flatnonzero(self.genes == forced[0]))
+            raise self.failure_error(
+                f"Every candidate without {columns} failed, so failures would decide the result. "
+                "List what the model cannot do without in `required`.",
+                forced[1],
+            )
 
     def describe(self, genome: Array) -> dict[str, Any]:
         """The names of the "selected" columns, the names of all the "features", and the "mask" of columns.

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.preprocessing import FunctionTransformer
 
@@ -20,6 +19,8 @@ from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.workers import Workers
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
+from deap_fs.problems.narrowing.model import refers_to_columns
+from deap_fs.problems.narrowing.rules import VALIDATION_SETS
 from deap_fs.problems.task import Task, take_params
 from deap_fs.validation.columns import take_rows
 from deap_fs.validation.routing import fit_model
@@ -38,10 +39,10 @@ def may_hold_users_code(estimator: Any) -> bool:
     )
 
 
-def may_read_names(estimator: Any) -> bool:
+def may_read_names(estimator: Any, fit_params: dict[str, Any] | None = None) -> bool:
     """Whether some part of `estimator` may tell a DataFrame from an array."""
-    return any(
-        isinstance(part, ColumnTransformer | FunctionTransformer)
+    return refers_to_columns(estimator, fit_params) or any(
+        isinstance(part, FunctionTransformer)
         or not type(part).__module__.startswith(("sklearn.", "deap_fs.models"))
         for part in _parts_of(estimator)
     )
@@ -54,11 +55,12 @@ def cross_validate(task: Task, mask: Array) -> float:
     return task.scoring.of_responses(responses_of(task, mask))
 
 
-def final_estimator(task: Task, mask: Array) -> Any:
-    """The unfitted estimator that earned a subset's score: a tuned PLS keeps its number of components."""
-    if tuning.is_tuned(task.estimator):
-        return tuning.with_components(task.estimator, best_count(_scores_by_count(task, mask)))
-    return clone(task.estimator)
+def final_model(task: Task, mask: Array) -> Any:
+    """The estimator that earned a subset's score, fitted on all rows. A tuned PLS keeps its components."""
+    estimator, fit_params = task.narrowing(mask)
+    if tuning.is_tuned(estimator):
+        estimator = tuning.with_components(estimator, best_count(_scores_by_count(task, mask)))
+    return fit_model(clone(estimator), task.columns.take(mask), task.target.y, fit_params)
 
 
 def _scores_by_count(task: Task, mask: Array) -> Array:
@@ -73,12 +75,13 @@ def responses_of(task: Task, mask: Array) -> list[Array]:
 def fits_of(task: Task, mask: Array) -> Iterator[tuple[Any, Data, Array]]:
     """Each fold's fitted model, test data and test rows."""
     X = task.columns.take(mask)
+    estimator, fit_params = task.narrowing(mask)
     for fold, (train, test) in enumerate(task.folds):
         if task.fold_tables is not None:
             X = task.fold_tables[fold].take(mask)
         rows = take_rows(X, train)
-        model = deepcopy(task.estimator)
-        fit_model(model, rows, task.target.y[train], take_params(task.fit_params, train, task.columns.rows))
+        model = deepcopy(estimator)
+        fit_model(model, rows, task.target.y[train], take_params(fit_params, train, task.columns.rows))
         last = final_step(model)
         if isinstance(last, PLSRegression):
             _refuse_noise_components(last)
@@ -130,6 +133,16 @@ def score_in_workers(
     return scores
 
 
+def check_columns_follow(task: Task) -> None:
+    """Refuse a setting or a fit argument that cannot follow its columns into the subsets."""
+    task.narrowing.check()
+    for key in task.fit_params:
+        if task.preprocessing is not None and key.rpartition("__")[2] in VALIDATION_SETS:
+            raise ValueError(
+                f"{key} would not go through `preprocessing`. Preprocess X and {key} before the search."
+            )
+
+
 def check_input_suits(task: Task, usable: Array) -> None:
     """Refuse missing values, text or sparse input that the estimator cannot take.
 
@@ -153,7 +166,8 @@ def check_input_suits(task: Task, usable: Array) -> None:
         return
     try:
         with without_sklearn_autolog(), np.errstate(all="ignore"):  # the fit's numbers are not used
-            fit_model(deepcopy(task.estimator), columns.take(usable), task.target.y, task.fit_params)
+            estimator, fit_params = task.narrowing(usable)
+            fit_model(deepcopy(estimator), columns.take(usable), task.target.y, fit_params)
     except (TypeError, ValueError) as error:
         if not sparse.issparse(columns.numbers):  # an overflow makes NaN too, which no imputer would cure
             limits.check_magnitudes("X", columns.numbers[:, usable])

@@ -1,6 +1,7 @@
 """Makes the task of any setting of the searched parameters, and refuses bad ones before the search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
@@ -38,6 +39,14 @@ def with_first_model(estimator: Any, params: Any) -> Any:
 def estimators_among(genes: list[ParamGene]) -> list[Any]:
     options = [option for gene in genes for option in gene.options()]
     return [option for option in options if hasattr(option, "get_params") and not isinstance(option, type)]
+
+
+def may_name_columns(genes: list[ParamGene]) -> bool:
+    return any(_is_collection(option) for gene in genes for option in gene.options())
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str)
 
 
 class Parts(NamedTuple):
@@ -158,6 +167,18 @@ class ParamTasks:
         for place in self.step_genes:
             for code in self.genes[place].probes[1:]:
                 yield with_code(self.lowest, place, code)
+
+    def variants(self) -> list[Task]:
+        """A task for each choice of a step, and for each value that may refer to columns."""
+        settings = list(self.step_choices())
+        for place, gene in enumerate(self.genes):
+            if may_name_columns([gene]):
+                settings += [with_code(self.lowest, place, code) for code in gene.probes]
+        tasks = []
+        for codes in settings:
+            with suppress(ValueError):  # `check` has found another setting of its preprocessing that works
+                tasks.append(self.task_of(codes))
+        return tasks or [self.task]
 
     def check(self) -> None:
         """Raise `ValueError` for a name that nothing has, or a value that its owner does not take."""

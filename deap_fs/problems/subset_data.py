@@ -52,8 +52,15 @@ class SubsetData:
         excluded: Any,
         costs: Any,
         raw: Columns,
+        unread: Array | None = None,
     ) -> None:
-        """`raw` is X as it was given, and `columns` is X after its preprocessing."""
+        """`raw` is X as it was given, and `columns` is X after its preprocessing.
+
+        `unread` marks the columns that the model ignores.
+        """
+        self._is_idle = columns.constant
+        if unread is not None:
+            self._is_idle = columns.constant | unread
         self.raw = raw
         self.columns = columns
         self.target = target
@@ -71,7 +78,7 @@ class SubsetData:
         if len(clash):
             raise ValueError(f"Both required and excluded: {columns.listed(clash)}.")
         widths = np.bincount(genes)
-        constant = np.flatnonzero(np.bincount(genes, ~columns.constant) == 0)
+        idle = np.flatnonzero(np.bincount(genes, ~self._is_idle) == 0)
         relevance = columns.relevance(self.target)
         if relevance is not None:
             relevance = np.bincount(genes, relevance) / widths
@@ -80,7 +87,7 @@ class SubsetData:
             min_features,
             max_features,
             required=required,
-            excluded=np.union1d(excluded, np.setdiff1d(constant, required)),
+            excluded=np.union1d(excluded, np.setdiff1d(idle, required)),
             relevance=relevance,
             widths=widths,
             information=GeneInformation(columns, self.target, genes),

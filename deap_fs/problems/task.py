@@ -1,14 +1,18 @@
 """Everything that a backend needs in order to score a subset."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from deap_fs._utils.arrays import Array
+from deap_fs.problems.narrowing.model import Narrowing
 from deap_fs.problems.row_preprocessing import FoldTables, RowPreprocessing
 from deap_fs.validation.columns import Columns, take_rows
 from deap_fs.validation.folds import Folds
+from deap_fs.validation.frames import is_frame
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
@@ -25,6 +29,11 @@ class Task:
     preprocessing: RowPreprocessing | None = None
     #: What the folds use in place of `columns`, if the preprocessing learns from rows.
     fold_tables: FoldTables | None = None
+
+    @cached_property
+    def narrowing(self) -> Narrowing:
+        """Gives the estimator and the arguments of its fit for a mask."""
+        return Narrowing(self.estimator, self.fit_params, self.columns.data, self.target.y)
 
     def behind(self, preprocessing: RowPreprocessing | None) -> Self:
         """The task on the rows that `preprocessing` makes."""
@@ -63,7 +72,14 @@ class Task:
 
 def take_params(params: dict[str, Any], rows: Array, total: int) -> dict[str, Any]:
     """`params` with those that have a value for each row cut to `rows`."""
-    return {
-        name: np.asarray(value)[rows] if np.shape(value)[:1] == (total,) else value
-        for name, value in params.items()
-    }
+    return {name: _cut(value, rows, total) for name, value in params.items()}
+
+
+def _cut(value: Any, rows: Array, total: int) -> Any:
+    if isinstance(value, list | tuple) and len(value) == total:
+        return np.asarray(value)[rows]
+    if getattr(value, "shape", ())[:1] != (total,):
+        return value
+    if is_frame(value) or sparse.issparse(value):
+        return take_rows(value, rows)
+    return np.asarray(value)[rows]

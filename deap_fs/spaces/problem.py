@@ -112,6 +112,22 @@ class Problem(ABC):
         """Why `genome` ranks last."""
         return ValueError("its fitness is not a finite number")
 
+    def failure_error(self, finding: str, genome: Array) -> ValueError:
+        """The error that ends a search for its failures, with the cause for `genome`."""
+        cause = self.failure(genome)
+        error = ValueError(f"{finding} The cause for one: {type(cause).__name__}: {cause}")
+        error.__cause__ = cause
+        return error
+
+    def check_failures(  # noqa: B027 - most problems need no check
+        self, genomes: Array, fitness: Array, failures: int, evaluations: int, is_exhaustive: bool
+    ) -> None:
+        """Raise if failures decide the result. A search calls it for each batch of genomes that has some.
+
+        The counts are those of the whole search, which `is_exhaustive` once it has tried every genome.
+        By default nothing is raised, since a fitness of minus infinity may be a constraint.
+        """
+
     def parameters(self) -> dict[str, Any]:
         """Every setting that decides the fitness, as plain values that are the same in every process."""
         return {"problem": type(self).__name__} | self.space.parameters()

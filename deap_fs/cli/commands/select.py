@@ -160,6 +160,7 @@ def run_selection(
                 "validation": assessment.validation,
                 "caution": caution,
                 "search_score": selector.search_score_,
+                "failures": getattr(selector, "failures_", 0),
                 "interval": assessment.interval,
                 "pooled": assessment.pooled,
             }

@@ -68,6 +68,8 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
         How often the winning method chose each feature, on the folds and on all the rows.
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, and near 0 for random ones.
+    failures_ : int
+        The number of candidates that failed, and ranked last.
     history_ : DataFrame
         A row for each generation of each search. The last search is that on all the rows.
     classes_ : ndarray
@@ -158,6 +160,8 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
         How often the winning method chose each feature, on the folds and on all the rows.
     stability_ : float
         Nogueira's index of their agreement: 1 for equal subsets, and near 0 for random ones.
+    failures_ : int
+        The number of candidates that failed, and ranked last.
     history_ : DataFrame
         A row for each generation of each search. The last search is that on all the rows.
     n_features_in_ : int

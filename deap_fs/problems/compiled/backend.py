@@ -5,10 +5,11 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.compose import ColumnTransformer
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
@@ -40,6 +41,7 @@ from deap_fs.models.tied_neighbors import TiedNeighborsClassifier, TiedNeighbors
 from deap_fs.models.tuned_pls import TunedPLSRegression
 from deap_fs.problems.compiled import fidelity
 from deap_fs.problems.compiled.adjustable import Settings, predict_with
+from deap_fs.problems.compiled.column_wise import ColumnWise, FromSources
 from deap_fs.problems.compiled.fit_inputs import ScaledTargets, fit_weights, steps_of
 from deap_fs.problems.compiled.fold_by_fold import FoldByFold
 from deap_fs.problems.compiled.preprocessing import NotCompiled, Preprocessor, encoded
@@ -105,6 +107,16 @@ def _works_on_sparse_columns(model: Any, columns: Columns) -> bool:
     return type(model) in _ON_SPARSE_COLUMNS and sparse.issparse(columns.data)
 
 
+class _Part(NamedTuple):
+    """A table with its task, and the folds that use it."""
+
+    preprocessor: Preprocessor
+    task: Task
+    folds: slice
+    #: The column of X that each of its columns is made from, if they are not those of X.
+    sources: Array | None = None
+
+
 class CompiledBackend:
     """Raises `NotCompiled` unless a kernel reproduces the task. A search may choose the `usable` columns."""
 
@@ -117,6 +129,9 @@ class CompiledBackend:
             encoder = steps.pop(0)
             # scikit-learn would need the same table, so it is refused here and not fit by fit.
             limits.check_one_hot(task.columns.rows, encoder.widths(task.columns.names)[usable])
+        transformer = None
+        if encoder is None and steps and type(steps[0]) is ColumnTransformer:
+            transformer = steps.pop(0)
         predictor_class(model, task.columns)
         if task.scoring.method is None:
             raise NotCompiled("the scorer needs a fitted model, or the target has several labels a row")
@@ -127,6 +142,9 @@ class CompiledBackend:
                 raise NotCompiled("X has text behind a preprocessing that learns from rows")
             columns, self._widths = encoded(columns, encoder)
             usable = usable.repeat(self._widths)
+        self._column_wise = None
+        if transformer is not None:
+            self._column_wise = ColumnWise(transformer, [*steps, model], task, usable)
         self._preprocessor = Preprocessor(columns, steps, usable)
         self._lay_out(task)
         if not is_probe and fidelity.needs_check(task):
@@ -160,13 +178,19 @@ class CompiledBackend:
             raise NotCompiled(f"no kernel reproduces {type(model).__name__} on a transformed target")
         predictors = []
         awkward = []
-        for preprocessor, own, folds in self._parts(task):
+        for preprocessor, own, folds, sources in self._parts(task):
             data = preprocessor.sparse_on(own) if is_sparse else preprocessor.on(own)
             data.weights = weights
             if self._targets:
                 data.targets = self._targets.values[folds]
-            predictors.append(predictor(model, data, own))
-            awkward.append(data.awkward)
+            if sources is None:
+                predictors.append(predictor(model, data, own))
+                awkward.append(data.awkward)
+            else:
+                predictors.append(FromSources(predictor(model, data, own), sources))
+                awkward.append(sources[data.awkward])
+        if self._column_wise:
+            awkward.append(self._column_wise.unusable)
         self._predict: Any = predictors[0]
         if len(predictors) > 1:
             self._predict = FoldByFold(predictors, task.folds.sizes)
@@ -180,17 +204,25 @@ class CompiledBackend:
         most_masks = _MOST_PREDICTIONS // (self._variants * math.prod(self._shape))
         self._threaded = Threaded(self._n_jobs, most_masks)
 
-    def _parts(self, task: Task) -> list[tuple[Preprocessor, Task, slice]]:
-        """Each table that the folds use, with its task and the folds that use it."""
+    def _parts(self, task: Task) -> list[_Part]:
+        """Each table that the folds use."""
+        if self._column_wise:
+            return [self._transformed(self._column_wise, task, fold) for fold in range(len(task.folds))]
         if task.fold_tables is None:
-            return [(self._preprocessor, task, slice(None))]
+            return [_Part(self._preprocessor, task, slice(None))]
         if len(task.folds) * task.columns.numbers.size > MOST_KEPT_CELLS:
             raise NotCompiled("the preprocessing learns from rows, and a table for each fold is too large")
         tasks = map(task.of_fold, range(len(task.folds)))
         return [
-            (self._preprocessor.with_columns(own.columns), own, slice(fold, fold + 1))
+            _Part(self._preprocessor.with_columns(own.columns), own, slice(fold, fold + 1))
             for fold, own in enumerate(tasks)
         ]
+
+    def _transformed(self, column_wise: ColumnWise, task: Task, fold: int) -> _Part:
+        columns, sources = column_wise.of_fold(task, fold)
+        preprocessor = self._preprocessor.with_columns(columns, np.ones(columns.count, dtype=bool))
+        own = replace(task, columns=columns, folds=task.folds.only(fold))
+        return _Part(preprocessor, own, slice(fold, fold + 1), sources)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Data that was laid out for a processor with another width of vector is laid out again."""

@@ -9,6 +9,7 @@ import numpy as np
 import sklearn
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
@@ -49,8 +50,10 @@ def probe_of(task: Task) -> Task:
     if sparse.issparse(task.columns.data):
         X = sparse.csr_array(X)
     estimator = task.estimator
-    if type(steps_of(estimator)[0]) is OneHotText:  # the probe has no text
-        estimator = estimator[1:]
+    first = steps_of(estimator)[0]
+    if type(first) in (OneHotText, ColumnTransformer):  # the probe has no text, and other columns
+        name = next(name for name, part in estimator.get_params().items() if part is first)
+        estimator = clone(estimator).set_params(**{name: "passthrough"})
     return replace(task, estimator=estimator, columns=Columns(X), preprocessing=None, fold_tables=None)
 
 

@@ -138,8 +138,8 @@ class Preprocessor:
         self._imputer, self._scaler = _imputer_and_scaler(steps)
         self._imputes_first = bool(steps) and steps[0] is self._imputer
 
-    def with_columns(self, columns: Columns) -> "Preprocessor":
-        return Preprocessor(columns, self._steps, self._usable)
+    def with_columns(self, columns: Columns, usable: Array | None = None) -> "Preprocessor":
+        return Preprocessor(columns, self._steps, self._usable if usable is None else usable)
 
     @cached_property
     def _table(self) -> DenseTable:

@@ -9,7 +9,7 @@ from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.networks.problem import NetworkWeights
 from deap_fs.spaces import Problem
 from deap_fs.studies.benchmark.jobs import SearchJob, SearchResult
-from deap_fs.studies.core.tabulating import check_any_finished
+from deap_fs.studies.core.tabulating import check_any_finished, with_failures
 
 COLUMNS = ("fitness", "evaluations", "seconds", "status", "error")
 
@@ -21,7 +21,7 @@ def table_of(jobs: Sequence[SearchJob], results: Sequence[SearchResult]) -> pd.D
     table["seed"] = [job.seed for job in jobs]
     for name in COLUMNS:
         table[name] = [getattr(result, name) for result in results]
-    return table
+    return with_failures(table, results)
 
 
 def facts_of(

@@ -25,6 +25,7 @@ from deap_fs.estimators.plain_models import (
 from deap_fs.estimators.selector import REFINING_ROWS, EvolutionarySelector
 from deap_fs.evolution.strategies.top_ranked import TopRanked
 from deap_fs.models.tuned_pls import TunedPLSRegression
+from deap_fs.problems.narrowing.model import refers_to_columns
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in, steps_around
@@ -150,10 +151,10 @@ def _reselected(model: Any, kind: type, **changes: Any) -> Any:
 def _without_filters(model: Any) -> Any:
     """A filter before the search is part of the selection, so the baselines go without it.
 
-    It stays if the search names columns by their positions, which are those behind the filter.
+    It stays if the search or its model names columns by their positions, which are those behind the filter.
     """
     search = search_in(model)[1]
-    if any(
+    if refers_to_columns(getattr(search, "estimator", None)) or any(
         _has_positions(getattr(search, name, None)) for name in ("required", "excluded", "feature_groups")
     ):
         return clone(model)

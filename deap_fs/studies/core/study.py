@@ -97,9 +97,14 @@ class Study(Presentable):
 
     def _trouble(self, jobs: str = "fits") -> list[str]:
         failed = self.table[self.table["status"] == "failed"]
-        if failed.empty:
-            return []
-        return [f"{len(failed)} of {len(self.table)} {jobs} failed. The first: {failed['error'].iloc[0]}"]
+        lines = []
+        if not failed.empty:
+            first = failed["error"].iloc[0]
+            lines.append(f"{len(failed)} of {len(self.table)} {jobs} failed. The first: {first}")
+        if {"failures", "evaluations"} <= set(self.table):
+            failures, evaluations = self.table[["failures", "evaluations"]].sum().astype(int)
+            lines.append(f"In the {jobs}, {failures} of {evaluations} candidates failed and ranked last.")
+        return lines
 
     def _model_lines(self) -> list[str]:
         model = self.facts.get("model")

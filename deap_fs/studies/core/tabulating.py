@@ -23,6 +23,14 @@ def table_of(jobs: Sequence[FitJob], results: Sequence[FitResult], scores: dict[
     table["seed"] = [job.seed for job in jobs]
     for name in ("seconds", "status", "error"):
         table[name] = [getattr(result, name) for result in results]
+    return with_failures(table, results)
+
+
+def with_failures(table: pd.DataFrame, results: Sequence[JobResult]) -> pd.DataFrame:
+    """If any candidate failed, the table gains the column "failures", with their number in each job."""
+    failures = [int(sum(_last_values(result, "failures"))) for result in results]
+    if any(failures):
+        return table.assign(failures=failures)
     return table
 
 

@@ -2,7 +2,7 @@
 
 import pickle
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +12,13 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.filters.importance import count_near_top
 from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.genes import genes_of
+from deap_fs.problems.narrowing.model import Narrowing
 from deap_fs.studies.core.choices import chosen_by, has_one_subset
 from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
 from deap_fs.studies.core.fits import FitJob, FitResult
+from deap_fs.tracking.search_log import SearchLogger
 from deap_fs.validation.columns import take_columns, take_rows
 from deap_fs.validation.scorers import final_step
 
@@ -91,11 +93,18 @@ class SubsetJob(FitJob):
     def recipe(self, data: StudyData) -> dict[str, Any]:
         return super().recipe(data) | {"columns": self.columns, "as_numbers": self.as_numbers}
 
-    def inputs(self, data: StudyData, rows: Array) -> Data:
+    def run(self, data: StudyData, logger: SearchLogger) -> FitResult:
+        narrowing = Narrowing(self.model, {}, data.X, data.target.y)
+        return FitJob.run(replace(self, model=narrowing(self._mask(data))[0]), data, logger)
+
+    def _mask(self, data: StudyData) -> Array:
         mask = np.zeros(data.columns.count, dtype=bool)
         mask[list(self.columns)] = True
+        return mask
+
+    def inputs(self, data: StudyData, rows: Array) -> Data:
         X = data.columns.numbers if self.as_numbers else data.X
-        return take_rows(take_columns(X, mask), rows)
+        return take_rows(take_columns(X, self._mask(data)), rows)
 
     def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
         scoring = self.own_scoring(data)

@@ -19,6 +19,7 @@ from deap_fs._utils.typing import (
     TableLike,
     TargetLike,
 )
+from deap_fs.problems.narrowing.model import Narrowing
 from deap_fs.studies.core.appraisal import Tested, appraise, run_baselines
 from deap_fs.studies.core.baselines import standard_baselines
 from deap_fs.studies.core.data import StudyData
@@ -139,6 +140,8 @@ def subset_curve(
     )
     with seeded_study(random_state, options, ranking, models, cv, scoring) as seed:
         data = data_of(models, X, y, groups, scoring, sample_weight, fit_params)
+        for model in models.values():
+            Narrowing(model, {}, data.X, data.target.y).check()
         rankings = named_rankings(ranking, data.columns)
         steps = steps_of(sizes, thresholds, rankings, data.columns.count)
         counts = repeats_by_name(repeats, fewer_repeats or {}, [*rankings, *models])
