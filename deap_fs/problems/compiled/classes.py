@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.utils import compute_class_weight
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.versions import series_of
 from deap_fs.kernels import answers
 from deap_fs.problems.compiled.magnitudes import LARGEST
 from deap_fs.problems.compiled.preprocessing import NotCompiled
@@ -47,15 +49,17 @@ def class_weights(class_weight: Any, task: Task, weights: Array | None = None) -
         return factors
     if not isinstance(class_weight, dict | str):
         raise NotCompiled(f"no kernel reproduces class_weight={class_weight!r}")
+    if series_of(sklearn) < (1, 7):  # it balances the numbers of rows, whatever their weights
+        weights = None
     for own, masses in zip(factors, class_masses(task, weights), strict=True):
         present = own > 0
         try:
-            with np.errstate(divide="ignore"):  # one row stands for each class
-                own[present] = compute_class_weight(
-                    class_weight, classes=classes[present], y=classes[present], sample_weight=masses[present]
-                )
+            own[present] = compute_class_weight(class_weight, classes=classes[present], y=classes[present])
         except (TypeError, ValueError) as error:
             raise NotCompiled(f"class_weight does not suit a fold: {error}") from error
+        if class_weight == "balanced":
+            with np.errstate(divide="ignore"):
+                own[present] = masses.sum() / (present.sum() * masses[present])
     if not ((factors >= 0) & (factors < LARGEST)).all():
         raise NotCompiled("the weight of a class is negative or extreme")
     return factors

@@ -4,9 +4,11 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.ensemble import BaseEnsemble
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.versions import series_of
 from deap_fs.kernels.trees.records import Sampling
 from deap_fs.problems.compiled.classes import class_weights
 from deap_fs.problems.compiled.magnitudes import LARGEST, SMALLEST
@@ -35,6 +37,9 @@ def sampling_of(model: Any, data: Preprocessed, task: Task) -> Sampling:
     rule = getattr(model, "class_weight", None)
     balances_sample = draws_rows and rule == "balanced_subsample"
     has_factors = rule is not None and not balances_sample
+    is_weighted = has_factors or data.weights is not None
+    if is_weighted and isinstance(model, BaseEnsemble) and series_of(sklearn) < (1, 9):
+        raise NotCompiled("before scikit-learn 1.9, a forest uses weights in another way than the kernel")
     if has_factors:
         factors = _class_factors(model, data, task)
     draws = np.zeros(folds, np.intp)
@@ -44,7 +49,6 @@ def sampling_of(model: Any, data: Preprocessed, task: Task) -> Sampling:
             raise NotCompiled("the weights of a fold are extreme or all 0")
         if draws_rows:
             draws[fold] = _sample_size(model.max_samples, own)
-    is_weighted = has_factors or data.weights is not None
     return Sampling(data.trains, weights, labels, factors, draws, is_weighted, balances_sample)
 
 
