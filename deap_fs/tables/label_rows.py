@@ -55,7 +55,7 @@ def _found_ids(table: Table, labels: Table, targets: list[int]) -> IdColumns | N
         namesake = None
         if labels.has_header and column not in labels.unnamed:
             namesake = table.names.named(labels.names[column])
-        compared = {}
+        compared: dict[int, pd.Series] = {}
         if differ:
             compared |= candidates
         if namesake is not None and (namesake in candidates or _is_whole(labels.body.values[:, column])):

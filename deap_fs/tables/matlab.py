@@ -54,7 +54,7 @@ def read_matlab(path: Path, form: Form, wanted: Sequence[str]) -> Grid:
     if axis is not None:
         names = [str(each).removesuffix(".0") for each in others.pop(axis)]
         notes.append(f"Named the columns by {quoted(axis)}.")
-    beside = {}
+    beside: dict[str, Array] = {}
     for other in sorted(others, key=targets.__contains__):
         beside |= _columns(other, others[other], X, other in targets)
     kept = {column for each in targets for column in _columns(each, others[each], X, True)}
@@ -192,7 +192,7 @@ def _has_samples_in_columns(X: Array, targets: list[Array], variables: Variables
         return False
     if form.model_columns:
         return _axis(variables.vectors, X) is None and _axis(variables.vectors, X.T) is not None
-    return form.label_count == columns != rows
+    return bool(form.label_count == columns != rows)
 
 
 def _axis(vectors: dict[str, Array], X: Array) -> str | None:

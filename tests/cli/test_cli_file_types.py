@@ -61,7 +61,12 @@ def result(done):
 
 
 def without_times(done):
-    return str(json.loads(result(done), object_hook=lambda facts: facts | {"seconds": None}))
+    def timeless(facts):
+        if facts.get("measure") == "seconds":
+            return None
+        return facts | {"seconds": None}
+
+    return str(json.loads(result(done), object_hook=timeless))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
