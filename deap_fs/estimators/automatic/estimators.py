@@ -27,7 +27,7 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
         The seed of the folds and the searches. By default each fit draws a new one.
     n_jobs : int, optional
         The threads, by default all cores. They do not change the result.
-    budget : int, default=400
+    budget : int, default=240
         The evaluations of each search. There is one for each fold that is used, and one for all the rows.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only
@@ -120,7 +120,7 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
         The seed of the folds and the searches. By default each fit draws a new one.
     n_jobs : int, optional
         The threads, by default all cores. They do not change the result.
-    budget : int, default=400
+    budget : int, default=240
         The evaluations of each search. There is one for each fold that is used, and one for all the rows.
     cv : int, splitter or iterable of splits, default=5
         The folds of the check. A number shuffles the rows, stratifies classes and keeps groups whole. Only

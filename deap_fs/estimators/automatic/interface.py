@@ -56,7 +56,7 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
         random_state: RandomStateLike = None,
         n_jobs: int | None = None,
         *,
-        budget: int = 400,
+        budget: int = 240,
         cv: CVLike = 5,
         scoring: ScoringLike | None = None,
         penalty: float = 0.01,
