@@ -15,7 +15,7 @@ class Configurable(click.Command):
     """Takes a TOML file in first place as it does after `--config`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0].endswith(".toml"):
+        if args and args[0].lower().endswith(".toml"):
             args = ["--config", *args]
         return super().parse_args(ctx, args)
 

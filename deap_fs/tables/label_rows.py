@@ -1,5 +1,6 @@
 """Which row of a file of labels belongs to each row of a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from deap_fs.tables.wording import counted, listed, quoted
 
 #: In the place of a row of the labels.
 NO_LABEL = -1
+_MOST_TITLE_ROWS = 10
 _ID_ADVICE = (
     "Give --labels-id COLUMN, or COLUMN=COLUMN if the labels name it otherwise; "
     f"or --labels-id {BY_ORDER} if both files have the same order."
@@ -152,18 +154,24 @@ def rows_by_order(table: Table, labels: Table) -> Array:
         rows = np.full(len(table), NO_LABEL)
         rows[lines] = np.arange(len(labels))
         return rows
-    advice = "Mend it; or add a column of ids to both files, and give it to --labels-id."
-    if len(labels) == len(table) - 1 and labels.has_header:
-        first = quoted(labels.names[max(labels.names)])
-        advice = f"Give --labels-header none if {first} is a label, and not a name."
-        if not table.has_header:
-            advice += " Give --header 1 if the table's first row has names."
-    elif len(labels) == len(table) + 1 and not labels.has_header:
-        advice = f"Give --labels-header {labels.body.lines[0]} if its first row is a name, and not a label."
-        if table.has_header:
-            advice += " Give --header none if the table's first row is data."
-    elif abs(len(labels) - len(table.names)) <= 1:
-        advice = "Give --transpose if each sample is a column of the table."
     raise ValueError(
-        f"{labels.path} has {counted(len(labels), 'label')}, but the table has {len(table)} rows. {advice}"
+        f"{labels.path} has {counted(len(labels), 'label')}, but the table has {len(table)} rows. "
+        + " ".join(_remedies(table, labels))
     )
+
+
+def _remedies(table: Table, labels: Table) -> Iterator[str]:
+    surplus = len(labels) - len(table)
+    last = max(labels.names)
+    if surplus == -1 and labels.has_header and labels.word_counts[last]:
+        yield f"Give --labels-header none if {quoted(labels.names[last])} is a label, and not a name."
+    if surplus == -1 and not table.has_header:
+        yield "Give --header 1 if the table's first row has names."
+    if 0 < surplus <= _MOST_TITLE_ROWS:
+        line = labels.body.lines[surplus - 1]
+        yield f"Give --labels-header {line} if the labels start after {labels.body.where(surplus - 1)}."
+    if surplus == 1 and table.has_header:
+        yield "Give --header none if the table's first row is data."
+    if abs(len(labels) - len(table.names)) <= 1:
+        yield "Give --transpose if each sample is a column of the table."
+    yield "If a row is lacking, add it; or put ids in both files, and give their column to --labels-id."
