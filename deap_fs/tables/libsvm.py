@@ -18,7 +18,8 @@ from deap_fs.tables.grid import Grid
 from deap_fs.tables.settings import Form
 from deap_fs.tables.stored import StoredCells
 
-_LABELS = re.compile(r"[-+.,\deE]+")
+#: A word is no valid label, but such a file must not pass for a table of categories.
+_LABELS = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?|\d+(,\d+)+|[^\W\d][\w-]*")
 _PAIR = re.compile(r"(qid|\d+):[^\s:,;|]+")
 _SAMPLE_LINES = 20
 #: The size is checked after each block, so that a huge file is refused at its start.

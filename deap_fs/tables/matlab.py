@@ -134,11 +134,11 @@ def _targets(variables: Variables, name: str, X: Array, wanted: Sequence[str]) -
         return []
     candidates = variables.vectors | {each: matrix for each, matrix in others.items() if _is_one_hot(matrix)}
     fitting = [
-        each for each in candidates if max(others[each].shape) in X.shape and not _labels(others[each])
+        each for each in candidates if max(others[each].shape) in X.shape and not _is_axis(others[each])
     ]
     if len(fitting) == 1:
         return fitting
-    if unclear := fitting or [each for each in others if not _is_text_labels(others[each], X)]:
+    if unclear := fitting or [each for each in others if not _are_names(others[each])]:
         shapes = ", ".join(f"{quoted(each)} ({' × '.join(map(str, others[each].shape))})" for each in unclear)
         raise ValueError(
             f"it is unclear what to predict from {quoted(name)} ({X.shape[0]} × {X.shape[1]}), beside which "
@@ -151,7 +151,7 @@ def _targets(variables: Variables, name: str, X: Array, wanted: Sequence[str]) -
     return []
 
 
-def _labels(vector: Array) -> bool:
+def _is_axis(vector: Array) -> bool:
     """Whether it names rows or columns: as texts that all differ, or as numbers that only rise or fall."""
     if vector.ndim > 1:
         return False
@@ -160,8 +160,8 @@ def _labels(vector: Array) -> bool:
     return bool((vector[1:] > vector[:-1]).all() or (vector[1:] < vector[:-1]).all())
 
 
-def _is_text_labels(vector: Array, X: Array) -> bool:
-    return vector.dtype.kind == "U" and (_labels(vector) or len(vector) not in X.shape)
+def _are_names(vector: Array) -> bool:
+    return vector.dtype.kind == "U" and _is_axis(vector)
 
 
 def _is_one_hot(matrix: Array) -> bool:
@@ -197,7 +197,7 @@ def _has_samples_in_columns(X: Array, targets: list[Array], variables: Variables
 
 def _axis(vectors: dict[str, Array], X: Array) -> str | None:
     """The variable that names the columns. Text is preferred to numbers."""
-    fitting = [name for name, each in vectors.items() if len(each) == X.shape[1] and _labels(each)]
+    fitting = [name for name, each in vectors.items() if len(each) == X.shape[1] and _is_axis(each)]
     return min(fitting, key=lambda name: vectors[name].dtype.kind != "U", default=None)
 
 

@@ -93,6 +93,7 @@ def test_an_option_settles_an_unclear_matlab_file(variables, message, form, role
     [
         ({"X": X, "Y": Y[1:]}, "'Y' has 29 values, but 'X' has 30 samples"),
         ({"X": X, "gnd": Y[1:]}, "unclear what to predict"),
+        ({"X": X, "species": CLASSES[1:]}, "unclear what to predict"),
         ({"X": X * 1j}, "no matrix of numbers"),
         ({"X": np.ones((3, 3, 3))}, "three dimensions"),
         ({"X": sparse.eye_array(9000, format="csc"), "Y": np.arange(9000) % 2}, "With all its zeros"),
@@ -147,6 +148,7 @@ def test_libsvm_text_under_any_name(name, saved, zero_based):
         ("1 1:1 900000000:1\n0 2:1\n", "2 rows × 900,000,000 features"),
         ("1 1:1 99999999999:1\n0 2:1\n", "breaks that format"),
         ("1 2:1 1:1\n0 2:1\n", "sorted and unique"),
+        ("cat 1:1\ndog 2:1\n", "breaks that format"),
         ("1,2 1:1\n0 2:1\n", "several labels"),
         ("1 qid:1 1:1\n0 2:1\n", "only some of its rows have a qid"),
     ],
@@ -158,7 +160,7 @@ def test_faulty_libsvm_text_is_refused(text, message):
 
 
 @pytest.mark.parametrize(
-    "row", ["2024-01-0{0} 12:3{0} {0}.5", "{0} 12:3{0} 7", "{0},1:3{0},7", "1:0{0}\t{0}\t7"]
+    "row", ["1.5,{0},2024-01-0{0} 12:3{0}", "{0} 12:3{0} 7", "{0},1:3{0},7", "1:0{0}\t{0}\t7"]
 )
 def test_times_are_no_libsvm_text(row):
     Path("t").write_text("\n".join(map(row.format, range(1, 10))))
