@@ -19,6 +19,7 @@ from deap_fs.cli.writing import as_csv, check_csv_name, write_csv
 @click.option("--output", "-o", type=options.OUTPUT, help="[default: standard output]")
 @click.option("--keep", multiple=True, metavar="COLUMNS", help="Copy these beside the predictions.")
 @click.option("--probabilities", is_flag=True, help="Add a column for each class.")
+@click.option("--trust", multiple=True, metavar="NAME", help="Let the model use this class or function.")
 @options.force
 @options.together(*table_options.FORM)
 def predict(
@@ -27,6 +28,7 @@ def predict(
     output: Path | None,
     keep: tuple[str, ...],
     probabilities: bool,
+    trust: tuple[str, ...],
     force: bool,
     **given: Any,
 ) -> None:
@@ -36,10 +38,9 @@ def predict(
         check_csv_name(output)
     with without_collecting():
         import_skops()
-        from deap_fs.estimators.saving import load_with_notes
         from deap_fs.tables.new_rows import read_new_rows
 
-        model, known = load_with_notes(model_file)
+        model, known = _loaded(model_file, trust)
     if not (hasattr(model, "predict") and hasattr(model, "feature_names_in_")):
         raise ValueError(f"{model_file} must hold a model that predicts, fitted on columns with names.")
     if probabilities and not hasattr(model, "predict_proba"):
@@ -58,6 +59,17 @@ def predict(
         click.echo(printable(f"Wrote {len(X)} predictions to {output}."), err=True)
     else:
         click.echo(as_csv(columns, printable), nl=False)
+
+
+def _loaded(model_file: Path, trust: tuple[str, ...]) -> tuple[Any, dict[str, Any]]:
+    from deap_fs.estimators.saving import load_with_notes
+    from deap_fs.estimators.trusted_types import UntrustedError
+
+    try:
+        return load_with_notes(model_file, trust)
+    except UntrustedError as error:
+        more = " ".join(f"--trust {name}" for name in error.names)
+        raise ValueError(f"{error.finding} If you trust them, add {more}") from None
 
 
 def _answers(model: Any, X: Any, table: dict[str, Any], probabilities: bool) -> list[tuple[str, list[Any]]]:
