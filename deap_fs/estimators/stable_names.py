@@ -19,6 +19,8 @@ _SCHEMA = "schema.json"
 #: A class is imported only if a model holds it.
 _OTHER_CLASSES: dict[str, str] = {
     "Front": "deap_fs.evolution.front.Front",
+    "FinalEstimator": "deap_fs.validation.routing.FinalEstimator",
+    "StoredValue": "deap_fs.estimators.stored_values.StoredValue",
     "OneHotText": "deap_fs.models.one_hot.OneHotText",
     "BandProcess": "deap_fs.models.band_process.BandProcess",
     "FittedMembers": "deap_fs.estimators.spectra.members.FittedMembers",

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import deap_fs as fs
-from deap_fs.estimators.saving import _is_known_class
+from deap_fs.estimators.trusted_types import _is_known_class
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc"))
 Y = (X["a"] > 0).astype(int)

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 
 import deap_fs as fs
 from deap_fs._utils.blueprints import Builder, blueprint_of
-from deap_fs.estimators.saving import trusted_by_name
+from deap_fs.estimators.trusted_types import trusted_by_name
 from deap_fs.studies.core.baselines import relatives_of
 
 RNG = np.random.default_rng(0)

@@ -6,7 +6,7 @@ from typing import Any
 from deap.base import Toolbox
 
 from deap_fs._utils.blueprints import Builder
-from deap_fs.estimators.saving import trusted_by_name
+from deap_fs.estimators.trusted_types import trusted_by_name
 from deap_fs.evolution.adoption import STRATEGY, Change, adopt, operators_of
 from deap_fs.evolution.slots.operator import Operator
 from deap_fs.evolution.toolbox import make_toolbox
