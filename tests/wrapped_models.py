@@ -30,6 +30,8 @@ _QUICK = {
     "n_clusters": 2,
     "n_quantiles": 5,
     "Cs": 2,
+    "thresholds": 5,
+    "max_doc_update_iter": 3,
     "random_state": 0,
 }
 _SPECIAL = {

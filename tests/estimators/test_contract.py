@@ -7,9 +7,11 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 from wrapped_models import MODELS, OTHER_LIBRARIES
 
 import deap_fs as fs
+from deap_fs.validation.routing import fit_arguments, fit_model, parts_of
 
 # The models are cut short to be quick, and their own warnings are no part of the contract.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -17,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 RNG = np.random.default_rng(0)
 NUMBERS = RNG.uniform(1, 5, size=(48, 4))
 QUANTITY = NUMBERS[:, 0] + NUMBERS[:, 2] + RNG.uniform(size=48)
+WEIGHTS = RNG.lognormal(sigma=2, size=48)
 NAMES = list("abcd")
 TABLES = {
     "numpy": NUMBERS,
@@ -25,6 +28,8 @@ TABLES = {
 }
 FOLDS = KFold(2)
 EVERY_MODEL = MODELS | OTHER_LIBRARIES
+#: skops cannot hold Birch's tree, and the other model holds a native routine that checks no bounds.
+UNSAVED = {"Birch": "Birch are not supported", "BisectingKMeans": "list them in `trusted`"}
 
 
 def target_for(model):
@@ -65,9 +70,36 @@ def test_a_model_keeps_the_contract(name, tmp_path):
             check_search(name, selector, X, y, tmp_path / "saved.model")
 
 
+@pytest.mark.parametrize("name", EVERY_MODEL)
+def test_weights_reach_a_model_that_takes_them(name):
+    model = EVERY_MODEL[name]
+    y = target_for(model)
+    try:
+        unweighted = clone(model).fit(NUMBERS, y)
+    except (AttributeError, TypeError, ValueError):
+        pytest.skip("scikit-learn cannot fit it on a table")
+    if name in ("SMOTE", "RandomUnderSampler"):
+        with pytest.raises(ValueError, match="changes the rows"):
+            fit_arguments(model, WEIGHTS)
+        return
+    weighted = fit_model(clone(model), NUMBERS, y, fit_arguments(model, WEIGHTS, np.arange(48) // 2))
+    if has_fit_parameter(model, "sample_weight"):
+        expected = clone(model).fit(NUMBERS, y, sample_weight=WEIGHTS)
+        assert answers_of(weighted) == pytest.approx(answers_of(expected), nan_ok=True)
+    else:
+        has_use = any(has_fit_parameter(part, "sample_weight") for part in parts_of(model))
+        has_use = has_use or name == "TransformedTargetRegressor"  # its default model is no parameter
+        assert np.array_equal(answers_of(weighted), answers_of(unweighted)) != has_use
+
+
+def answers_of(model):
+    methods = (name for name in ("decision_function", "predict_proba", "predict") if hasattr(model, name))
+    return np.asarray(getattr(model, next(methods))(NUMBERS))
+
+
 def check_search(name, selector, X, y, path):
     model = selector.estimator
-    if name in ("SparseCoder", "ColumnTransformer"):  # their settings are for all four columns
+    if name in ("SparseCoder", "ColumnTransformer"):  # the references below know only all four columns
         selector.set_params(min_features=4)
     selector.fit(X, y)
     chosen = NUMBERS[:, selector.support_]
@@ -78,11 +110,9 @@ def check_search(name, selector, X, y, path):
     trusted = []
     if name.startswith(("XGB", "LGBM")):
         trusted = [type(model)]
-    try:
-        fs.save(selector, path, trusted=trusted)
-    except ValueError as refusal:
-        # skops cannot hold Birch's tree, and the other model holds a routine that runs native code unchecked.
-        cause = {"Birch": "Birch are not supported", "BisectingKMeans": "list them in `trusted`"}[name]
-        assert cause in str(refusal)
+    if name in UNSAVED:
+        with pytest.raises(ValueError, match=UNSAVED[name]):
+            fs.save(selector, path)
         return
-    assert np.array_equal(fs.load(path, trusted=trusted).predict(X), predictions)
+    fs.save(selector, path, trusted=trusted)
+    assert fs.load(path, trusted=trusted).predict(X) == pytest.approx(predictions, rel=1e-12)

@@ -14,6 +14,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBRegressor
 
 import deap_fs as fs
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
@@ -110,6 +111,15 @@ def test_the_baselines_ridge_is_scikit_learns(columns, form):
     expected = Ridge(0.1 * weights.sum()).fit(table, Y[:20], weights).predict(table)
     path = _RidgePath(form(table), Y[:20, None], weights)
     assert path.predict(form(table), np.array([0.1])).ravel() == pytest.approx(expected)
+
+
+def test_a_validation_set_is_narrowed_in_every_study():
+    model = XGBRegressor(n_estimators=8, early_stopping_rounds=2, n_jobs=1)
+    given = {"eval_set": [(X[:10], X[:10, 1])], "verbose": False}
+    y = X[:, 1]
+    assert fs.assess(selector(model), X, y, cv=2, fit_params=given, **QUIET).held_out_score > 0.7
+    curve = fs.subset_curve([1], {"trees": model}, X, y, [1], cv=2, fit_params={"trees": given}, **QUIET)
+    assert curve.table["held_out_score"].min(skipna=False) > 0.7
 
 
 class Survival(BaseEstimator):

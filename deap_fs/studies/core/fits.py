@@ -73,6 +73,8 @@ class FitJob(Job[FitResult]):
     attempt: int = 0
     #: The metric under which MLflow shows its score on the test rows.
     score_name: str = "held_out_score"
+    #: The user's arguments for its fit, if they are not those that the study was given.
+    fit_params: dict[str, Any] | None = None
 
     @property
     def runs_in_caller(self) -> bool:
@@ -157,6 +159,8 @@ class FitJob(Job[FitResult]):
 
     def own_arguments(self, data: StudyData) -> dict[str, Any]:
         """The user's arguments for this model's fit. A plain baseline has no use for them."""
+        if self.fit_params is not None:
+            return self.fit_params
         if data.fit_params_by_model:
             return dict(data.fit_params_by_model.get(self.labels.get("model", ""), {}))
         if search_in(self.model)[1] is None:

@@ -94,8 +94,9 @@ class SubsetJob(FitJob):
         return super().recipe(data) | {"columns": self.columns, "as_numbers": self.as_numbers}
 
     def run(self, data: StudyData, logger: SearchLogger) -> FitResult:
-        narrowing = Narrowing(self.model, {}, data.X, data.target.y)
-        return FitJob.run(replace(self, model=narrowing(self._mask(data))[0]), data, logger)
+        narrowing = Narrowing(self.model, self.own_arguments(data), data.X, data.target.y)
+        model, arguments = narrowing(self._mask(data))
+        return FitJob.run(replace(self, model=model, fit_params=arguments), data, logger)
 
     def _mask(self, data: StudyData) -> Array:
         mask = np.zeros(data.columns.count, dtype=bool)

@@ -140,8 +140,8 @@ def subset_curve(
     )
     with seeded_study(random_state, options, ranking, models, cv, scoring) as seed:
         data = data_of(models, X, y, groups, scoring, sample_weight, fit_params)
-        for model in models.values():
-            Narrowing(model, {}, data.X, data.target.y).check()
+        for name, model in models.items():
+            Narrowing(model, dict(data.fit_params_by_model.get(name, {})), data.X, data.target.y).check()
         rankings = named_rankings(ranking, data.columns)
         steps = steps_of(sizes, thresholds, rankings, data.columns.count)
         counts = repeats_by_name(repeats, fewer_repeats or {}, [*rankings, *models])

@@ -44,7 +44,8 @@ def run_models(
     jobs = []
     errors = []
     for name, model in models.items():
-        as_numbers = not (runner.data.columns.is_text.any() or may_read_names(model))
+        arguments = dict(runner.data.fit_params_by_model.get(name, {}))
+        as_numbers = not (runner.data.columns.is_text.any() or may_read_names(model, arguments))
         for ranked, step, columns, error in subsets:
             if ranked.labels["repeat"] < repeats[name]:
                 labels = {"ranking": ranked.labels["ranking"], "model": name, "step": step} | ranked.labels
