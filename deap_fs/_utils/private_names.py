@@ -16,6 +16,8 @@ DASK_MODULES_THAT_DRAW = (
     "distributed.comm.core",
     "distributed.scheduler",
 )
+#: The member of a skops archive that describes the model. Each object in it has `__module__` and `__class__`.
+SKOPS_SCHEMA = "schema.json"
 #: The name of the class of what `make_scorer` returns. Stored studies hold it.
 SCORER_CLASS = "_Scorer"
 
@@ -25,6 +27,9 @@ USED_IN_PLACE = {
     "_utils.compile_clock": ("numba.core.event",),
     # skops asks this function for its list of trusted estimators while it is imported, and we swap it.
     "cli.quick_start": ("sklearn.utils.all_estimators",),
+    "estimators": ("sklearn.feature_selection.SelectorMixin._get_support_mask",),  # selectors override it
+    # Saved models name these classes, and those of `_PARTS` there, by their private modules.
+    "estimators.saving": ("sklearn.metrics._scorer._Scorer", "sklearn.tree._tree.Tree"),
     # A search keeps all the attributes of the optimiser, so that a checkpoint holds them.
     "evolution.strategies.cmaes": (
         "cmaes.CMA._eigen_decomposition",

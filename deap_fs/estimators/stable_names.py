@@ -11,10 +11,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from sklearn.base import BaseEstimator
 
 import deap_fs
+from deap_fs._utils.private_names import SKOPS_SCHEMA
 from deap_fs.evolution.strategy import Strategy
 
 _PACKAGE = "deap_fs"
-_SCHEMA = "schema.json"
 #: What models hold besides our public estimators, strategies and splitters. A key never changes.
 #: A class is imported only if a model holds it.
 _OTHER_CLASSES: dict[str, str] = {
@@ -109,7 +109,7 @@ def _renamed(archive: bytes, rename: Callable[[_Place], _Place], compression: in
     with ZipFile(io.BytesIO(archive)) as old, ZipFile(result, "w", compression) as new:
         for member in old.namelist():
             content = old.read(member)
-            if member == _SCHEMA:
+            if member == SKOPS_SCHEMA:
                 content = json.dumps(json.loads(content, object_hook=rename_node)).encode()
             new.writestr(member, content)
     return result.getvalue()

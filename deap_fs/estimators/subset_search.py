@@ -304,16 +304,13 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         """Tell scikit-learn how `fit` passes metadata to the estimator, the splitter and the scorer."""
         router = MetadataRouter(owner=type(self).__name__)
         router.add(
-            estimator=self.estimator,
-            method_mapping=MethodMapping()
-            .add(caller="fit", callee="fit")
-            .add(caller="score", callee="score"),
+            estimator=self.estimator, method_mapping=_from_fit("fit").add(caller="score", callee="score")
         )
         # A number of folds keeps groups whole, so it asks for them as GroupKFold does.
         splitter = self.cv if hasattr(self.cv, "split") else GroupKFold()
-        router.add(splitter=splitter, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+        router.add(splitter=splitter, method_mapping=_from_fit("split"))
         scorer = scorer_for_routing(self._model, self.scoring)
-        mapping = MethodMapping().add(caller="fit", callee="score")
+        mapping = _from_fit("score")
         # A scorer that has said nothing about weights takes those of the fit.
         with suppress(UnsetMetadataPassedError):
             MetadataRouter(owner=type(self).__name__).add(scorer=scorer, method_mapping=mapping).route_params(
@@ -365,3 +362,8 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
         imputes = imputes or self.preprocessing is not None  # it checks its own input
         tags.input_tags.allow_nan = imputes or takes_nan or ignores or getattr(self, "_saw_missing", False)
         return tags
+
+
+def _from_fit(callee: str) -> MethodMapping:
+    """A pipeline calls `fit_transform`, which scikit-learn 1.6 does not route as it routes `fit`."""
+    return MethodMapping().add(caller="fit", callee=callee).add(caller="fit_transform", callee=callee)

@@ -2,16 +2,20 @@
 
 import ast
 import inspect
+import io
+import json
 import random
 import subprocess
 import sys
 from functools import partial
 from importlib import import_module
 from pkgutil import resolve_name
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from cmaes import CMA
 from numba import njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
@@ -22,6 +26,7 @@ from test_imports import PACKAGE, modules_in
 
 from deap_fs._utils import private_names
 from deap_fs._utils.private_names import USED_IN_PLACE
+from deap_fs.estimators.saving import _PARTS
 
 LISTED = sorted({name for names in USED_IN_PLACE.values() for name in names})
 #: These packages have no underscore, but their makers do not document them for users.
@@ -111,9 +116,13 @@ def test_skops_still_takes_its_estimators_from_the_function_that_we_swap():
     assert "sklearn.semi_supervised" not in loaded.split()
 
 
-def test_the_private_classes_that_saved_models_may_hold_still_exist():
-    from deap_fs.estimators.saving import _PARTS
+def test_a_skops_archive_still_names_each_class_in_its_schema():
+    with ZipFile(io.BytesIO(skops.io.dumps(SVC()))) as archive:
+        schema = json.loads(archive.read(private_names.SKOPS_SCHEMA))
+    assert (schema["__module__"], schema["__class__"]) == (SVC.__module__, "SVC")
 
+
+def test_the_private_classes_that_saved_models_may_hold_still_exist():
     for name in _PARTS:
         if name.startswith("sklearn."):
             kind = resolve_name(name)
