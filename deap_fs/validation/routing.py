@@ -20,7 +20,6 @@ from sklearn.feature_selection import RFE, RFECV, SelectFromModel
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
@@ -28,7 +27,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.models.tuned_pls import TunedPLSRegression
-from deap_fs.validation.scorers import final_step
+from deap_fs.validation.scorers import final_step, is_parameter_search
 from deap_fs.validation.target import as_given
 
 WEIGHTS = "sample_weight"
@@ -39,7 +38,6 @@ _ROUTED = "routed "
 _Metadata = dict[str, Array]
 _Stack = StackingClassifier | StackingRegressor
 _Vote = VotingClassifier | VotingRegressor
-_ParameterSearch = GridSearchCV | RandomizedSearchCV
 
 
 def fit_arguments(model: Any, weights: Array | None, groups: Any = None) -> dict[str, Any]:
@@ -230,7 +228,7 @@ def _keywords_for_groups(model: Any) -> list[str] | None:
         return None
     if not splits_by_group(model):
         return []
-    if isinstance(model, _ParameterSearch | RFECV) or not _is_router(model):
+    if is_parameter_search(model) or isinstance(model, RFECV) or not _is_router(model):
         return [GROUPS]
     return None
 
@@ -246,10 +244,11 @@ def _keywords_for_weights(model: Any) -> list[str] | None:
         return [WEIGHTS] * (takes_them and _request_of(model, WEIGHTS) in (None, True))
 
     of_parts = [_keywords(part, WEIGHTS) for part in held]
-    hands_them_on = has_fit_parameter(model, WEIGHTS) or isinstance(model, _Stack | _Vote | _ParameterSearch)
+    is_ensemble = isinstance(model, _Stack | _Vote)
+    hands_them_on = is_ensemble or is_parameter_search(model) or has_fit_parameter(model, WEIGHTS)
     if hands_them_on and all(keywords == [WEIGHTS] for keywords in of_parts):
         return [WEIGHTS]
-    if isinstance(model, _ParameterSearch) and not all(map(_can_route, parts_of(model))):
+    if is_parameter_search(model) and not all(map(_can_route, parts_of(model))):
         return _keywords(model.estimator, WEIGHTS)
     return None
 
@@ -281,8 +280,8 @@ def _takes_any_keyword(model: Any) -> bool:
 
 def _routing_of(model: Any) -> Any:
     """None for a model that refuses to run under metadata routing, as AdaBoost does."""
-    # RidgeCV can describe its routing only while that is on.
-    with suppress(NotImplementedError), config_context(enable_metadata_routing=True):
+    # RidgeCV can describe its routing only while that is on, and MultiTaskLasso fails to describe it.
+    with suppress(NotImplementedError, ValueError), config_context(enable_metadata_routing=True):
         return get_routing_for_object(model)
     return None
 

@@ -19,7 +19,6 @@ from sklearn.metrics import (
     recall_score,
     roc_auc_score,
 )
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.semi_supervised import SelfTrainingClassifier
 
@@ -115,16 +114,21 @@ def _plain_scoring(estimator: Any) -> str | None:
     return "accuracy" if is_classifier(estimator) else "r2"
 
 
+def is_parameter_search(model: Any) -> bool:
+    """Whether it is like `GridSearchCV`, whose base class is not public."""
+    return all(hasattr(model, name) for name in ("estimator", "cv", "refit", "error_score"))
+
+
 def delegated_scoring(estimator: Any) -> Any:
     """The scoring behind a wrapper's `score`, which itself takes no weights. None if it is not known."""
     model = final_step(estimator)
-    if isinstance(model, GridSearchCV | RandomizedSearchCV) and model.scoring is not None:
+    if is_parameter_search(model) and model.scoring is not None:
         if isinstance(model.scoring, dict):
             return model.scoring.get(model.refit)
         if isinstance(model.scoring, list | tuple | set):
             return model.refit
         return model.scoring
-    if isinstance(model, GridSearchCV | RandomizedSearchCV | RFE | SelfTrainingClassifier):
+    if is_parameter_search(model) or isinstance(model, RFE | SelfTrainingClassifier):
         return delegated_scoring(model.estimator)
     return _plain_scoring(model)
 
