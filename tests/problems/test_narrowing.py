@@ -76,6 +76,18 @@ def split(scaled, encoded, model=None, remainder="drop"):
     return Pipeline(steps)
 
 
+class Mean(RegressorMixin, BaseEstimator):
+    def __init__(self, models):
+        self.models = models
+
+    def fit(self, X, y):
+        self.models_ = [clone(model).fit(X, y) for model in self.models]
+        return self
+
+    def predict(self, X):
+        return np.mean([model.predict(X) for model in self.models_], axis=0)
+
+
 def both(make, whole, narrow, X=ARRAY):
     return make(whole), make(narrow), X
 
@@ -105,6 +117,10 @@ CASES = {
         ARRAY,
     ),
     "behind a function": both(lambda s: make_pipeline(FunctionTransformer(np.tanh), tree(s)), *SIGNS),
+    "behind a reversal": both(
+        lambda s: make_pipeline(FunctionTransformer(np.fliplr), tree(s)), [1, 0, 0, -1, 1], [1, 0, -1]
+    ),
+    "in a list": both(lambda s: Mean([tree(s), Ridge()]), *SIGNS),
     "behind components": both(lambda _: make_pipeline(PCA(2), tree([1, -1])), *SIGNS),
     "categories": both(lambda at: boost(categorical_features=at), [2], [1]),
     "signs by name": both(lambda s: boost(monotonic_cst=s), {"a": 1, "b": -1}, {"b": -1}, FRAME),
@@ -172,6 +188,17 @@ def test_a_validation_set_follows_under_metadata_routing():
         arguments = {"eval_set": [(ARRAY, amount)]}
         _, narrowed = fs.narrow(make_pipeline(StandardScaler(), model), ARRAY, MASK, fit_params=arguments)
     assert np.array_equal(narrowed["eval_set"][0][0], ARRAY[:, MASK])
+
+
+def test_a_validation_set_follows_in_studies():
+    arguments = {"eval_set": [(FRAME[:30], amount[:30])], "verbose": False}
+    selector = fs.EvolutionarySelector(xgb(), budget=4, cv=2)
+    settings = {"cv": 2, "random_state": 0}
+    study = fs.assess(selector, FRAME, amount, fit_params=arguments, **settings)
+    assert np.isfinite([study.held_out_score, *study.baselines.values()]).all()
+    settings |= {"sizes": [2], "fit_params": {"boosted": arguments}}
+    curve = fs.subset_curve([1, 4, 2], {"boosted": xgb()}, FRAME, amount, **settings)
+    assert (curve.table["status"] == "finished").all()
 
 
 def test_constraints_by_name_work_with_polars():

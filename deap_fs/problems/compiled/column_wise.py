@@ -3,7 +3,6 @@
 It is fitted once for each fold. A subset's input is then some of the columns that it made.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -65,7 +64,7 @@ class ColumnWise:
         """All the rows after a fit on the fold's training rows, and the source of each new column."""
         train = task.folds.trains[fold]
         try:
-            with without_sklearn_autolog(), warnings.catch_warnings(action="ignore"):
+            with without_sklearn_autolog():
                 fitted = clone(self._transformer).fit(take_rows(self._X, train), task.target.y[train])
                 table = fitted.transform(self._X)
         except Exception as error:  # scikit-learn decides subset by subset

@@ -1,6 +1,5 @@
 """What one part of a model gets as X: with all the columns of the table, and with a subset of them."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -13,10 +12,11 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.seeding import seeded
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import copied, labels_of, take_columns
+from deap_fs.validation.frames import as_pandas, copied, labels_of, take_columns
 
 T = TypeVar("T")
 _MOST_KEPT = 32
+_ROWS_COMPARED = 50
 
 
 class UnknownColumns(ValueError):
@@ -55,7 +55,7 @@ class Table:
         """A fitted copy of a step, and its output. They only tell about columns, and no model uses them."""
         fitted = seeded(step, 0)
         try:
-            with without_sklearn_autolog(), warnings.catch_warnings(action="ignore"):
+            with without_sklearn_autolog():
                 if hasattr(fitted, "fit_transform"):
                     return fitted, fitted.fit_transform(copied(self.X), self.y)
                 return fitted, fitted.fit(copied(self.X), self.y).transform(copied(self.X))
@@ -76,6 +76,10 @@ class Table:
         labels = labels_of(output)
         if labels and self.labels and all(isinstance(label, str) for label in labels):
             return labels
+        sources = dict(zip(column_texts(self.X), self.names, strict=True))
+        texts = column_texts(output)
+        if len(sources) == self.count and sorted(texts) == sorted(sources):  # it may change their order
+            return [sources[text] for text in texts]
         if output.shape[1:] == (self.count,):
             return self.names
         raise UnknownColumns(
@@ -121,6 +125,14 @@ class Inputs(NamedTuple):
         """Whether `narrow` has the cells of `whole`. That is not so behind a step that mixes columns."""
         cut = _dense_numbers(take_columns(self.whole.X, self.kept))
         return bool(np.allclose(cut, _dense_numbers(self.narrow.X), equal_nan=True))
+
+
+def column_texts(X: Data) -> list[str]:
+    """The first cells of each column as text, by which a column can be found again."""
+    if sparse.issparse(X):
+        X = X.tocsr()[:_ROWS_COMPARED].toarray()
+    cells = np.asarray(as_pandas(X))[:_ROWS_COMPARED]
+    return [repr(column) for column in cells.reshape(len(cells), -1).T.tolist()]
 
 
 def _dense_numbers(X: Data) -> Array:

@@ -18,6 +18,9 @@ from deap_fs.problems.narrowing.subset import ColumnSubset
 from deap_fs.problems.narrowing.walk import NoColumns, Walk
 from deap_fs.validation.columns import Columns
 
+#: The settings under which the wrappers of scikit-learn hold the parts that read X.
+_READERS = ("estimator", "regressor", "estimators", "transformer_list")
+
 
 class _InputsNeeded(Exception):
     """Ends a walk at the first setting that refers to columns."""
@@ -109,7 +112,7 @@ def _readers_in(model: Any) -> list[Any]:
     for name, value in model.get_params(deep=False).items():
         if name in GRIDS and any(map(_may_change_columns, grids_of(value))):
             return []
-        if name in ("estimator", "regressor", "estimators") and not gets_no_columns(model, name):
+        if name in _READERS and not gets_no_columns(model, name):
             readers += [member for _, member in value] if is_members(value) else [value]
     return [reader for reader in readers if is_model(reader)]
 

@@ -4,23 +4,30 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import StackingClassifier, StackingRegressor
 
-from deap_fs._utils.arrays import Data
-from deap_fs.problems.narrowing.inputs import Table
+from deap_fs.problems.narrowing.inputs import Table, column_texts
 from deap_fs.problems.narrowing.rules import class_names
-from deap_fs.validation.frames import as_pandas
 
 #: The settings under which a search of parameters has their values.
 GRIDS = ("param_grid", "param_distributions")
 #: These fit their estimator on columns of their own choice.
 _CHOOSERS = {"RFE", "SequentialFeatureSelector", "IterativeImputer", "ClassifierChain", "RegressorChain"}
+_BEHIND_OTHER_PARTS = ("final_estimator", "meta_classifier", "meta_regressor", "categorical_encoder", "steps")
 
 
 def is_model(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def holds_models(value: Any) -> bool:
+    """Whether it is a model, or has one at any depth of lists and mappings."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return any(map(holds_models, value))
+    return is_model(value)
 
 
 def is_members(value: Any) -> bool:
@@ -50,24 +57,16 @@ def why_other_input(model: Any, name: str) -> str | None:
     if hasattr(model, "bootstrap_features"):
         takes_all = isinstance(model.max_features, float) and model.max_features == 1
         is_drawn = model.bootstrap_features or not takes_all
-    if is_drawn or name in ("final_estimator", "categorical_encoder") or _CHOOSERS & set(class_names(model)):
+    if is_drawn or name in _BEHIND_OTHER_PARTS or _CHOOSERS & set(class_names(model)):
         return f"{type(model).__name__} gives other columns than its own to its {name}"
     return None
 
 
 def picks_by_position(step: Any, table: Table) -> bool:
     """Whether a step returns some of its columns as they are, and other ones if their order changes."""
-    given = _columns_in(table.X)
-    picked = _columns_in(table.transformed(step)[1])
+    given = set(column_texts(table.X))
+    picked = set(column_texts(table.transformed(step)[1]))
     if not picked < given:
         return False
     shifted = table.take(np.roll(np.arange(table.count), 1))
-    return picked != _columns_in(shifted.transformed(step)[1])
-
-
-def _columns_in(X: Data) -> set[str]:
-    """The first cells of each column, as text."""
-    if sparse.issparse(X):
-        X = X.tocsr()[:50].toarray()
-    cells = np.asarray(as_pandas(X))[:50]
-    return {repr(column) for column in cells.reshape(len(cells), -1).T.tolist()}
+    return picked != set(column_texts(shifted.transformed(step)[1]))

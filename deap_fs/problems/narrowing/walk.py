@@ -21,6 +21,7 @@ from deap_fs.problems.narrowing.parts import (
     GRIDS,
     gets_no_columns,
     grids_of,
+    holds_models,
     is_members,
     is_model,
     picks_by_position,
@@ -60,7 +61,7 @@ class Walk:
             _check_function(model, subset)
         settings = model.get_params(deep=False)
         new = {name: self._setting(model, name, value, subset, path) for name, value in settings.items()}
-        is_wrapper = any(is_model(value) or is_members(value) for value in settings.values())
+        is_wrapper = any(map(holds_models, settings.values()))
         self._narrow_arguments(model, subset, path, is_wrapper)
         narrowed = _with(model, new)
         if "SMOTENC" in class_names(model):
@@ -72,15 +73,22 @@ class Walk:
             return _followed(rule, model, name, value, subset)
         if name in GRIDS and hasattr(model, "estimator"):
             return self._grid(model.estimator, value, subset)
-        if name in getattr(model, "column_settings", ()) or not (is_model(value) or is_members(value)):
-            return value
-        if gets_no_columns(model, name):
+        is_declared = name in getattr(model, "column_settings", ())
+        if is_declared or not holds_models(value) or gets_no_columns(model, name):
             return value
         if reason := why_other_input(model, name):
             subset = ColumnSubset(partial(_unknown, reason))
         if is_members(value):
             return self._members(value, subset, path)
-        return self.narrowed(value, subset, path)
+        return self._held(value, subset, path)
+
+    def _held(self, value: Any, subset: ColumnSubset, path: str) -> Any:
+        """A model, or a list or a mapping with models in it."""
+        if is_model(value) or not holds_models(value):
+            return self.narrowed(value, subset, path)
+        if isinstance(value, dict):
+            return {key: self._held(each, subset, path) for key, each in value.items()}
+        return type(value)(self._held(each, subset, path) for each in value)
 
     def _narrow_arguments(self, model: Any, subset: ColumnSubset, path: str, is_wrapper: bool) -> None:
         if not self._given or not hasattr(model, "fit"):
@@ -128,7 +136,7 @@ class Walk:
             for _, part, _ in model.transformers:  # they find their own columns, unless these refer to any
                 self.narrowed(part, subset, path)
             return model
-        parts = []
+        parts: list[tuple[str, Any, Any]] = []
         is_rest = np.ones(whole.count, dtype=bool)
         for name, part, columns in model.transformers:
             if callable(columns):
@@ -275,7 +283,7 @@ def _smote_for(sampler: Any, subset: ColumnSubset) -> Any:
     if isinstance(categorical, str):
         count = int((pd.DataFrame(as_pandas(narrow.X)).dtypes == "category").sum())
     elif np.asarray(categorical).dtype == bool:
-        count = np.count_nonzero(categorical)
+        count = int(np.count_nonzero(categorical))
     else:
         count = len(categorical)
     if 0 < count < narrow.count:
