@@ -10,6 +10,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import take_columns
 from deap_fs._utils.typing import (
     ColumnsLike,
     CVLike,
@@ -30,7 +31,6 @@ from deap_fs.problems.param_genes import Params, param_genes
 from deap_fs.problems.param_tasks import estimators_among
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.problems.subset_data import Costs, Penalty
-from deap_fs.validation.columns import take_columns
 from deap_fs.validation.scorers import will_have
 from deap_fs.validation.target import dense, has_several_labels
 

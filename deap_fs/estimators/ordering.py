@@ -8,12 +8,12 @@ from sklearn.pipeline import Pipeline
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.frames import copied
 from deap_fs._utils.seeding import seeded
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.spaces import Masks
-from deap_fs.validation.frames import copied
 from deap_fs.validation.scorers import final_step
 
 #: The fraction of generation 0 that a ranking may fill. The rest keeps the search from being trapped there.

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import as_pandas, is_frame, take_columns
 from deap_fs._utils.typing import (
     TableLike,
     TargetLike,
@@ -26,8 +27,7 @@ from deap_fs.problems.feature_subset import FeatureSubset
 from deap_fs.problems.row_preprocessing import preprocessed
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.tracking.mlflow.logger import MLflowLogger
-from deap_fs.validation.columns import take_columns, text_labelled
-from deap_fs.validation.frames import as_pandas, is_frame
+from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.scorers import will_have
 
 #: A feature is kept if at least this fraction of the searches, and at least two of them, chose it.

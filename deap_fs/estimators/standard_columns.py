@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import OneHotEncoder
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import as_pandas
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import as_pandas
 
 _MOST_CATEGORIES = 100
 _FEWEST_MARKED = 5

@@ -26,6 +26,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.frames import is_frame
 from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.typing import (
     ColumnsLike,
@@ -55,7 +56,6 @@ from deap_fs.problems.param_tasks import estimators_among, with_first_model
 from deap_fs.problems.subset_data import Costs, Penalty
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
-from deap_fs.validation.frames import is_frame
 from deap_fs.validation.routing import search_arguments, stack_arguments
 from deap_fs.validation.row_sample import RowSample
 from deap_fs.validation.scorers import final_step, scorer_for_routing

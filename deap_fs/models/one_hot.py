@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.frames import as_pandas
 
 
 class OneHotText(TransformerMixin, BaseEstimator):
@@ -28,6 +29,7 @@ class OneHotText(TransformerMixin, BaseEstimator):
         self.categories = categories
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = as_pandas(X)
         validate_data(self, X, skip_check_array=True)
         if isinstance(X, pd.DataFrame):
             limits.check_one_hot(len(X), self.widths(X.columns))
@@ -38,6 +40,7 @@ class OneHotText(TransformerMixin, BaseEstimator):
         return np.array([max(len(self.categories.get(name, ())), 1) for name in names])
 
     def transform(self, X: Any) -> Array:
+        X = as_pandas(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         if not isinstance(X, pd.DataFrame):
             return np.asarray(X, dtype=float)

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.frames import as_kind_of, as_pandas, is_frame
 from deap_fs._utils.typing import TableLike, TargetLike
 
 
@@ -46,7 +47,7 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: TableLike) -> Data:
         """Return the corrected cells, as a DataFrame if X is one, and else as an array."""
-        cells = pd.DataFrame(X).copy()
+        cells = pd.DataFrame(as_pandas(X)).copy()
         categories = self.categories or {}
         numeric = set(cells.select_dtypes("number")) - set(categories)
         for name in set(cells) - numeric:
@@ -57,8 +58,8 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 cells[name] = cells[name].astype(object).mask(is_missing).astype(float)
         codes = [code for code in self.missing if not isinstance(code, str)]
         cells = cells.mask(cells.isin(codes))
-        if isinstance(X, pd.DataFrame):
-            return cells
+        if is_frame(X):
+            return as_kind_of(X, cells)
         return cells.to_numpy()
 
 

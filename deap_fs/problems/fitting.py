@@ -16,13 +16,13 @@ from sklearn.preprocessing import FunctionTransformer
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.frames import take_rows
 from deap_fs._utils.workers import Workers
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
 from deap_fs.problems import tuning
 from deap_fs.problems.narrowing.model import refers_to_columns
 from deap_fs.problems.narrowing.rules import VALIDATION_SETS
 from deap_fs.problems.task import Task, take_params
-from deap_fs.validation.columns import take_rows
 from deap_fs.validation.routing import fit_model
 from deap_fs.validation.scorers import final_step
 

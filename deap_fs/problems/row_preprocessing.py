@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
-from deap_fs.validation.columns import Columns, take_rows
+from deap_fs._utils.frames import as_kind_of, as_pandas, copied, is_frame, labels_of, take_rows
+from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
-from deap_fs.validation.frames import as_kind_of, as_pandas, copied, is_frame, labels_of
 
 #: The folds' tables are kept if they have at most this many cells in all.
 MOST_KEPT_CELLS = 30_000_000

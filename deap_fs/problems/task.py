@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.frames import is_frame, take_rows
 from deap_fs.problems.narrowing.model import Narrowing
 from deap_fs.problems.row_preprocessing import FoldTables, RowPreprocessing
-from deap_fs.validation.columns import Columns, take_rows
+from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
-from deap_fs.validation.frames import is_frame
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 

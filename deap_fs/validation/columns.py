@@ -14,9 +14,7 @@ from sklearn.utils import check_array
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.fingerprint import fingerprint
-from deap_fs.validation.frames import as_pandas, copied, is_frame
-from deap_fs.validation.frames import take_columns as take_columns
-from deap_fs.validation.frames import take_rows as take_rows
+from deap_fs._utils.frames import as_pandas, copied, is_frame, take_columns
 from deap_fs.validation.target import Target
 
 _BLOCK_CELLS = 2_000_000

@@ -103,6 +103,14 @@ def test_studies_answer_as_for_pandas(convert):
     assert found.frequencies.equals(expected.frequencies)
 
 
+@each_kind
+def test_the_cells_of_a_saved_table_model_are_corrected_in_any_frame(convert):
+    X = convert(pd.DataFrame({"a": [1.0, -200.0], "kind": ["u", "w"]}))
+    cells = fs.TableCells(missing=[-200], categories={"kind": ["u"]}).fit_transform(X)
+    assert isinstance(cells, type(X))
+    assert pl.DataFrame(cells).rows() == [(1.0, "u"), (None, None)]
+
+
 def test_a_lazy_frame_is_refused():
     with pytest.raises(TypeError, match="collect"):
         fs.EvolutionarySelector(Ridge()).fit(pl.from_pandas(NUMBERS).lazy(), amount)

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import take_columns, take_rows
 from deap_fs.estimators.automatic import calibration
 from deap_fs.estimators.automatic.search_table import SearchTable
-from deap_fs.validation.columns import take_columns, take_rows
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 

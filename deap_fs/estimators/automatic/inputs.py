@@ -7,8 +7,8 @@ import numpy as np
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import as_pandas
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.target import Target
 
 _FEWEST_ROWS = 4

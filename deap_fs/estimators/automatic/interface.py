@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import as_pandas, take_columns
 from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.threads import checked_jobs
 from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
@@ -30,9 +31,8 @@ from deap_fs.models.kernel_ridge.sampling import Sampling
 from deap_fs.problems.genes import FeatureGroups, genes_of
 from deap_fs.problems.subset_data import Costs, SubsetData
 from deap_fs.tracking.mlflow.logger import MLflowLogger
-from deap_fs.validation.columns import take_columns, text_labelled
+from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import Folds
-from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.target import Target
 
 

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_float, check_int
+from deap_fs._utils.frames import as_pandas, is_frame, take_columns
 from deap_fs._utils.typing import TableLike, TargetLike
-from deap_fs.validation.columns import Columns, take_columns, text_labelled
-from deap_fs.validation.frames import as_pandas, is_frame
+from deap_fs.validation.columns import Columns, text_labelled
 
 
 class Filter(SelectorMixin, BaseEstimator):

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.frames import as_pandas, take_columns
 from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.typing import CVLike, Estimator, RandomStateLike, TableLike, TargetLike
 from deap_fs.estimators.inherited_settings import InheritedSettings
@@ -27,8 +28,7 @@ from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.networks.layers import signals
-from deap_fs.validation.columns import take_columns, text_labelled
-from deap_fs.validation.frames import as_pandas
+from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.target import dense, has_several_labels
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.frames import as_pandas
 from deap_fs._utils.spectral_axis import gaps_in, positions_of
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.validation.columns import text_labelled
-from deap_fs.validation.frames import as_pandas
 
 #: The baseline's polynomial is fitted so many times. It sinks under the peaks within the first few dozen.
 _BASELINE_ROUNDS = 100

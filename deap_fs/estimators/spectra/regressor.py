@@ -18,6 +18,7 @@ from deap_fs._utils.arrays import Array
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.frames import as_pandas
 from deap_fs._utils.seeding import seeded
 from deap_fs._utils.spectral_axis import gaps_in, positions_of, ranges_of
 from deap_fs._utils.threads import checked_jobs
@@ -41,7 +42,6 @@ from deap_fs.problems.row_preprocessing import check_transformer
 from deap_fs.tracking.automatic import with_automatic_logger
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.folds import group_numbers
-from deap_fs.validation.frames import as_pandas
 from deap_fs.validation.scorers import Replay, Scorer
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target

@@ -26,12 +26,12 @@ from sklearn.svm import SVC, SVR
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.frames import take_rows
 from deap_fs.problems.compiled.preprocessing import NotCompiled, require_room
 from deap_fs.problems.narrowing.model import Narrowing, parts_with_positions
 from deap_fs.problems.row_preprocessing import MOST_KEPT_CELLS
 from deap_fs.problems.task import Task
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import take_rows
 
 _ONE_TO_ONE = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PowerTransformer, OrdinalEncoder)
 #: These solve the same problem in the same way for sparse input.

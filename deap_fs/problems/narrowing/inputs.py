@@ -10,9 +10,9 @@ from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.frames import as_pandas, copied, labels_of, take_columns
 from deap_fs._utils.seeding import seeded
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import as_pandas, copied, labels_of, take_columns
 
 T = TypeVar("T")
 _MOST_KEPT = 32

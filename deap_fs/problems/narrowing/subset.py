@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.frames import is_frame, take_columns
 from deap_fs.problems.narrowing.inputs import Inputs
-from deap_fs.validation.frames import is_frame, take_columns
 
 
 class ColumnSubset:

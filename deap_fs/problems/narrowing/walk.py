@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.frames import as_pandas
 from deap_fs.problems.narrowing.inputs import Inputs, UnknownColumns
 from deap_fs.problems.narrowing.parts import (
     GRIDS,
@@ -29,7 +30,6 @@ from deap_fs.problems.narrowing.parts import (
 )
 from deap_fs.problems.narrowing.rules import class_names, rule_for
 from deap_fs.problems.narrowing.subset import ColumnSubset
-from deap_fs.validation.frames import as_pandas
 
 
 class NoColumns(ValueError):

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.frames import copied
 from deap_fs._utils.naming import parameter_names
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
 from deap_fs.estimators.plain_models import (
@@ -32,7 +33,6 @@ from deap_fs.studies.core.design import search_in, steps_around
 from deap_fs.studies.core.kinds import AUTOMATIC, NETWORK, SPECTRA, SUBSET, kind_of
 from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
-from deap_fs.validation.frames import copied
 from deap_fs.validation.ordered_folds import OrderedFolds
 from deap_fs.validation.routing import fit_arguments, fit_model
 from deap_fs.validation.target import has_several_labels

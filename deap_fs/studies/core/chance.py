@@ -10,8 +10,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.frames import take_rows
 from deap_fs.studies.core.data import StudyData
-from deap_fs.validation.columns import take_rows
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
 

@@ -14,6 +14,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blueprints import blueprint_of
 from deap_fs._utils.compile_clock import compile_clock
 from deap_fs._utils.fingerprint import fingerprint
+from deap_fs._utils.frames import take_rows
 from deap_fs._utils.seeding import seeded
 from deap_fs.evolution.adoption import Change, EarlierDefaults
 from deap_fs.evolution.generation import Observer
@@ -30,7 +31,6 @@ from deap_fs.studies.core.search_check import Probes, keep_probes
 from deap_fs.studies.core.users_code import may_draw_globally
 from deap_fs.tracking.fit_log import RunFacts, given_settings
 from deap_fs.tracking.search_log import SearchLogger
-from deap_fs.validation.columns import take_rows
 from deap_fs.validation.routing import fit_arguments, fit_model
 from deap_fs.validation.scoring import Scoring
 

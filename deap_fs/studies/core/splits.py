@@ -11,6 +11,7 @@ from sklearn.model_selection import PredefinedSplit, ShuffleSplit, StratifiedShu
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_float, check_int
+from deap_fs._utils.frames import take_rows
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
 from deap_fs.studies.core.fixed_folds import Split, check_fixed_folds
@@ -20,7 +21,6 @@ from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.seeds import fit_seed
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
-from deap_fs.validation.columns import take_rows
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits, rows_to_learn_from
 

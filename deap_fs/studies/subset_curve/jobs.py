@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.frames import take_columns, take_rows
 from deap_fs.estimators.filters.importance import count_near_top
 from deap_fs.estimators.ordering import importances_of, one_each, order_of
 from deap_fs.problems.genes import genes_of
@@ -19,7 +20,6 @@ from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
 from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.tracking.search_log import SearchLogger
-from deap_fs.validation.columns import take_columns, take_rows
 from deap_fs.validation.scorers import final_step
 
 
