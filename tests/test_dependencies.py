@@ -12,6 +12,8 @@ PROJECT = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="
 FOR_DEVELOPERS = ("test", "lint")
 #: The libraries that are imported under another name than they are installed.
 MODULES = {"liac-arff": "arff", "scikit-learn": "sklearn"}
+#: We import these only when the user's model comes from them.
+OF_USERS_MODELS = {"imblearn"}
 
 
 def modules_of(requirements):
@@ -41,7 +43,7 @@ def asked_of_extras():
 
 
 def test_every_imported_library_is_declared():
-    optional = {module for module, _ in asked_of_extras()}
+    optional = {module for module, _ in asked_of_extras()} | OF_USERS_MODELS
     assert imported_libraries() - modules_of(PROJECT["dependencies"]) - optional == set()
 
 

@@ -9,13 +9,14 @@ from contextlib import suppress
 from threading import Thread, current_thread
 from typing import Any
 
-from joblib import effective_n_jobs
+import joblib
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
 from deap_fs._utils.checks import import_extra
 from deap_fs._utils.orphans import end_with_parent
 from deap_fs._utils.typing import ClientLike
+from deap_fs._utils.versions import series_of
 
 #: How often an item is run alone, after a worker died while it was under way.
 _TRIES_ALONE = 2
@@ -71,7 +72,7 @@ class Workers:
         """How many calls can run at once."""
         if self._client:
             return max(int(sum(self._client.nthreads().values())), 1)
-        return int(effective_n_jobs(self.n_jobs))
+        return int(joblib.effective_n_jobs(self.n_jobs))
 
     @property
     def are_elsewhere(self) -> bool:
@@ -127,10 +128,10 @@ class Workers:
                     shared = item.needed_of(shared)
                 yield delayed(_numbered)(function, shared, position, item)
 
-        pool = Parallel(
-            self.n_jobs, return_as="generator_unordered", initializer=end_with_parent, initargs=(os.getpid(),)
-        )
-        yield from pool(calls())
+        start = {}
+        if series_of(joblib) >= (1, 5):  # an older one takes no initializer
+            start = {"initializer": end_with_parent, "initargs": (os.getpid(),)}
+        yield from Parallel(self.n_jobs, return_as="generator_unordered", **start)(calls())
 
     def _on_cluster(
         self, client: Any, function: Callable[[Any, Any], Any], items: Sequence[Any]

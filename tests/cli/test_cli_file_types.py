@@ -64,7 +64,7 @@ def without_times(done):
     def timeless(facts):
         if facts.get("measure") == "seconds":
             return None
-        return facts | {"seconds": None}
+        return facts | {"seconds": None, "test_seconds": None}
 
     return str(json.loads(result(done), object_hook=timeless))
 
