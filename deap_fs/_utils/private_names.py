@@ -28,8 +28,8 @@ USED_IN_PLACE = {
     # skops asks this function for its list of trusted estimators while it is imported, and we swap it.
     "cli.quick_start": ("sklearn.utils.all_estimators",),
     "estimators": ("sklearn.feature_selection.SelectorMixin._get_support_mask",),  # selectors override it
-    # Saved models name these classes, and those of `_PARTS` there, by their private modules.
-    "estimators.saving": ("sklearn.metrics._scorer._Scorer", "sklearn.tree._tree.Tree"),
+    # Saved models name these classes, and the others of `_PARTS` there, by their private modules.
+    "estimators.trusted_types": ("sklearn.calibration._SigmoidCalibration", "sklearn.tree._tree.Tree"),
     # A search keeps all the attributes of the optimiser, so that a checkpoint holds them.
     "evolution.strategies.cmaes": (
         "cmaes.CMA._eigen_decomposition",

@@ -15,6 +15,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 from cmaes import CMA
 from numba import njit
@@ -26,7 +27,8 @@ from test_imports import PACKAGE, modules_in
 
 from deap_fs._utils import private_names
 from deap_fs._utils.private_names import USED_IN_PLACE
-from deap_fs.estimators.saving import _PARTS
+from deap_fs._utils.versions import series_of
+from deap_fs.estimators.trusted_types import _PARTS
 
 LISTED = sorted({name for names in USED_IN_PLACE.values() for name in names})
 #: These packages have no underscore, but their makers do not document them for users.
@@ -123,8 +125,11 @@ def test_a_skops_archive_still_names_each_class_in_its_schema():
 
 
 def test_the_private_classes_that_saved_models_may_hold_still_exist():
-    for name in _PARTS:
-        if name.startswith("sklearn."):
+    names = set(_PARTS)
+    if series_of(sklearn) < (1, 8):
+        names.discard("sklearn.calibration._TemperatureScaling")
+    for name in names:
+        if name.startswith(("scipy.", "sklearn.")):
             kind = resolve_name(name)
             assert f"{kind.__module__}.{kind.__name__}" == name
 
