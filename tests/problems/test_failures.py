@@ -77,3 +77,11 @@ def test_a_study_gives_the_number():
     count = study.table["failures"].sum()
     assert count > 0
     assert f"{count} of 120 candidates failed" in study.summary()
+
+
+def test_a_benchmark_gives_the_number():
+    problem = fs.Objective(lambda bits: np.where(bits[:, 0], np.nan, bits.sum(axis=1)), fs.Bits(20))
+    study = fs.benchmark({"holes": problem}, {"GA": fs.GA()}, seeds=2, budget=100, random_state=0)
+    count = study.table["failures"].sum()
+    assert count > 0
+    assert f"{count} of 200 candidates failed" in study.summary()

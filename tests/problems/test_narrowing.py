@@ -282,6 +282,11 @@ def test_the_usual_column_transformer_is_compiled(model, y, encoder):
     assert pickle.loads(pickle.dumps(compiled)).score(masks) == pytest.approx(fitted.score(masks), abs=1e-4)
 
 
+def test_the_kernel_behind_a_column_transformer_is_checked_on_other_releases(monkeypatch):
+    monkeypatch.setattr("deap_fs.problems.compiled.fidelity.TESTED_SERIES", ())
+    assert fs.FeatureSubset(split(["b", "e"], ["c"]), FRAME, amount).backend == "compiled"
+
+
 def test_a_column_that_the_model_drops_is_never_selected():
     selector = fs.EvolutionarySelector(split(["b", "e"], ["c"]), penalty=0, budget=20, random_state=0)
     assert selector.fit(FRAME, amount).get_feature_names_out().tolist() == ["b", "c", "e"]

@@ -118,4 +118,4 @@ def _improvements(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     is_kept = np.r_[True, best[1:] != best[:-1]]
     is_kept[-1] = True
     kept = (records[generation] for generation in np.flatnonzero(is_kept))
-    return [{name: record[name] for name in CURVES if name in record} for record in kept]
+    return [{name: record[name] for name in (*CURVES, "failures") if name in record} for record in kept]

@@ -28,7 +28,10 @@ def table_of(jobs: Sequence[FitJob], results: Sequence[FitResult], scores: dict[
 
 def with_failures(table: pd.DataFrame, results: Sequence[JobResult]) -> pd.DataFrame:
     """If any candidate failed, the table gains the column "failures", with their number in each job."""
-    failures = [int(sum(_last_values(result, "failures"))) for result in results]
+    failures = []
+    for result in results:
+        last_records = [record for log in result.search_logs for record in log.records[-1:]]
+        failures.append(int(sum(record.get("failures", 0) for record in last_records)))
     if any(failures):
         return table.assign(failures=failures)
     return table
