@@ -32,6 +32,16 @@ def _header(context: click.Context, parameter: click.Parameter, text: str | None
     return int(text)
 
 
+def _rows(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[int, ...]:
+    rows = list[int]()
+    for part in filter(None, ",".join(texts).split(",")):
+        if not re.fullmatch(r" *[0-9]{1,7}(:[0-9]{1,7})? *", part):
+            raise click.BadParameter(f"rows go by their numbers, as in 2,40:43; got {part!r}.")
+        ends = sorted(map(int, part.split(":")))
+        rows += range(ends[0], ends[-1] + 1)
+    return tuple(rows)
+
+
 def _charset(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
     try:
         "a".encode(name or "utf-8")
@@ -120,6 +130,12 @@ ROLES = (
 FORM = (
     _once("--sheet", help="Of a workbook, by name or position."),
     _once("--header", metavar="ROW|none", callback=_header, help="The row that has the names."),
+    click.option(
+        "--skip-rows", multiple=True, metavar="ROWS", callback=_rows, help="No data, as in 2,40:43."
+    ),
+    click.option(
+        "--keep-rows", multiple=True, metavar="ROWS", callback=_rows, help="Data, whatever they look like."
+    ),
     click.option("--transpose", is_flag=True, help="Each sample is a column, as spectra often are."),
     click.option(
         "--missing", multiple=True, metavar="VALUE", help="Means no value, as -999 may. Repeatable."

@@ -14,37 +14,49 @@ EMPTY, MISSING, WORD = range(3)
 #: Numbers: with no mark; with one that shows the decimal mark to be a point, or a comma; 1.234; and 1,234.
 #: The value of the last two is that with a decimal mark.
 NUMBER, POINT, COMMA, UNSURE_POINT, UNSURE_COMMA = range(3, 8)
+#: Added to the kind of a number that has a currency sign or a percent sign.
+AMOUNT = 8
 
-#: Letter case counts, and "none" is not here: sodium is Na, and none is a usual category.
-_MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null")
+#: What programs write for no value. The first are never labels; `NA` or `-` may be one in a column of text.
+NO_VALUE = r"\?+|<NA>|-?(?i:nan)|\\N|#[^\s!?]+[!?]|#N/?[ABDV]|###+|Err:5\d\d"
+_MISSING = rf"^({NO_VALUE}|(?i:n[./]?a\.?|null)|None|[-–—−.…_*/:]+)$"
 _PLAIN = r"^[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?$"
 _UNSURE = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d*))?", re.ASCII)
-_INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_UNIT = r" ?(?:[A-Z]{0,3}\p{Sc}|[%‰]) ?"
+#: Steps from a spelling to a plain number: spaces, minus signs, units, the negatives of accounts, exponents.
+_RESPELLINGS = {
+    r"\p{Zs}+": " ",
+    "[−–]": "-",
+    rf"^(?:{_UNIT}-|-{_UNIT})$": "0",
+    rf"^([-+(]?){_UNIT}(.*)$|^(.*?){_UNIT}(\)?)$": r"\1\2\3\4",
+    r"^\( ?(.*\d) ?\)$|^(.*[.,]\d+)-$": r"-\1\2",
+    r"^(.*\.\d+)[dD]([+-]\d+)$": r"\1e\2",
+    r"^([+-]?)(?i:inf|infinity)$": r"\11e999",
+}
+#: The marks of thousands, with the decimal marks that may follow them and the kind that they show.
+_GROUPINGS = {"[ '’]": ("[.,]", NUMBER), ",": (r"\.", POINT), r"\.": (",", COMMA)}
 
 
 def classify(texts: pa.Array, missing: Sequence[str] = ()) -> tuple[Array, Array]:
     """The kind and the value of each trimmed text. The value is NaN unless it is a number."""
-    is_plain = _mask(pc.match_substring_regex(texts, _PLAIN))
+    is_plain = _matches(texts, _PLAIN)
     kinds = np.empty(len(texts), np.uint8)
     values = np.empty(len(texts))
     kinds[is_plain], values[is_plain] = _plain(texts.filter(is_plain))
     rest = texts.filter(~is_plain).dictionary_encode()
     if len(rest):
-        own_kinds, own_values = zip(*map(_other, rest.dictionary.to_pylist()), strict=True)
         places = rest.indices.to_numpy()
-        kinds[~is_plain] = np.take(own_kinds, places)
-        values[~is_plain] = np.take(own_values, places)
+        kinds[~is_plain], values[~is_plain] = (each[places] for each in _others(rest.dictionary))
     if missing:
         codes = pa.array(missing, texts.type)
-        is_missing = _mask(pc.is_in(texts, codes)) | np.isin(values, classify(codes)[1])
+        is_missing = np.asarray(pc.is_in(texts, codes)) | np.isin(values, classify(codes)[1])
         kinds[is_missing] = MISSING
         values[is_missing] = np.nan
     return kinds, values
 
 
-def _mask(truths: pa.Array) -> Array:
-    return np.asarray(truths.to_numpy(zero_copy_only=False))
+def _matches(texts: pa.Array, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
 def _plain(texts: pa.Array) -> tuple[Array, Array]:
@@ -52,32 +64,37 @@ def _plain(texts: pa.Array) -> tuple[Array, Array]:
     kinds = np.select([points >= 0, commas >= 0], [POINT, COMMA], NUMBER)
     marks = np.maximum(points, commas)
     doubts = np.flatnonzero((marks > 0) & (pc.binary_length(texts).to_numpy() - marks == 4))
-    kinds[doubts[_mask(pc.match_substring_regex(texts.take(doubts), _UNSURE))]] += UNSURE_POINT - POINT
+    kinds[doubts[_matches(texts.take(doubts), _UNSURE)]] += UNSURE_POINT - POINT
     if (commas >= 0).any():
         texts = pc.replace_substring(texts, ",", ".")
     return kinds, texts.cast(pa.float64()).to_numpy()
 
 
-def _other(text: str) -> tuple[int, float]:
-    if not text:
-        return EMPTY, np.nan
-    if text in _MISSING:
-        return MISSING, np.nan
-    if not text.isascii():  # wide digits, narrow spaces and the true minus; but not 10², which would be 102
-        text = re.sub(r"[\s\uff01-\uff5e]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
-        text = text.replace("−", "-")
-    if _INFINITE.fullmatch(text):
-        return NUMBER, float(text)
-    if re.fullmatch(_PLAIN, text):
-        kinds, values = _plain(pa.array([text]))
-        return int(kinds[0]), float(values[0])
-    if found := _GROUPED.fullmatch(text):
-        whole, separator, mark, fraction = found.groups()
-        kind = {".": POINT, ",": COMMA}.get(mark) or {",": POINT, ".": COMMA}.get(separator, NUMBER)
-        return kind, float(f"{whole.replace(separator, '')}.{fraction or 0}")
-    return WORD, np.nan
+def _others(typed: pa.Array) -> tuple[Array, Array]:
+    is_wide = _matches(typed, "[\uff01-\uff5e]")  # only these, or 10² would be 102
+    texts = pc.replace_with_mask(typed, is_wide, pc.utf8_normalize(typed.filter(is_wide), "NFKC"))
+    for pattern, plain in _RESPELLINGS.items():
+        texts = _replaced(texts, _matches(texts, pattern), pattern, plain)
+    shown = np.full(len(texts), NUMBER)
+    for mark, (decimal, kind) in _GROUPINGS.items():
+        is_grouped = _matches(texts, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{2,3}})*{mark}\d{{3}}({decimal}\d*)?$")
+        is_grouped = is_grouped & ~_matches(texts, rf"{_UNSURE}|\.\d\d\.| \d\d |{mark}\d{{3}}{mark}\d\d\D")
+        texts = _replaced(texts, is_grouped, mark, "")
+        shown[is_grouped] = kind
+    kinds = np.select([_matches(typed, "^$"), _matches(typed, _MISSING)], [EMPTY, MISSING], WORD)
+    values = np.full(len(texts), np.nan)
+    is_number = _matches(texts, _PLAIN)
+    kinds[is_number], values[is_number] = _plain(texts.filter(is_number))
+    is_settled = (shown > NUMBER) | (np.abs(values) >= 1000)
+    kinds[is_settled & (kinds >= UNSURE_POINT)] -= UNSURE_POINT - POINT
+    return np.where(kinds == NUMBER, shown, kinds) + AMOUNT * (is_number & _matches(typed, _UNIT)), values
+
+
+def _replaced(texts: pa.Array, where: Array, pattern: str, new: str) -> pa.Array:
+    return pc.replace_with_mask(texts, where, pc.replace_substring_regex(texts.filter(where), pattern, new))
 
 
 def tidy(text: str) -> str:
-    """One spelling of equal words, without the apostrophe that keeps a spreadsheet from running one."""
-    return unicodedata.normalize("NFC", re.sub(r"^'(?=[=+@-])", "", text))
+    """One spelling of words that look equal, without the apostrophe that keeps a spreadsheet from running one."""
+    text = re.sub(r"^'(?=[=+@-])|[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", text)
+    return unicodedata.normalize("NFC", re.sub(r"[^\S\n\t]+", " ", text).strip())

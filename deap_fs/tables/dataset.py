@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from deap_fs.tables.structure.find import structure_for_all
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
-from deap_fs.tables.uses import Use, run_together, uses_of
+from deap_fs.tables.uses import Use, is_in_order, may_count_rows, run_together, uses_of
 from deap_fs.tables.wording import counted, listed, quoted
+
+_LABELS = Use.IDENTIFIER, Use.DATE, Use.TOTAL
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Dataset:
     has_header: bool = True
     #: As in `Form`.
     missing: tuple[str, ...] = ()
+    #: How its numbers were written, for `read_new_rows`.
+    spelling: dict[str, Any] = field(default_factory=dict)
     #: Whether the rows stand in the order of time, so that folds must follow it. The index of `X`, `y`,
     #: `groups` and `labels` then gives each row's place in the file.
     ordered: bool = False
@@ -73,7 +78,8 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     file_uses = uses_of(table)
     uses = _uses(table, roles, file_uses, group)
     target = _target(table, roles, uses)
-    y, task = read_target(table, target, uses.pop(target), roles.task)
+    is_typed = target in table.find_all(roles.categorical)
+    y, task = read_target(table, target, uses.pop(target), roles.task, is_typed)
     others = _other_targets(table, roles, uses, target, task)
     rows = np.logical_and.reduce([each.notna() for each in (y, *others.values())])
     others = {column: each[rows].reset_index(drop=True) for column, each in others.items()}
@@ -90,10 +96,10 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     if not rows.all():
         notes.append(f"Left out {counted((~rows).sum(), 'row')} without a target.")
 
-    for use in (Use.IDENTIFIER, Use.DATE, Use.EMPTY):
+    for use in (Use.IDENTIFIER, Use.DATE, Use.TOTAL, Use.EMPTY):
         if unused := [names[column] for column in uses if uses[column] is use]:
             note = f"Left out as {use.value}: {listed(unused)}."
-            if use is Use.IDENTIFIER:
+            if use in (Use.IDENTIFIER, Use.TOTAL):
                 note += " --numeric or --categorical makes a feature of one."
             notes.append(note)
     X = _features(table, uses, rows)
@@ -102,6 +108,8 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
         column: Outcome(each, task == CLASSIFICATION) for column, each in ({target: y} | others).items()
     }
     found = structure_for_all(table, roles, file_uses | uses, rows, X, outcomes)
+    if roles.refuse_copies:
+        _refuse_telling_counts(table, roles, uses, rows, outcomes[target], found.order is not None)
     if found.labels:
         X = X.drop(columns=found.labels, errors="ignore")
     if not X.shape[1]:
@@ -111,12 +119,14 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     labelling = [
         column
         for column, name in names.items()
-        if column == group or name in found.labels or uses.get(column) in (Use.IDENTIFIER, Use.DATE)
+        if column == group or name in found.labels or uses.get(column) in _LABELS
     ]
     labels = _frame({names[column]: table.text(column) for column in labelling}, rows)
     groups = None if found.groups is None else pd.Series(found.groups, name="group")
     missing = tuple(table.form.missing)
-    dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing)
+    units = {names[column]: unit for column, unit in table.units.items()}
+    spelling = {"decimal": table.decimal, "delimiter": table.body.delimiter, "units": units}
+    dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing, spelling)
     if others:
         dataset = replace(dataset, other_targets=pd.concat(others.values(), axis=1))
     if found.order is None:
@@ -155,7 +165,7 @@ def _target(table: Table, roles: Roles, uses: dict[int, Use]) -> int:
         raise ValueError(f"The target {name} is also given to --drop or --group.")
     if roles.target is None:
         is_stray = table.has_header and column in table.unnamed
-        if is_stray or uses[column] in (Use.IDENTIFIER, Use.DATE):
+        if is_stray or uses[column] in _LABELS:
             what = "has no name" if is_stray else f"holds {uses[column].value}"
             raise ValueError(f"The last column, {name}, {what}. Say which column to predict with --target.")
         table.notes.append("Took the last column for the target; --target names another.")
@@ -179,6 +189,27 @@ def _other_targets(
             "Run the command once for each, and give the others to --drop; or give --task regression."
         )
     return others
+
+
+def _refuse_telling_counts(
+    table: Table, roles: Roles, uses: dict[int, Use], rows: Array, outcome: Outcome, is_ordered: bool
+) -> None:
+    """Whole numbers that all differ, and go with the target, are a measurement or the order of a sorted file."""
+    settled = table.find_all([*roles.numeric, *roles.categorical])
+    for column in may_count_rows(table, uses):
+        values = table.body.values[rows, column]
+        is_usual = values.min() % 100 <= 5 or values.min() >= 1000
+        is_telling = outcome.likeness(values.argsort().argsort() * 5 // len(values))[1] < 1e-4
+        if is_usual and is_telling:  # files are often sorted by the target, or by time
+            is_sorted = (
+                is_ordered or outcome.is_classes or is_in_order(outcome.y.to_numpy()[values.argsort()])
+            )
+            is_telling = not is_sorted and abs(np.corrcoef(values, outcome.scores[:, 0])[0, 1]) > 0.7
+        if is_telling and column not in settled:
+            raise ValueError(
+                f"{quoted(table.names[column])} may number the rows or measure something, and it goes with the "
+                "target. Give it to --drop if it is an identifier, or to --numeric if it is a feature."
+            )
 
 
 def _features(table: Table, uses: dict[int, Use], rows: Array) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from deap_fs.tables.settings import Form
 _HEAD_BYTES = 2**21
 _BATCH_CELLS = 200_000
 _SAMPLE_LINES = 60
-_SAMPLE_WIDTH = 1000
+_SAMPLE_CHARACTERS = 30_000
 
 
 def charset_of(data: bytes, form: Form) -> str:
@@ -51,8 +52,13 @@ def read_delimited(path: Path, form: Form) -> Grid:
 
 
 def _delimiter(text: str) -> str:
-    lines = text.replace("\0", "").splitlines()[:_SAMPLE_LINES]
-    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+    lines = [line for line in text.replace("\0", "").splitlines() if line.strip()]
+    lines = ([line for line in lines if not line.startswith("#")] or lines)[:_SAMPLE_LINES]
+    # Lines that are cut short have unequal numbers of cells, which speaks against the true delimiter.
+    width = max(map(len, lines), default=1)
+    sample = "\n".join(lines[-(_SAMPLE_CHARACTERS // width) :])
+    if width > _SAMPLE_CHARACTERS / 3:
+        sample = sorted(lines, key=len)[len(lines) // 2][: _SAMPLE_CHARACTERS // 3]
     dialect = Detector().detect(sample, delimiters=list(",;\t| "))
     if dialect is None:
         raise ValueError("it is unclear what divides its cells. Give --delimiter")
@@ -69,8 +75,8 @@ def _check_size(start: str, delimiter: str, times: float) -> None:
 def _batches(text: io.TextIOWrapper, delimiter: str, lines: list[int]) -> Iterator[pa.Array]:
     """Adds to `lines` the line on which each row starts."""
     source = (line.removeprefix("\ufeff").replace("\0", "") for line in text)
-    if delimiter == " ":  # NumPy writes "# " before a header
-        source = (line.replace("\t", " ").removeprefix("# ").strip() for line in source)
+    if delimiter == " ":  # the "# " before a comment or a header is no cell
+        source = (re.sub(r"^# +", "#\xa0", line.replace("\t", " ").strip()) for line in source)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = []
     cells = 0

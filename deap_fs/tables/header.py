@@ -50,7 +50,7 @@ class TopRows:
         """Whether a wordy row is data with stray words, under a row that names the columns."""
         is_named = self._distinct(above) >= (self.grid.kinds[row, 1:] != EMPTY).sum()
         has_numbers = (self.grid.kinds[row, self.is_numeric] >= NUMBER).any() and not self._is_foreign(row)
-        return bool(is_named and (has_numbers or self._recurring(row)))
+        return bool(is_named and not self._counts_columns(above) and (has_numbers or self._recurring(row)))
 
     def _recurring(self, row: int) -> int:
         """How many of the row's cells in columns of text are found again below."""
@@ -72,25 +72,25 @@ class TopRows:
             if given == NO_HEADER:
                 return None
             return int(np.flatnonzero(grid.lines == given)[0])
-        wordy = list[int]()
-        row = 0
+        heads = list[int]()
         for row in filter(self.is_full, range(len(grid.lines))):
             if self._names(row, wanted):
                 return row
-            if not self._is_wordy(row) or (wordy and self._is_faulty_data(row, wordy[-1])):
+            is_wordy = self._is_wordy(row) and not (heads and self._is_faulty_data(row, heads[-1]))
+            is_number_above_names = not heads and self._counts_columns(row) and self.is_head(row + 1)
+            if not (is_wordy or is_number_above_names or self._is_axis(row)):
+                if not heads and self._is_header_of_numbers(row):
+                    return row
                 break
-            wordy.append(row)
-            if not self.is_numeric.any():
+            heads.append(row)
+            if is_wordy and not self.is_numeric.any():
                 break
         if len(grid.lines) == 1 and not self.is_numeric.any():
             return 0
-        if wordy:
-            if self._is_axis(row) and row != wordy[-1] and self._outnames(row, wordy):
-                return row
-            return self._best(wordy)
-        if self._is_header_of_numbers(row):
-            return row
-        return None
+        return max(heads, key=lambda row: self._merit(row, heads[-1]), default=None)
+
+    def is_head(self, row: int) -> bool:
+        return row < self.sample[0] and (self._is_wordy(row) or self._is_axis(row))
 
     def _names(self, row: int, wanted: Sequence[str]) -> bool:
         """Whether the row has the wanted names. One among many may be a position, a title or a category."""
@@ -102,19 +102,11 @@ class TopRows:
     def _distinct(self, row: int) -> int:
         return len(set(self.grid.text(row, slice(self.length))) - {""})
 
-    def _outnames(self, row: int, others: list[int]) -> bool:
-        return self._distinct(row) > 2 * max(map(self._distinct, others))
-
-    def _best(self, rows: list[int]) -> int:
+    def _merit(self, row: int, last: int) -> tuple[bool, bool, int, bool]:
         """Names differ more than the groups above them or the units below; a title stands further off."""
-        lines = self.grid.lines
-        lengths = self.grid.lengths
-
-        def merit(row: int) -> tuple[bool, int, bool]:
-            is_adjacent = lines[rows[-1]] - lines[row] == rows[-1] - row
-            return lengths[row] in (self.length, self.length - 1), self._distinct(row), is_adjacent
-
-        return max(rows, key=merit)
+        is_adjacent = self.grid.lines[last] - self.grid.lines[row] == last - row
+        spans = self.grid.lengths[row] >= self.length - 1
+        return spans, not self._counts_columns(row), self._distinct(row), is_adjacent
 
     def _numbers(self, row: int) -> tuple[Array, Array]:
         """The row's numbers in the numeric columns, and the data's."""
@@ -125,26 +117,24 @@ class TopRows:
     def _is_axis(self, row: int) -> bool:
         """Whether the row rises or falls throughout, as wavelengths do, and the data do not."""
         own, data = self._numbers(row)
-        if len(data) and self._counts_columns(row, data):
+        has_fractions = (data != np.round(data)).any(axis=0, where=~np.isnan(data))
+        unlike = has_fractions.sum() + (self.is_text & (self.grid.kinds[row] >= NUMBER)).sum()
+        if self._counts_columns(row) and unlike > self.filled / 2:
             return True
         if len(own) < 3 or not len(data) or not _is_ordered(own):
             return False
-        is_long = len(own) >= _LONG_AXIS and _is_ordered(data).mean() < 0.1
+        is_long = len(own) >= _LONG_AXIS and len(data) >= 5 and _is_ordered(data).mean() < 0.1
         return bool(is_long or self._is_foreign(row))
 
-    def _counts_columns(self, row: int, data: Array) -> bool:
-        """Whether the row is 0, 1, 2, ..., as pandas names columns, above text or fractions."""
-        is_number = self.grid.kinds[row] >= NUMBER
-        numbers = self.grid.values[row, is_number]
-        has_fractions = (data != np.round(data)).any(axis=0, where=~np.isnan(data))
-        others = (is_number & self.is_text).sum() + has_fractions.sum()
-        counts_from_zero = len(numbers) > 2 and (numbers == np.arange(len(numbers))).all()
-        return bool(counts_from_zero and others > len(numbers) / 2)
+    def _counts_columns(self, row: int) -> bool:
+        """Whether the row is 0, 1, 2, ..., as pandas names columns; or 1, 2, 3, ..., or (1), (2), (3), ..."""
+        numbers = np.abs(self.grid.values[row, self.grid.kinds[row] >= NUMBER])
+        return bool(len(numbers) > 2 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
     def _is_foreign(self, row: int) -> bool:
         """Whether most of the row's numbers are far from all the others in their columns."""
         own, data = self._numbers(row)
-        if len(data) < 5 or len(own) < 2:
+        if len(data) < 5 - 3 * (len(own) >= _LONG_AXIS) or len(own) < 2:
             return False
         low = np.fmin.reduce(data)
         high = np.fmax.reduce(data)
@@ -156,7 +146,7 @@ class TopRows:
     def _is_header_of_numbers(self, row: int) -> bool:
         words = np.flatnonzero(self.is_numeric & (self.grid.kinds[row] == WORD))
         is_foreign = self._is_foreign(row)
-        if self._is_axis(row) or (len(words) and is_foreign):
+        if len(words) and is_foreign:
             return True
         if len(words) or is_foreign:
             doubt = "has numbers, but quite unlike those below"
@@ -172,9 +162,12 @@ class TopRows:
     def is_units(self, row: int) -> bool:
         """Whether a row below the header says more about the columns, and is no data."""
         kinds = self.grid.kinds[row, self.is_numeric]
+        if self._is_axis(row) and not self._recurring(row):  # data have a number in each column of numbers
+            is_whole_row = (kinds >= NUMBER).all() and not self._counts_columns(row)
+            return not is_whole_row or (len(kinds) >= _LONG_AXIS and self._is_foreign(row))
         is_worded = (kinds == WORD).sum() > 1 or (self.grid.kinds[row, self.is_text] == EMPTY).all()
         return bool(
-            row < self.sample[0]
+            row < max(self.sample[0], len(self.grid.lines) - 1)
             and (kinds == WORD).any()
             and is_worded
             and not (kinds >= NUMBER).any()

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from itertools import takewhile
 
 import numpy as np
 
@@ -14,18 +13,8 @@ from deap_fs.tables.cells import COMMA, EMPTY, NUMBER, UNSURE_COMMA, WORD
 from deap_fs.tables.grid import Grid
 from deap_fs.tables.header import TopRows
 from deap_fs.tables.settings import Form
+from deap_fs.tables.summaries import find_summaries
 from deap_fs.tables.wording import counted, listed, quoted
-
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|median|std|st(d|andard)?\.? ?dev[\w.]*):?", re.IGNORECASE
-)
-#: These are also names of people and places, so their numbers must bear them out.
-_STATISTICS: dict[str, Callable[..., Any]] = {
-    "min": np.nanmin,
-    "max": np.nanmax,
-    "sd": partial(np.nanstd, ddof=1),
-}
-_MOST_FOOTNOTES = 10
 
 
 @dataclass(frozen=True)
@@ -40,15 +29,30 @@ class TableLayout:
     notes: tuple[str, ...]
 
 
-def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
-    """`grid` has no empty rows, and `wanted` are names that the table should have."""
+def find_layout(grid: Grid, form: Form, wanted: Sequence[str], is_new: bool = False) -> TableLayout:
+    """`grid` has no empty rows, and `wanted` are names that the table should have.
+
+    A row that may be data is asked about, unless the rows are new ones to predict, where it does no harm.
+    """
     notes = list(grid.notes)
+
+    def without(grid: Grid, is_out: Array, reason: str) -> Grid:
+        if not (is_out := is_out & ~np.isin(grid.lines, form.keep_rows)).any():
+            return grid
+        rows = listed(map(str, grid.lines[is_out])).replace("'", "")
+        notes.append(f"Left out {counted(is_out.sum(), grid.row_word)} {reason}: {rows}.")
+        return grid.take(~is_out)
+
+    grid = without(grid, _comments(grid), "of comments")
     if form.transpose and not grid.is_upright:
         top = TopRows(grid)
-        start = 0 if grid.is_named else top.first_full()
-        grid = grid.take(slice(start, _end(top, start, notes, summaries=False)))
+        grid = grid.take(slice(0 if grid.is_named else top.first_full(), None))
+        grid = without(grid, _remarks(grid, top), "with only a remark")
         _check_lengths(grid, top.length)
         grid = grid.transposed().without_empty_rows()
+    grid = without(grid, np.isin(grid.lines, form.skip_rows), "as --skip-rows says")
+    if not len(grid.lines):
+        return TableLayout(grid, {}, frozenset(), False, ())
     top = TopRows(grid)
     header = top.header(form.header, wanted)
     if header is None:
@@ -60,19 +64,36 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str]) -> TableLayout:
         notes.append(
             f"Left out {counted(above, grid.row_word)} before the table, which starts in {grid.where(above)}."
         )
-    while header is not None and not grid.is_named and start < len(grid.lines) and top.is_units(start):
-        notes.append(f"Left out {grid.where(start)}, which has units or further names.")
-        start += 1
-    end = len(grid.lines)
+    body = grid.take(slice(start, None))
+    width = top.length
+    if header is not None and not grid.is_named:
+        is_head = np.zeros(len(body.lines), bool)
+        is_head[: len(list(takewhile(top.is_units, range(start, len(grid.lines)))))] = True
+        names = grid.text(header, slice(None))
+        for row in np.flatnonzero((body.kinds == grid.kinds[header]).all(axis=1) & top.is_numeric.any()):
+            is_head[row] |= WORD in body.kinds[row, top.is_numeric] and body.text(row, slice(None)) == names
+        body = without(body, is_head, "with units or further names")
+        if grid.delimiter != " " and (is_new or grid.lengths[header] in body.lengths):
+            width = max(width, grid.lengths[header])
+    elif len(body.lines):
+        width = max(width, int(np.quantile(body.lengths, 0.9, method="lower")))
     if not grid.is_named:
-        end = _end(top, start, notes, summaries=True)
-    body = grid.take(slice(start, end))
-    _check_lengths(body, top.length)
+        body = without(body, _remarks(body, top), "with only a remark")
+    is_summary, is_doubtful = find_summaries(body)
+    is_doubtful &= ~np.isin(body.lines, form.keep_rows)
+    if is_doubtful.any() and not is_new:
+        rows = ",".join(map(str, body.lines[is_doubtful]))
+        raise ValueError(
+            f"{body.where(int(is_doubtful.argmax())).capitalize()} has cells that may sum up other rows. "
+            f"Give --skip-rows {rows} if it is no data, or --keep-rows {rows} if it is."
+        )
+    body = without(body, is_summary, "with totals or other statistics (--keep-rows keeps one)")
+    _check_lengths(body, width)
 
     is_used = (body.kinds != EMPTY).any(axis=0)
     given = [""] * len(is_used)
     if header is not None and len(body.lines):
-        given = _names(top, header, is_used)
+        given = _names(grid, header, is_used, width)
     unnamed = frozenset(np.flatnonzero(is_used & np.array([not name for name in given], bool)).tolist())
     names = {
         place: name or f"column {place + 1}" for place, name in enumerate(given) if name or is_used[place]
@@ -92,77 +113,56 @@ def _first_data(top: TopRows) -> int:
     return full
 
 
-def _end(top: TopRows, start: int, notes: list[str], summaries: bool) -> int:
-    grid = top.grid
-    end = len(top.grid.lines)
-    while end > max(start + 1, len(grid.lines) - _MOST_FOOTNOTES):
-        kinds = grid.kinds[end - 1]
-        first = int((kinds != EMPTY).argmax())
-        label = grid.text(end - 1, first)[0]
-        is_alone = top.filled > 2 and (kinds != EMPTY).sum() == 1 and kinds[first] == WORD
-        if is_alone and first == (grid.kinds[start] != EMPTY).argmax():
-            notes.append(f"Left out {grid.where(end - 1)}, which has only {quoted(label)}.")
-        elif summaries and _is_summary(grid.values[start:end], grid.text(slice(start, end), first)):
-            notes.append(f"Left out {grid.where(end - 1)}, which sums up the others.")
-        else:
-            break
-        end -= 1
-    return end
+def _comments(grid: Grid) -> Array:
+    """The lines that start with #, but for the header, and for rows of data under a label such as #12."""
+    is_comment = np.zeros(len(grid.lines), bool)
+    if grid.is_named:
+        return is_comment
+    words = np.flatnonzero(grid.kinds[:, 0] == WORD)
+    is_comment[words] = [text.startswith("#") for text in grid.text(words, 0)]
+    if is_comment.all() or not is_comment.any():
+        return np.zeros_like(is_comment)
+    top = TopRows(grid.take(~is_comment))
+    is_row = (grid.kinds[:, top.is_numeric] != WORD).all(axis=1) & (grid.lengths == top.length)
+    is_comment &= ~(is_row & ((grid.kinds != EMPTY).sum(axis=1) > top.filled / 2))
+    last = is_comment.argmin() - 1
+    if last >= 0 and (grid.kinds[last] != EMPTY).sum() >= top.filled and not top.is_head(0):
+        is_comment[last] = grid.lengths[last] != top.length
+    return is_comment
 
 
-@np.errstate(over="ignore", invalid="ignore")  # a sum that overflows equals no cell
-def _is_summary(values: Array, labels: Sequence[str]) -> bool:
-    """Whether the last row sums up the rest, by its label or by its numbers."""
-
-    def statistic(label: str) -> Callable[..., Array] | None:
-        return _STATISTICS.get(label.lower().removesuffix(":"))
-
-    if _is_sum(values):
-        return True
-    if labels[-1] in labels[:-1]:
-        return False
-    if measure := statistic(labels[-1]):
-        is_data = [not (_SUMMARY.fullmatch(label) or statistic(label)) for label in labels]
-        data = values[is_data]
-        last = values[-1]
-        known = np.isfinite(last) & (np.isfinite(data).sum(axis=0) > 1)
-        if not known.any():
-            return False
-        agrees = np.isclose(measure(data[:, known], axis=0), last[known], rtol=0.1, atol=0.006)
-        return bool(agrees.mean() > 0.7)
-    return bool(_SUMMARY.fullmatch(labels[-1]))
-
-
-def _is_sum(values: Array) -> bool:
-    """Whether the last row is the sum of the rest."""
-    columns = np.flatnonzero(np.isfinite(values[-1]))[:20]
-    rest = values[:-1, columns]
-    last = values[-1, columns]
-    if len(rest) < 5 or len(columns) < 2 or np.isinf(rest).any():
-        return False
-    agrees = np.allclose(np.nansum(rest, axis=0), last, rtol=1e-3, atol=0.006)
-    return bool(agrees and (last > 2 * np.fmax.reduce(rest)).any())
+def _remarks(body: Grid, top: TopRows) -> Array:
+    """The rows with one word, if it stands among numbers, or below the table and is new to its column."""
+    is_remark = np.asarray(((body.kinds != EMPTY).sum(axis=1) == 1) & (top.filled > 2))
+    for row in np.flatnonzero(is_remark):
+        column = (body.kinds[row] != EMPTY).argmax()
+        is_remark[row] = body.kinds[row, column] == WORD
+        if top.is_text[column] and body.lengths[row] > 1:
+            own, *others = (re.sub(r"\d+", "0", text) for text in body.text([row, *range(row)[:200]], column))
+            is_remark[row] &= own not in others and is_remark[row:].all()
+    return is_remark
 
 
 def _check_lengths(body: Grid, usual: int) -> None:
-    """A cell too many or too few would put the rest of its row in the wrong columns."""
+    """A row may lack its last cells. It has lost one if the file writes such empty cells in other rows."""
     is_used = body.kinds != EMPTY
     needed = np.flatnonzero(is_used[:, :usual].any(axis=0)).max(initial=-1) + 1
-    if len(odd := np.flatnonzero(is_used[:, usual:].any(axis=1) | (body.lengths < needed))):
+    is_short = body.lengths < needed
+    is_strict = body.delimiter == " " or not is_used[~is_short, needed - 1 : needed].all()
+    if len(odd := np.flatnonzero(is_used[:, usual:].any(axis=1) | (is_short & is_strict))):
         raise ValueError(
             f"{body.where(odd[0]).capitalize()} has {counted(body.lengths[odd[0]], 'cell')}, where the "
-            f"others have {usual:,}. Mend it, or give --delimiter if the cells are wrongly divided."
+            f"others have {usual:,}. Mend it, or give it to --skip-rows; or give --delimiter."
         )
 
 
-def _names(top: TopRows, header: int, is_used: Array) -> list[str]:
-    grid = top.grid
+def _names(grid: Grid, header: int, is_used: Array, width: int) -> list[str]:
     names = [
         text.replace(",", ".") if kind in (COMMA, UNSURE_COMMA) else " ".join(text.split())
         for text, kind in zip(grid.text(header, slice(None)), grid.kinds[header], strict=True)
     ]
     names[0] = names[0].removeprefix("# ")
-    if top.length == 1 and grid.delimiter == " ":  # the only spaces are those in the only name
+    if width == 1 and grid.delimiter == " ":  # the only spaces are those in the only name
         return [" ".join(names).strip(), *[""] * (len(names) - 1)]
     length = grid.lengths[header]
     needed = np.flatnonzero(is_used)[-1] + 1
@@ -170,10 +170,10 @@ def _names(top: TopRows, header: int, is_used: Array) -> list[str]:
         first = grid.text(slice(header + 1, None), 0)
         if len(set(first)) == len(first) and not (grid.values[header + 1 :, 0] % 1 > 0).any():
             return ["", *names[:-1]]
-    if length < needed or any(names[top.length :]):
+    if length < needed or any(names[width:]):
         raise ValueError(
             f"The header in {grid.where(header)} has {counted(length, 'name')}, but the rows have "
-            f"{counted(top.length, 'cell')}. Mend it, or give --header or --delimiter."
+            f"{counted(width, 'cell')}. Mend it, or give --header or --delimiter."
         )
     return names
 

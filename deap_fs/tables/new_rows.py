@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from deap_fs.tables.cells import tidy
+from deap_fs.tables.numbers import decimal_mark
 from deap_fs.tables.settings import MOST_CATEGORIES, Form
 from deap_fs.tables.table import Table
 from deap_fs.tables.wording import counted, listed, quoted
@@ -34,12 +36,15 @@ def categories_of(X: pd.DataFrame) -> dict[str, list[str]]:
 
 def description(dataset: "Dataset") -> dict[str, Any]:
     """What `read_new_rows` must know of the table that a model was fitted on, as plain values."""
+    numbers = dataset.X.select_dtypes("number")
     return {
         "target": str(dataset.y.name),
         "targets": dataset.target_names,
         "categories": categories_of(dataset.X),
         "fills_gaps": bool(dataset.X.isna().any(axis=None)),
         "missing": list(dataset.missing),
+        **dataset.spelling,
+        "fractions": list(numbers.columns[numbers.abs().max() <= 1]),
         "unnamed_columns": None if dataset.has_header else list(dataset.positions.values()),
     }
 
@@ -49,7 +54,7 @@ def read_new_rows(
 ) -> NewRows:
     """The columns `names` of a file, in that order. `known` is a `description`, or empty."""
     form = replace(form, missing=[*form.missing, *known.get("missing", ())])
-    table = Table(path, form, names)
+    table = Table(path, form, names, is_new=True)
     columns = _columns(table, names, known)
     categories = known.get("categories")
     if categories is None:  # a model saved from Python: its text is what has more words than numbers
@@ -57,14 +62,16 @@ def read_new_rows(
         categories = {name: None for name, at in columns.items() if is_text[at] and table.truths(at) is None}
     texts = [name for name in names if name in categories]
     numeric = [name for name in names if name not in texts]
-    X = pd.DataFrame(table.numbers([columns[name] for name in numeric]), columns=numeric)
-    X = pd.concat([X, *(table.text(columns[name]).rename(name) for name in texts)], axis=1)[list(names)]
-
+    X = _numbers(table, {name: columns[name] for name in numeric}, known)
     for name in texts:
-        if categories[name] and (new := sorted(set(X[name].dropna()) - set(categories[name]))):
+        labels = {tidy(label): label for label in categories[name] or ()}
+        table.take_as_labels(columns[name], labels)
+        X[name] = table.text(columns[name]).replace(labels).astype(object)
+        if labels and (new := sorted(set(X[name].dropna()) - set(labels.values()))):
             table.notes.append(
                 f"The model has not seen {listed(new)} in {quoted(name)}, so those rows are guesses."
             )
+    X = X[list(names)]
     if len(gaps := np.argwhere(X.isna())):
         first = f"{quoted(names[gaps[0, 1]])} in {table.body.where(gaps[0, 0])}"
         if not known.get("fills_gaps", True):
@@ -76,6 +83,27 @@ def read_new_rows(
         )
     kept = {table.names[column]: table.body.text(slice(None), column) for column in table.find_all(keep)}
     return NewRows(X, kept, tuple(table.notes))
+
+
+def _numbers(table: Table, columns: dict[str, int], known: Mapping[str, Any]) -> pd.DataFrame:
+    """With the decimal mark of the model's table, unless the file was saved in another way; and in its units."""
+    places = list(columns.values())
+    table.decimal = table.form.decimal or decimal_mark(table.body, np.array(places, int))
+    is_alike = table.body.delimiter == known.get("delimiter") or len(table.names) == 1
+    if not table.decimal and is_alike:
+        table.decimal = known.get("decimal")
+    elif not table.decimal and known.get("decimal") == ",":
+        table.body = replace(table.body, delimiter=None)  # which would speak for a point
+    X = pd.DataFrame(table.numbers(places), columns=list(columns))
+    for name, column in columns.items() if "units" in known else ():
+        units = known["units"].get(name), table.units.get(column)
+        is_rescaled = "%" in units and (name in known["fractions"]) != (X[name].abs().max() <= 1)
+        if units[0] != units[1] and (all(units) or is_rescaled):
+            then, now = (unit or "no unit" for unit in units)
+            raise ValueError(
+                f"{quoted(name)} has {now} in {table.path}, but had {then} in the model's table."
+            )
+    return X
 
 
 def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> dict[str, int]:

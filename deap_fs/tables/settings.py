@@ -32,6 +32,9 @@ class Form:
     model_columns: Sequence[str] = ()
     #: The number of labels in a second file, which shows such a format where its samples are.
     label_count: int | None = None
+    #: Rows by their numbers in the file: those that are no data, and those that are, whatever they look like.
+    skip_rows: Sequence[int] = ()
+    keep_rows: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,22 @@
 """A user's table: its columns by name or position, as numbers or as text."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from deap_fs._utils.arrays import Array
-from deap_fs.tables.cells import COMMA, NUMBER, POINT, UNSURE_COMMA, UNSURE_POINT, WORD
+from deap_fs.tables.cells import AMOUNT, MISSING, NO_VALUE, NUMBER, UNSURE_POINT, WORD, classify
 from deap_fs.tables.formats import read_grid
 from deap_fs.tables.layout import find_layout
 from deap_fs.tables.names import Names, UnknownColumn
+from deap_fs.tables.numbers import KINDS, decimal_mark, look_like_thousands, units_of
 from deap_fs.tables.settings import Form
-from deap_fs.tables.wording import quoted
+from deap_fs.tables.wording import listed, quoted
 
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -24,11 +27,11 @@ class Table:
     `wanted` are names that the table should have, which help to find its sheet and its header.
     """
 
-    def __init__(self, path: Path, form: Form, wanted: Sequence[str] = ()) -> None:
+    def __init__(self, path: Path, form: Form, wanted: Sequence[str] = (), is_new: bool = False) -> None:
         grid = read_grid(path, form, wanted).without_empty_rows()
         if not len(grid.lines):
             raise ValueError(f"{path} is empty.")
-        layout = find_layout(grid, form, wanted)
+        layout = find_layout(grid, form, wanted, is_new)
         self.path = path
         self.form = form
         self.body = layout.body
@@ -41,6 +44,16 @@ class Table:
             raise ValueError(f"{path} has no rows of data.")
         self.number_counts = (self.body.kinds >= NUMBER).sum(axis=0)
         self.word_counts = (self.body.kinds == WORD).sum(axis=0)
+        #: The unit of each column that has one, such as $ or %.
+        self.units: dict[int, str] = {}
+        self._is_amount = self.body.kinds >= AMOUNT
+        self.body.kinds[self._is_amount] -= AMOUNT
+        #: The mark for a column that does not show its own.
+        self.decimal = form.decimal or decimal_mark(self.body, np.flatnonzero(self.is_numeric))
+
+    @property
+    def is_numeric(self) -> Array:
+        return np.asarray(self.number_counts > self.word_counts)
 
     def __len__(self) -> int:
         return len(self.body.lines)
@@ -74,6 +87,23 @@ class Table:
             texts[has_mark] = texts[has_mark].str.replace(r"[.,]0{1,2}$", "", regex=True)
         return texts.where(kinds >= WORD, np.nan)
 
+    def marks(self, column: int) -> set[str]:
+        """The column's missing cells that could be labels instead, such as NA or a dash."""
+        texts = set(self.body.text(self.body.kinds[:, column] == MISSING, column)) - set(self.form.missing)
+        return {text for text in texts if not re.fullmatch(rf"{NO_VALUE}|.*\d.*", text)}
+
+    @cached_property
+    def marks_among_numbers(self) -> set[str]:
+        """How this file says that there is no value."""
+        has_gaps = self.is_numeric & (self.body.kinds == MISSING).any(axis=0)
+        return set().union(*map(self.marks, np.flatnonzero(has_gaps)[:50]))
+
+    def take_as_labels(self, column: int, labels: Collection[str]) -> None:
+        if marks := self.marks(column).intersection(labels):
+            is_label = [text in marks for text in self.body.text(slice(None), column)]
+            self.body.kinds[is_label, column] = WORD
+            self.word_counts[column] += sum(is_label)
+
     def truths(self, column: int) -> Array | None:
         """1 and 0, if the column's words are all true or false."""
         is_word = self.body.kinds[:, column] == WORD
@@ -91,6 +121,10 @@ class Table:
 
     def numbers(self, columns: Sequence[int], advice: str = "") -> Array:
         """A matrix with NaN for the missing cells. A word is refused, with `advice`."""
+        for column in np.compress(
+            (self._is_amount.any(axis=0) | (self.word_counts > 0))[list(columns)], columns
+        ):
+            self._read_unit(int(column), advice)
         values = self.body.values[:, columns]
         kinds = self.body.kinds[:, columns]
         is_bad = (kinds == WORD) | np.isinf(values)
@@ -104,55 +138,62 @@ class Table:
                     more = f", and {len(rows) - 1:,} more have no number"
                 raise ValueError(
                     f"{quoted(self.names[column])} must hold numbers, but {self.cell(rows[0], column)}"
-                    f"{more}. Mend it, or give it to --missing if it means no value{advice}."
+                    f"{more}. Give it to --missing if it means no value, or its row to --skip-rows{advice}."
                 )
             values[:, place] = truths
-        is_thousands = self._thousands(columns, kinds)
-        values[is_thousands] = np.round(values[is_thousands] * 1000)
+        has = {kind: (kinds == kind).any(axis=0) for each in KINDS.values() for kind in each}
+        for place, column in enumerate(columns):
+            shown = [mark for mark, (sure, _) in KINDS.items() if has[sure][place]]
+            unsure = [mark for mark, (_, kind) in KINDS.items() if has[kind][place]]
+            if len(marks := {*shown, *filter(None, [self.form.decimal])}) > 1:
+                self._refuse_two_marks(column)
+            for mark in set(unsure) - marks:
+                if marks or self._decimal_of(column, mark) != mark:
+                    is_thousands = kinds[:, place] == KINDS[mark][1]
+                    values[is_thousands, place] = np.round(values[is_thousands, place] * 1000)
+                    if (
+                        note := f"Read the mark in numbers such as 1{mark}234 as thousands."
+                    ) not in self.notes:
+                        self.notes.append(note)
         return values
 
-    @cached_property
-    def _marks(self) -> tuple[bool, bool]:
-        """Whether some number shows the decimal mark to be a point; and a comma."""
-        kinds = self.body.kinds[:, self.number_counts > self.word_counts]
-        return bool((kinds == POINT).any()), bool((kinds == COMMA).any())
-
-    def _thousands(self, columns: Sequence[int], kinds: Array) -> Array:
-        """Which cells such as 1,234 are thousands: their column settles it, or else the rest of the file."""
-        point, comma, unsure_point, unsure_comma = (
-            (kinds == kind).any(axis=0) for kind in (POINT, COMMA, UNSURE_POINT, UNSURE_COMMA)
-        )
-        if decimal := self.form.decimal:
-            point = point | (decimal == ".")
-            comma = comma | (decimal == ",")
-        for place in np.flatnonzero(point & comma)[:1]:
-            rows = [np.flatnonzero(kinds[:, place] == kind) for kind in (POINT, COMMA)]
-            odd = min(rows, key=len)
-            reference = "the others"
-            if decimal:
-                odd = rows[decimal == "."]
-                reference = "--decimal"
+    def _read_unit(self, column: int, advice: str) -> None:
+        """Amounts are numbers if they share their unit. 45% is 45."""
+        kinds = self.body.kinds[:, column]
+        is_word = kinds == WORD
+        texts = self.body.text(is_word | self._is_amount[:, column], column)
+        units = units_of(texts) - {""}
+        is_bare = (kinds >= NUMBER) & ~self._is_amount[:, column] & (self.body.values[:, column] != 0)
+        if None in units or not units or (is_word.any() and is_bare.any()):
+            return
+        if len(units) > 1 or ("%" in units and is_bare.any()):
             raise ValueError(
-                f"{quoted(self.names[columns[place]])} must hold numbers, but "
-                f"{self.cell(odd[0], columns[place])}, "
-                f"whose decimal mark is not that of {reference}."
+                f"{quoted(self.names[column])} must hold numbers, but has amounts in different units: "
+                f"{listed(sorted(map(str, units)))}{' and none' * bool(is_bare.any())}. Mend it{advice}."
             )
-        is_open = ~point & ~comma
-        if self._marks in ((True, False), (False, True)):
-            point = point | (is_open & self._marks[0])
-            comma = comma | (is_open & self._marks[1])
-        elif self.body.delimiter in (",", " "):  # no spreadsheet with decimal commas writes these
-            point |= is_open & ~unsure_comma
-        for place in np.flatnonzero(~point & ~comma & (unsure_point | unsure_comma))[:1]:
-            cell = self.cell(int((kinds[:, place] >= UNSURE_POINT).argmax()), columns[place])
+        self.units[column] = str(units.pop())
+        bare = [text.replace(self.units[column], "").strip() for text in self.body.text(is_word, column)]
+        kinds[is_word], self.body.values[is_word, column] = classify(pa.array(bare, pa.string()))
+
+    def _refuse_two_marks(self, column: int) -> None:
+        rows = {mark: np.flatnonzero(self.body.kinds[:, column] == sure) for mark, (sure, _) in KINDS.items()}
+        rows.pop(self.form.decimal or "", None)
+        raise ValueError(
+            f"{quoted(self.names[column])} must hold numbers, but "
+            f"{self.cell(min(rows.values(), key=len)[0], column)}, whose decimal mark is not that of "
+            f"{'--decimal' if self.form.decimal else 'the others'}. If they are codes, give it to --categorical."
+        )
+
+    def _decimal_of(self, column: int, mark: str) -> str:
+        """For a column whose only marks are as in 1.234: that of the file, unless the column belies it."""
+        kinds = self.body.kinds[:, column]
+        decimal = self.decimal
+        if decimal is None and mark == "." and self.body.delimiter in (",", " "):
+            decimal = "."  # no spreadsheet with decimal commas writes these
+        if decimal is None or (decimal == mark and look_like_thousands(kinds, self.body.values[:, column])):
+            cell = self.cell(int((kinds >= UNSURE_POINT).argmax()), column)
             raise ValueError(
-                f"In {quoted(self.names[columns[place]])}, {cell}, which may have decimals or thousands. "
+                f"In {quoted(self.names[column])}, {cell}, which may have decimals or thousands. "
                 "Give --decimal point or --decimal comma."
             )
-        is_thousands = ((kinds == UNSURE_POINT) & comma) | ((kinds == UNSURE_COMMA) & point)
-        for place in np.flatnonzero(is_thousands.any(axis=0))[:1]:
-            cell = self.cell(int(is_thousands[:, place].argmax()), columns[place])
-            self.notes.append(
-                f"In {quoted(self.names[columns[place]])}, {cell}: read such marks as thousands."
-            )
-        return np.asarray(is_thousands)
+        return decimal

@@ -1,13 +1,15 @@
 """What a column can be used as: a quantity, categories, or nothing since it names or dates the rows."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 
 import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
-from deap_fs.tables.cells import NUMBER, WORD
+from deap_fs.tables.cells import MISSING, NUMBER, WORD
+from deap_fs.tables.numbers import KINDS, are_codes, units_of
 from deap_fs.tables.structure import calendars
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS
 from deap_fs.tables.table import Table
@@ -19,10 +21,11 @@ class Use(Enum):
     CATEGORIES = "categories"
     IDENTIFIER = "identifiers"
     DATE = "dates or times"
+    TOTAL = "totals of the columns beside them"
     EMPTY = "empty"
 
 
-#: Last words of names that make a column an identifier: even if its values repeat; and only if they differ.
+#: Names are only hints. These are the last words of identifiers: whose values may repeat; and may not.
 _SUBJECTS = {"id", "uuid", "identifier"}
 _LABELS = {
     "no",
@@ -40,11 +43,6 @@ _LABELS = {
     "run",
 }
 _UNITS_OF_STUDY = {"sample", "subject", "patient", "participant", "specimen"}
-#: Quantities whose whole values may all differ, under names that look like an identifier's.
-_QUANTITY = re.compile(
-    r"NO|(?i:age|(reynolds|mach|prandtl|nusselt|rayleigh|froude|weber|wave|atomic|mass|octane|cetane|iodine"
-    r"|acid|copy)[ _.-]?(number|no\.?))"
-)
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha"}
 _TIME_WORDS = {"time", "year", "month", "week", "day", "hour"}
 _COUNT_WORDS = {"rep", "replicate", "replication", "repeat", "repetition", "trial", "run"}
@@ -64,7 +62,6 @@ _DAY = (
 _DATE = re.compile(rf"(?:{_DAY})([ t,]+({_TIME}))?|{_TIME}", re.IGNORECASE)
 _COMPACT_SPELLINGS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _RUN_TOGETHER = re.compile(r"[-+\d.,]+([\s;|]+([-+\d.,]+|\?|NA|NaN))+")
-_WITH_UNIT = re.compile(r"([$€£¥]?) ?[+-]?\d[\d.,]* ?(\D*)")
 
 #: Up to so many different values are levels of something, whatever they look like.
 _FEW = 10
@@ -75,9 +72,50 @@ _MOST_DATES_TRIED = 2000
 
 def uses_of(table: Table) -> dict[int, Use]:
     """A column of numbers with a stray word is still `NUMBERS`, so that reading it reports the word."""
+    has_marks = (table.body.kinds == MISSING).any(axis=0)
+    for column in np.flatnonzero(has_marks & ~table.is_numeric & (table.word_counts > 0)).tolist():
+        table.take_as_labels(column, [mark for mark in table.marks(column) if _is_label(table, column, mark)])
     counters = _row_numbers(table.body.values)
     first = min(table.names)
-    return {column: _use_of(table, column, column == first, counters[column]) for column in table.names}
+    uses = {column: _use_of(table, column, column == first, counters[column]) for column in table.names}
+    numeric = [column for column, use in uses.items() if use is Use.NUMBERS and table.is_numeric[column]]
+    for run in (numeric, numeric[:-1], numeric[::-1], numeric[:0:-1]):
+        if len(run) > 2 and _is_total(table.body.values, run):
+            uses[run[-1]] = Use.TOTAL
+    return uses
+
+
+def resembles_labels(mark: str, labels: Iterable[str]) -> bool:
+    """As NA does beside EU, None beside Mild, and - beside +."""
+
+    def shape(text: str) -> str:
+        return re.sub(r"\W", "-", re.sub("[a-z]+", "a", re.sub("[A-Z]{2,3}", "AA", text)))
+
+    return shape(mark) in map(shape, labels)
+
+
+def _is_label(table: Table, column: int, mark: str) -> bool:
+    words = table.text(column).dropna().unique()
+    if share_a_unit(words) or table.truths(column) is not None:
+        return False
+    is_usual = mark in table.marks_among_numbers or mark in ("NA", "N/A", "n/a", "NULL", "null")
+    return column in table.body.nominal or not is_usual or resembles_labels(mark, words)
+
+
+def _is_total(values: Array, run: list[int]) -> bool:
+    """Whether the last column of the `run` is the sum or the mean of two or more just before it."""
+    sample = np.nan_to_num(values[:: -(-len(values) // 100)][:, run[::-1]], posinf=0, neginf=0)
+    total = sample[:, :1]
+    if len(levels := np.unique(total)) < 8:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = np.cumsum(sample[:, 1:], axis=1)
+        slack = min(np.diff(levels).min() * 2, levels.std() / 50)
+        errors = [np.abs(each - total).max(axis=0) for each in (sums, sums / np.arange(1, len(run)))]
+        # Neighbours in a spectrum are nearly equal, and so are near their mean.
+        return any(
+            (each[1:] <= np.minimum(slack, each[:-1] / 20)).any() and each[0] > slack for each in errors
+        )
 
 
 def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
@@ -89,12 +127,13 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
         return Use.EMPTY
     if column in table.body.identifiers:
         return Use.IDENTIFIER
-    if numbers > words and names_a_quantity(name) and not is_counter:
-        return Use.NUMBERS
     if _is_named_identifier(table, column, is_first):
         return Use.IDENTIFIER
     if column in table.body.nominal or words >= numbers:
         return _use_of_text(table, column)
+    other_mark = {".": ",", ",": "."}.get(table.form.decimal or "")
+    if other_mark and KINDS[other_mark][0] in table.body.kinds[:, column] and are_codes(table.body, column):
+        return Use.CATEGORIES
     if _DATE_WORDS.intersection(words_of(name)) and np.nanmin(values) > 10_000:
         return Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
     if _are_compact_dates(values):
@@ -102,9 +141,26 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
     is_serial = is_counter or (is_first and _is_serial(table, column))
     if is_serial and names_a_time(name) and not is_in_order(values):
         return Use.NUMBERS  # a duration, such as a reaction time
+    if is_serial and table.has_header and values.min() < 1000 and values.min() % 100 > 5:
+        return Use.NUMBERS  # rows are not counted from 20
     if is_serial or stems_of(values) is not None:
         return Use.IDENTIFIER
     return Use.NUMBERS
+
+
+def may_count_rows(table: Table, uses: dict[int, Use]) -> list[int]:
+    """The columns of whole numbers that neither their cells nor their name show to be identifiers or not."""
+    counters = _row_numbers(table.body.values)
+    first = min(table.names)
+    counters[first] |= _is_serial(table, first) and is_in_order(table.body.values[:, first])
+    names = {
+        column: table.names[column] for column in uses if counters[column] and column not in table.unnamed
+    }
+    return [
+        column
+        for column, name in names.items()
+        if not (names_a_time(name) or _is_named_identifier(table, column, column == first))
+    ]
 
 
 def is_in_order(values: Array) -> bool:
@@ -121,10 +177,6 @@ def are_numbered(texts: pd.Series) -> bool:
 def names_subjects(name: str) -> bool:
     """Whether equal values in a column of this name are rows of one subject."""
     return names_people_or_samples(name) or (words_of(name) or [""])[-1] in _SUBJECTS
-
-
-def names_a_quantity(name: str) -> bool:
-    return bool(_QUANTITY.fullmatch(name))
 
 
 def names_a_count(name: str) -> bool:
@@ -186,7 +238,8 @@ def _is_named_identifier(table: Table, column: int, is_first: bool) -> bool:
         return bool(texts.nunique() >= FEWEST_GROUPS or (texts.nunique() > 2 and are_numbered(texts)))
     if names_subjects(name) and texts.nunique() >= FEWEST_GROUPS:
         return True
-    return bool(texts.nunique() > _MOSTLY * len(texts))
+    is_code = is_row_names or names_subjects(name) or is_in_order(values) or texts.str.len().min() > 4
+    return bool(is_code and texts.nunique() > _MOSTLY * len(texts))
 
 
 def _row_numbers(values: Array) -> Array:
@@ -243,6 +296,6 @@ def run_together(table: Table, column: int) -> bool:
 
 
 def share_a_unit(words: Array, more_than: int = _FEW) -> bool:
-    """Whether they are many amounts such as 45% or 3.5 kg, which must not pass for categories or names."""
-    units = {found and found.groups() for found in map(_WITH_UNIT.fullmatch, words[:200])}
-    return len(words) > more_than and len(units) == 1 and units != {None} and units != {("", "")}
+    """Whether they are many amounts such as 3.5 kg, which are no categories or names."""
+    units = units_of(words[:200])
+    return len(words) > more_than and len(units) == 1 and all(units)

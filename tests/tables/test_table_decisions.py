@@ -111,8 +111,6 @@ def test_two_decimal_marks_in_a_column_are_refused():
 @pytest.mark.parametrize(
     "values",
     [
-        [f"{n * 1.5}%" for n in range(ROWS)],
-        [f"${n},000" for n in range(ROWS)],
         ["<0.01" if n % 3 else n / 61 + 0.5 for n in range(ROWS)],
         ["2", "3", "4", "5more"] * 15,
     ],
@@ -233,7 +231,7 @@ def test_the_task_of_whole_numbers_is_said_and_can_be_changed(name, values, task
 
 
 def test_rows_without_a_target_are_left_out_and_counted():
-    dataset = read(table(c=["p", "q", "r"] * 20).assign(y=["u", "v", "NA", "v", "u", "NA"] * 10))
+    dataset = read(table(c=["p", "q", "r"] * 20).assign(y=["u", "v", "", "v", "u", "?"] * 10))
     assert dataset.X["c"].tolist() == ["p", "q"] * 20
     assert "Left out 20 rows without a target." in dataset.notes
 

@@ -55,7 +55,7 @@ def test_whole_measurements_that_all_differ_are_features(name):
 def test_a_doubtful_target_is_pointed_out_or_refused():
     assert "give --missing -999" in " ".join(read(NUMBERS.assign(y=[-999, -999, *NUMBERS["y"][2:]])).notes)
     with pytest.raises(ValueError, match="amounts with a unit"):
-        read(NUMBERS.assign(y=[f"{5 + row % 10}%" for row in range(48)]))
+        read(NUMBERS.assign(y=[f"{5 + row % 10} kg" for row in range(48)]))
     with pytest.raises(ValueError, match="'accuracy' is for classes"):
         fs.FeatureSubset(Ridge(), NUMBERS[["a", "b"]], NUMBERS["y"], scoring="accuracy")
 

@@ -21,7 +21,7 @@ from deap_fs.tables.structure.partitions import (
     numbered,
     pair_count,
 )
-from deap_fs.tables.uses import are_numbered, names_a_quantity, names_subjects, stems_of
+from deap_fs.tables.uses import are_numbered, names_subjects, stems_of
 
 #: A column with fewer values is a predictor, unless its name says otherwise.
 _FEWEST_VALUES = 5
@@ -239,5 +239,4 @@ def _is_name(inputs: Inputs, column: int, outcome: Outcome, is_alone: bool) -> b
         return bool(inputs.is_text[column])
     values = inputs.cells[:, column]
     fixes_target = is_alone and outcome.likeness(numbered(values))[0] > SAME_TARGET
-    is_like_a_name = column == 0 or fixes_target or _is_numbering(values)
-    return is_like_a_name and not names_a_quantity(inputs.names[column])
+    return column == 0 or fixes_target or _is_numbering(values)
