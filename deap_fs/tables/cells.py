@@ -34,7 +34,7 @@ _RESPELLINGS = {
     r"^([+-]?)(?i:inf|infinity)$": r"\11e999",
 }
 #: The marks of thousands, with the decimal marks that may follow them and the kind that they show.
-_GROUPINGS = {"[ '’]": ("[.,]", NUMBER), ",": (r"\.", POINT), r"\.": (",", COMMA)}
+_GROUPINGS = {"[ '\u2019]": ("[.,]", NUMBER), ",": (r"\.", POINT), r"\.": (",", COMMA)}
 
 
 def classify(texts: pa.Array, missing: Sequence[str] = ()) -> tuple[Array, Array]:
@@ -95,6 +95,6 @@ def _replaced(texts: pa.Array, where: Array, pattern: str, new: str) -> pa.Array
 
 
 def tidy(text: str) -> str:
-    """One spelling of words that look equal, without the apostrophe that keeps a spreadsheet from running one."""
+    """One spelling of words that look equal, without the apostrophe that marks a formula as text."""
     text = re.sub(r"^'(?=[=+@-])|[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", text)
     return unicodedata.normalize("NFC", re.sub(r"[^\S\n\t]+", " ", text).strip())

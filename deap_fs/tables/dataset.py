@@ -194,7 +194,7 @@ def _other_targets(
 def _refuse_telling_counts(
     table: Table, roles: Roles, uses: dict[int, Use], rows: Array, outcome: Outcome, is_ordered: bool
 ) -> None:
-    """Whole numbers that all differ, and go with the target, are a measurement or the order of a sorted file."""
+    """A run of whole numbers that goes with the target is a measurement, or the order of a sorted file."""
     settled = table.find_all([*roles.numeric, *roles.categorical])
     for column in may_count_rows(table, uses):
         values = table.body.values[rows, column]
@@ -207,8 +207,8 @@ def _refuse_telling_counts(
             is_telling = not is_sorted and abs(np.corrcoef(values, outcome.scores[:, 0])[0, 1]) > 0.7
         if is_telling and column not in settled:
             raise ValueError(
-                f"{quoted(table.names[column])} may number the rows or measure something, and it goes with the "
-                "target. Give it to --drop if it is an identifier, or to --numeric if it is a feature."
+                f"{quoted(table.names[column])} may number the rows or measure something, and it goes with "
+                "the target. Give it to --drop if it is an identifier, or to --numeric if it is a feature."
             )
 
 

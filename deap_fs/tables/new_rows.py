@@ -86,7 +86,7 @@ def read_new_rows(
 
 
 def _numbers(table: Table, columns: dict[str, int], known: Mapping[str, Any]) -> pd.DataFrame:
-    """With the decimal mark of the model's table, unless the file was saved in another way; and in its units."""
+    """In the units of the model's table, and with its decimal mark unless the file shows another."""
     places = list(columns.values())
     table.decimal = table.form.decimal or decimal_mark(table.body, np.array(places, int))
     is_alike = table.body.delimiter == known.get("delimiter") or len(table.names) == 1

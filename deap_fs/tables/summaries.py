@@ -1,7 +1,7 @@
 """Rows that sum up other rows. Their numbers show it, so a label in any language, or none, will do."""
 
+import re
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,13 +29,26 @@ def find_summaries(body: Grid) -> tuple[Array, Array]:
     )
     if len(is_summary) < 4 or not len(numeric):
         return is_summary, is_doubtful
-    cells = _Cells(body, numeric[np.unique(np.linspace(0, len(numeric) - 1, _MOST_COLUMNS).astype(int))])
     with np.errstate(all="ignore"):  # a statistic that overflows, or has no rows, equals no cell
+        cells = _Cells(body, numeric[:: -(-len(numeric) // _MOST_COLUMNS)])
         for turn, direction in enumerate((1, -1, 1, -1)):
             if turn < 2 or is_summary.any():
                 sure, doubtful = _Walk(cells, np.flatnonzero(~is_summary)[::direction]).verdicts()
                 is_summary[sure] = True
                 is_doubtful[doubtful] = True
+        # Statistics that we do not know stand among the others; and the subtotal of one row is its copy.
+        runs = np.cumsum(~(is_summary | cells.is_labelled))
+        is_summary |= cells.is_labelled & np.isin(runs, runs[is_summary])
+        if is_summary[:-_EDGE].any():
+            is_doubtful[1:] |= (
+                cells.is_odd[1:] & ~is_summary[:-1] & ~np.diff(cells.values, axis=0).any(axis=1)
+            )
+        else:
+            is_doubtful |= (np.cumsum(is_summary) > 0) & (len(runs) > 2 * _EDGE) & is_summary[_EDGE:].any()
+        # A total may be out of date.
+        is_huge = cells.values[-1] > 3 * np.fmax.reduce(np.abs(cells.values[:-1]))
+        is_doubtful[-1] |= len(runs) > _EDGE and is_huge.mean() > 0.7 and len(is_huge) > 1
+        is_doubtful[-1] |= body.kinds[-1, 0] == WORD and (body.kinds[:-1, 0] >= NUMBER).all()
     return is_summary, is_doubtful & ~is_summary
 
 
@@ -55,57 +68,44 @@ class _Cells:
         is_gap = body.kinds[:, :200] == EMPTY
         self.is_odd = self.is_labelled | (is_gap & (is_gap.mean(axis=0) <= 0.5)).any(axis=1)
         texts = np.flatnonzero((body.kinds[:500] == WORD).mean(axis=0) > 0.5)[:3]
-        self.labels = [pd.factorize(np.array(body.text(slice(None), each), object))[0] for each in texts]
-        for labels in self.labels:
+        self.labels = []
+        for column in texts:
+            labels, words = pd.factorize(np.array(body.text(slice(None), column), object))
+            self.labels.append(labels)
             counts = np.bincount(labels)[labels]
             is_alone = (np.diff(labels, prepend=-1) != 0) & (np.diff(labels, append=-1) != 0)
             if is_alone.mean() < 0.4:  # the labels stand in runs
                 self.is_odd |= is_alone
             elif (counts == 1).mean() > 0.5:  # the labels are names
-                self.is_odd |= counts > 1
+                is_numbered = np.array([bool(re.search(r"\d", word)) for word in words])[labels]
+                self.is_odd |= (counts > 1) | (~is_numbered & (is_numbered.mean() > 0.7))
         self.rarity = self.is_odd.mean()
-
-    @cached_property
-    def rank(self) -> int:
-        """A column that follows from the others is no further evidence."""
-        values = np.nan_to_num(self.values[:200] - pd.DataFrame(self.values[:200]).mean().to_numpy())
-        return int(np.linalg.matrix_rank(np.nan_to_num(values / np.abs(values).max(axis=0))))
-
-    @cached_property
-    def slack(self) -> Array:
-        """Half a unit of each number's last digit."""
-        slack = np.abs(self.values) * 1e-9
+        #: A column that follows from the others is no further evidence.
+        centred = np.nan_to_num(self.values[:200] - pd.DataFrame(self.values[:200]).mean().to_numpy())
+        self.rank = np.linalg.matrix_rank(np.nan_to_num(centred / np.abs(centred).max(axis=0)))
+        #: Half a unit of the last digit: of each number; of each column's data, and if they are not whole.
+        self.slack = np.abs(self.values) * 1e-9
         for digits in range(8, -1, -1):
             scaled = self.values * 10.0**digits
-            slack[np.abs(scaled - np.round(scaled)) < 1e-6] = 0.5001 * 10.0**-digits
-        return slack
-
-    @cached_property
-    def step(self) -> Array:
-        """The same for the data of each column."""
-        return np.asarray(pd.DataFrame(self.slack[:500]).quantile(0.25, interpolation="lower"))
-
-    @cached_property
-    def rounding(self) -> Array:
-        """Whole numbers are exact."""
-        return np.asarray(self.step * (self.step < 0.5))
-
-    @cached_property
-    def floor(self) -> Array:
-        """The least chance of each number: a common one, such as a level of a factor, proves little."""
-        floor = np.zeros_like(self.values)
+            self.slack[np.abs(scaled - np.round(scaled)) < 1e-6] = 0.5001 * 10.0**-digits
+        self.step = pd.DataFrame(self.slack[:500]).quantile(0.25, interpolation="lower").to_numpy()
+        self.rounding = self.step * (self.step < 0.5)
+        #: The least chance of each number: a common one, such as a level of a factor, proves little.
+        self.floor = np.zeros_like(self.values)
+        self.is_usual = ~self.is_labelled
         for place, values in enumerate(self.values.T):
             _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)
-            is_common = (counts > 1 + 0.02 * len(values))[levels] & ~np.isnan(values)
-            floor[:, place] = is_common * np.maximum(counts[levels] / len(values), 1 / len(counts))
-        return floor
+            is_level = (counts > 1) & (len(counts) <= max(len(values) / 4, 5))
+            is_common = (is_level | (counts > 4 + 0.02 * len(values)))[levels] & ~np.isnan(values)
+            self.floor[:, place] = is_common * np.maximum(counts[levels] / len(values), 1 / len(counts))
+            self.is_usual &= is_level[levels] | np.isnan(values)
 
     def fit(self, row: int, block: Array) -> tuple[float, int]:
         """The chance that a row of data would fit a statistic of the `block` so well, and which statistic."""
         values = self.values[block]
         own = self.values[row]
         is_given = ~np.isnan(own)
-        if not len(block) or not is_given.any():
+        if not len(block) or not is_given.any() or self.is_usual[row]:
             return np.inf, -1
         statistics = _statistics(values)
         # A summary has the same decimals throughout, or those of its column; and may sum unrounded numbers.
@@ -118,20 +118,17 @@ class _Cells:
         # A row that stands out may have a few numbers of other kinds, such as a ratio.
         is_fit = misses <= self.is_odd[row] * is_given.sum() // 3
         is_fit[_SUM] |= misses[_SUM] <= is_given.sum() // 4
-        if (fits[_SUM] | fits[_MEAN] | is_key)[is_given].sum() > max(
-            fits.sum(axis=1).max(), is_given.sum() - 1
-        ):
+        if misses.min() and (fits[_SUM] | fits[_MEAN] | is_key)[is_given].all():
             is_fit[_SUM] = True  # sums of some columns, and means of the others
             fits[_SUM] = is_given
             misses[_SUM] = 1
-        is_equal = np.abs(values - own) <= slack + self.rounding
+        slack = slack + self.rounding
+        is_equal = np.abs(values - own) <= slack
         width = np.maximum(statistics[_GREATEST] - statistics[_LEAST], np.abs(own - statistics[_MEAN]))
-        chances = np.fmin(
-            np.max([2 * (slack + self.rounding) / width, is_equal.mean(axis=0), self.floor[row]], axis=0), 1
-        )
+        chances = np.fmin(np.max([2 * slack / width, is_equal.mean(axis=0), self.floor[row]], axis=0), 1)
         found = np.inf, -1
         for statistic in np.flatnonzero(is_fit).tolist():
-            if not is_equal[:, fits[statistic]].all(axis=1).any():  # or else a row of data fits as well
+            if self.is_labelled[row] or not is_equal[:, fits[statistic]].all(axis=1).any():  # no data fit too
                 chance = np.sort(chances[fits[statistic]])[: self.rank].prod() * 30.0 ** misses[statistic]
                 found = min(found, (float(chance * self.rarity ** self.is_odd[row]), statistic))
         return found
@@ -181,13 +178,13 @@ class _Walk:
 
     def _takes(self, place: int, blocks: list[Array], trials: float) -> bool:
         chance, statistic = min(self.cells.fit(self.rows[place], block) for block in blocks)
-        if chance * trials < _LIKELY:
+        if chance * trials < self.fits.get(place, [_LIKELY])[0]:
             self.fits[place] = chance * trials, statistic
             self.is_data[place] = False
         return place in self.fits
 
     def _candidates(self, start: int, reach: int) -> Iterator[int]:
-        """The rows near a running statistic, and the first odd ones. The window grows, so groups cost little."""
+        """The rows near a running statistic, and the first odd ones."""
         rows = self.rows[start : start + reach]
         values = self.cells.values[rows, -5:]
         count = np.cumsum(~np.isnan(values), axis=0)[:-1]
@@ -227,8 +224,6 @@ class _Walk:
         """The last rows may sum up all the data, the subtotals, both, or the rows of one label."""
         end = len(self.rows)
         for place in range(max(end - _EDGE, 3), end):
-            if place in self.fits:
-                continue
             data = self._block(0, place)
             blocks = [data[: 1 + np.flatnonzero(~self.cells.is_odd[data]).max(initial=0)], data]
             if self.fits:
@@ -237,7 +232,7 @@ class _Walk:
                 common = np.flatnonzero(np.bincount(labels[data]) > max(len(data) / _EDGE, 2))
                 blocks += [data[labels[data] == each] for each in common if len(data) < 2000]
             if len(data) < 2000 or self.cells.is_odd[self.rows[place]] or place > end - 3:
-                self._takes(place, blocks, len(blocks) * (end - place))
+                self._takes(place, blocks, len({each.tobytes() for each in blocks}) * (end - place))
 
     def verdicts(self) -> tuple[Array, Array]:
         """Summaries bear each other out if they stand together, or are the same statistic of other groups."""
@@ -247,6 +242,8 @@ class _Walk:
         joint = evidence.groupby(fits["statistic"]).transform("prod")
         joint = np.minimum(joint, evidence.groupby(places - np.arange(len(places))).transform("prod"))
         chances = np.minimum(joint.to_numpy() * _LIKELY, fits["chance"].to_numpy())
-        is_doubtful = (chances < 100 * _SURE) & self.cells.is_odd[self.rows[places]]
+        is_doubtful = (chances < 100 * _SURE) & (
+            self.cells.is_odd[self.rows[places]] | (places == len(self.rows) - 1)
+        )
         is_sure = chances < np.where(self.cells.is_labelled[self.rows[places]], 300 * _SURE, _SURE)
         return self.rows[places[is_sure]], self.rows[places[is_doubtful]]

@@ -46,8 +46,9 @@ class Table:
         self.word_counts = (self.body.kinds == WORD).sum(axis=0)
         #: The unit of each column that has one, such as $ or %.
         self.units: dict[int, str] = {}
-        self._is_amount = self.body.kinds >= AMOUNT
-        self.body.kinds[self._is_amount] -= AMOUNT
+        is_amount = self.body.kinds >= AMOUNT
+        self._amounts = {int(each): is_amount[:, each] for each in np.flatnonzero(is_amount.any(axis=0))}
+        self.body.kinds[is_amount] -= AMOUNT
         #: The mark for a column that does not show its own.
         self.decimal = form.decimal or decimal_mark(self.body, np.flatnonzero(self.is_numeric))
 
@@ -121,10 +122,9 @@ class Table:
 
     def numbers(self, columns: Sequence[int], advice: str = "") -> Array:
         """A matrix with NaN for the missing cells. A word is refused, with `advice`."""
-        for column in np.compress(
-            (self._is_amount.any(axis=0) | (self.word_counts > 0))[list(columns)], columns
-        ):
-            self._read_unit(int(column), advice)
+        for column in columns:
+            if self.word_counts[column] or column in self._amounts:
+                self._read_unit(column, advice)
         values = self.body.values[:, columns]
         kinds = self.body.kinds[:, columns]
         is_bad = (kinds == WORD) | np.isinf(values)
@@ -161,9 +161,9 @@ class Table:
         """Amounts are numbers if they share their unit. 45% is 45."""
         kinds = self.body.kinds[:, column]
         is_word = kinds == WORD
-        texts = self.body.text(is_word | self._is_amount[:, column], column)
-        units = units_of(texts) - {""}
-        is_bare = (kinds >= NUMBER) & ~self._is_amount[:, column] & (self.body.values[:, column] != 0)
+        has_unit = is_word | self._amounts.get(column, False)
+        units = units_of(self.body.text(has_unit, column)) - {""}
+        is_bare = (kinds >= NUMBER) & ~has_unit & (self.body.values[:, column] != 0)
         if None in units or not units or (is_word.any() and is_bare.any()):
             return
         if len(units) > 1 or ("%" in units and is_bare.any()):
@@ -181,7 +181,7 @@ class Table:
         raise ValueError(
             f"{quoted(self.names[column])} must hold numbers, but "
             f"{self.cell(min(rows.values(), key=len)[0], column)}, whose decimal mark is not that of "
-            f"{'--decimal' if self.form.decimal else 'the others'}. If they are codes, give it to --categorical."
+            f"{'--decimal' if self.form.decimal else 'the others'}. Give codes to --categorical."
         )
 
     def _decimal_of(self, column: int, mark: str) -> str:

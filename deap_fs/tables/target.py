@@ -80,7 +80,8 @@ def _labels(table: Table, column: int, truths: Array | None, is_typed: bool) -> 
         elif mark not in table.marks_among_numbers:
             raise ValueError(
                 f"The target {quoted(table.names[column])} is {quoted(mark)} in {counted(rows, 'row')}. Give "
-                f"--missing {quoted(mark)} if that means no value, or the column to --categorical if it is a class."
+                f"--missing {quoted(mark)} if that means no value, "
+                "or give the column to --categorical if it is a class."
             )
     labels = table.text(column)
     distinct = pd.Series(labels.dropna().unique())

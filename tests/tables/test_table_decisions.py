@@ -81,7 +81,10 @@ def test_totals_and_footnotes_are_left_out():
     frame = table().abs()
     sums = ",".join(map(str, frame.sum()))
     assert len(read(frame.to_csv(index=False) + f"{sums}\nSource: ours\n").X) == ROWS
-    assert len(read(table(id=range(ROWS)).to_csv(index=False) + "Mean,0,0,0\n").X) == ROWS
+    stale = table(id=range(ROWS)).to_csv(index=False) + "Mean,9,9,9\n"
+    with pytest.raises(ValueError, match=r"Row 62 .*--skip-rows 62 .*--keep-rows 62"):
+        read(stale)
+    assert len(read(stale, Form(skip_rows=[62])).X) == ROWS
 
 
 def test_columns_that_share_a_name_are_told_apart():

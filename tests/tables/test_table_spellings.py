@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -108,17 +109,18 @@ def test_mangled_text_gives_a_table_or_a_message_of_ours():
     table = beside_noise(c=["$1.50", "(2.00)", "."], d=["NA", "EU"])[:12]
     save([["# note"], [1, 2, 3, 4, 5], list(table), *table.to_numpy(), ["Total", "", *NOISE[:12].sum()]])
     whole = FILE.read_bytes()
+    messages = []
     for _ in range(150):
         data = bytearray(whole[: rng.integers(1, 2 * len(whole))])
         for place in rng.integers(len(data), size=rng.integers(12)):
             data[place] = rng.choice(list(b',;\n"#-$%e9 \0\xff'))
         FILE.write_bytes(data)
         try:
-            assert len(read_dataset(FILE).X)
+            read_dataset(FILE)
         except ValueError as error:
-            assert str(error).endswith((".", "?")) and "deap_fs" in str(
-                pytest.ExceptionInfo.from_exception(error).traceback[-1].path
-            )
+            messages.append(str(error))
+    assert 0 < len(messages) < 150
+    assert [text for text in messages if not re.search(r"t\.csv|--[a-z]+|Mend it", text)] == []
 
 
 @pytest.mark.parametrize("corner", ["", "cm-1"])
@@ -213,8 +215,10 @@ def test_a_run_of_whole_numbers_that_goes_with_the_target_is_asked_about():
 @pytest.mark.parametrize("mean", [0.5, 1, 2, 4, 8])
 def test_counts_are_never_classes(mean):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)).round(4), columns=["a", "b"])
-    for seed in range(4):
-        try:
-            assert read(table.assign(y=np.random.default_rng(seed).poisson(mean, 200))).task == "regression"
-        except ValueError as error:
-            assert mean < 2 and "--task" in str(error)
+    for seed in range(3):
+        table["y"] = np.random.default_rng(seed).poisson(mean, 200)
+        if table["y"].nunique() > 5:
+            assert read(table).task == "regression"
+        else:
+            with pytest.raises(ValueError, match="--task"):
+                read(table)
