@@ -107,13 +107,6 @@ def function_of_scorer(name: str) -> Callable[..., Any]:
     return function
 
 
-def rows_at(data: Any, rows: Any) -> Any:
-    """These rows of an array, a list or a frame, as scikit-learn's cross-validation takes them."""
-    from sklearn.utils import _safe_indexing
-
-    return _safe_indexing(data, rows)
-
-
 def check_parameter(estimator: Any, name: str, value: Any) -> None:
     """Raise the `ValueError` that scikit-learn's `fit` would raise for this value of a parameter."""
     from sklearn.utils._param_validation import validate_parameter_constraints

@@ -73,14 +73,18 @@ def _described(value: Any) -> tuple[Any, ...] | None:
     if isinstance(value, MetadataRequest):
         methods = {name: part.requests for name, part in vars(value).items() if hasattr(part, "requests")}
         return "requests", methods
-    # A library that nothing has imported has no instances.
-    if isinstance(value, getattr(sys.modules.get("polars"), "Series", ())):
+    if _is_instance(value, "polars", "Series"):
         return "polars series", value.name, value.to_list()
-    if isinstance(value, getattr(sys.modules.get("scipy.interpolate"), "BSpline", ())):
+    if _is_instance(value, "scipy.interpolate", "BSpline"):
         return "spline", value.t, value.c, value.k, value.extrapolate
     if type(value).__module__.startswith("scipy.stats") and (description := description_of(value)):
         return "distribution", description
     return None
+
+
+def _is_instance(value: Any, module: str, name: str) -> bool:
+    """It imports nothing: a module that is not yet imported has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _values_of(labelled: Any) -> Any:

@@ -11,7 +11,8 @@ from sklearn.utils.validation import has_fit_parameter
 from wrapped_models import MODELS, OTHER_LIBRARIES
 
 import deap_fs as fs
-from deap_fs.validation.routing import fit_arguments, fit_model, parts_of
+from deap_fs.validation.model_parts import parts_of
+from deap_fs.validation.routing import fit_arguments, fit_model
 
 # The models are cut short to be quick, and their own warnings are no part of the contract.
 pytestmark = pytest.mark.filterwarnings("ignore")

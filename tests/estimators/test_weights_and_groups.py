@@ -126,6 +126,23 @@ def test_the_score_is_that_of_scikit_learn_with_routing():
     assert scores == pytest.approx([expected] * 3)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        REGRESSORS["target"],
+        scaled(REGRESSORS["target"]),
+        TransformedTargetRegressor(scaled(Ridge()), transformer=StandardScaler()),
+    ],
+    ids=["alone", "in a pipeline", "of a pipeline"],
+)
+def test_a_weighted_model_with_a_scaled_target_keeps_its_kernel(model):
+    compiled, fitted = (
+        fs.FeatureSubset(model, X, Y, sample_weight=WEIGHTS, backend=name) for name in ("auto", "sklearn")
+    )
+    assert compiled.backend == "compiled"
+    assert compiled.score(np.eye(3, dtype=bool)) == pytest.approx(fitted.score(np.eye(3, dtype=bool)))
+
+
 def test_with_routing_a_stack_gets_groups_for_its_folds():
     with config_context(enable_metadata_routing=True):
         stack = StackingRegressor([("a", Ridge().set_fit_request(sample_weight=True))], cv=BY_GROUP)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.cluster import KMeans
@@ -141,6 +143,30 @@ def test_a_survival_target_is_scored_by_the_models_own_score():
     study = fs.assess(selector(Survival()), X, y, cv=2, permutations=1, **QUIET)
     assert study.held_out_score > 0.8
     assert "nan" not in study.summary().lower()
+
+
+class SurvivalOfColumns(RegressorMixin, Survival):
+    def fit(self, X, y):
+        return super().fit(X, {"event": y[:, 0] > 0, "time": y[:, 1]})
+
+    def score(self, X, y):
+        return Survival.score(self, X, {"event": y[:, 0] > 0, "time": y[:, 1]})
+
+
+def test_a_survival_target_may_be_two_columns():
+    y = np.column_stack([WEIGHTS > 0.5, np.exp(X[:, 1])])
+    assert 0.8 < fs.assess(selector(SurvivalOfColumns()), X, y, cv=2, **QUIET).held_out_score <= 1
+
+
+def test_clusters_are_held_against_known_classes():
+    model = selector(KMeans(2, n_init=1), scoring="adjusted_rand_score")
+    study = fs.assess(model, X + np.outer(WEIGHTS, [0, 20, 0]), WEIGHTS > 0.5, cv=2, **QUIET)
+    assert (study.held_out_score, study.chance_score) == pytest.approx((1, 0), abs=0.05)
+
+
+def test_the_baselines_keep_a_sampler():
+    model = make_sampling_pipeline(SMOTE(), selector(GaussianNB()))
+    assert fs.assess(model, X, X[:, 0] > 0.3, cv=2, **QUIET).facts["appraisal"]["baselines"]["lasso"] > 0.8
 
 
 def test_a_clusterer_needs_no_target():

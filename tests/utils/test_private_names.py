@@ -13,7 +13,6 @@ from pkgutil import resolve_name
 from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 import pytest
 import sklearn
 import skops.io
@@ -75,11 +74,6 @@ def test_a_named_scorer_still_shows_its_function():
     answers = [0, 0, 0, 1, 1], [0, 0, 1, 1, 1]
     ratio = private_names.function_of_scorer("positive_likelihood_ratio")
     assert ratio(*answers) == class_likelihood_ratios(*answers)[0]
-
-
-@pytest.mark.parametrize("kind", [list, np.array, partial(pd.Series, index=[2, 1, 0])], ids=range(3))
-def test_rows_are_still_taken_by_position(kind):
-    assert list(private_names.rows_at(kind([5, 6, 7]), np.array([2, 0]))) == [7, 5]
 
 
 def test_a_parameter_is_still_checked():

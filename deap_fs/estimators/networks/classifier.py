@@ -117,7 +117,7 @@ class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
 
     def _finish(self, problem: "NetworkWeights", X: Data) -> None:
         if not self._has_several_labels:
-            self.classes_ = problem.classes
+            self.classes_ = np.asarray(problem.classes)
             return
         target = problem._target
         self.classes_ = np.arange(target.y.shape[1])

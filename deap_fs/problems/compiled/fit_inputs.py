@@ -40,7 +40,7 @@ def fit_weights(task: Task) -> Array | None:
     if others or argument != "sample_weight":
         raise refusal
     if path:
-        is_for_model = task.estimator.get_params().get(path) is model
+        is_for_model = path.split("__") == _path_to_model(task.estimator)
     else:  # the model stands alone, or metadata routing delivers the weights
         is_for_model = not any(map(_asks_for_weights, steps)) and (not steps or _asks_for_weights(model))
     if not is_for_model or np.shape(value) != (task.columns.rows,):
@@ -52,6 +52,16 @@ def fit_weights(task: Task) -> Array | None:
     if not all(weights[train].any() for train in task.folds.trains):
         raise NotCompiled("all the training rows of a fold have the weight 0")
     return weights
+
+
+def _path_to_model(estimator: Any) -> list[str]:
+    """The steps that the name of a fit's argument goes through. A wrapper of the target adds none."""
+    if type(estimator) is Pipeline:
+        name, step = estimator.steps[-1]
+        return [name, *_path_to_model(step)]
+    if type(estimator) is TransformedTargetRegressor:
+        return _path_to_model(estimator.regressor)
+    return []
 
 
 def _asks_for_weights(step: Any) -> bool:

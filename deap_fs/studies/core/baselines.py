@@ -113,7 +113,8 @@ def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dic
     """What every study shows: the "lasso", and the "required" columns alone if `model` has any."""
     search = search_in(model)[1]
     baselines = {}
-    if (is_classifier(data.model) or is_regressor(data.model)) and data.target.y.dtype.names is None:
+    has_usual_answers = data.scoring is not None and data.target.y.dtype.names is None
+    if (is_classifier(data.model) or is_regressor(data.model)) and has_usual_answers:
         kind = LassoClassifier if is_classifier(data.model) else LassoRegressor
         lasso = kind(getattr(search, "excluded", None), ordered)
         if kind is LassoClassifier and data.target.y.ndim > 1:
@@ -174,7 +175,8 @@ def _after_preprocessing(model: Any, predictor: Any) -> Any:
     if not name:
         return predictor
     steps = [*steps_around(_without_filters(model))[0], (name, predictor)]
-    return Pipeline([(path.replace("__", "."), step) for path, step in steps])
+    # The class may be that of imbalanced-learn, which alone runs samplers.
+    return type(model)([(path.replace("__", "."), step) for path, step in steps])
 
 
 class KeepingLabels(TransformerMixin, BaseEstimator):
@@ -215,7 +217,7 @@ class LogisticRegressionForLabels(ClassifierMixin, BaseEstimator):
 class RequiredAlone(EvolutionarySelector):
     """A selector that may add nothing to its required columns."""
 
-    def fit(self, X: Data, y: Any, **params: Any) -> Self:
+    def fit(self, X: Data, y: Any = None, **params: Any) -> Self:
         self._others = ~required_columns(self, Columns(X))
         return super().fit(X, y, **params)
 

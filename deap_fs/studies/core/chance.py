@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_clusterer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from deap_fs._utils.arrays import Array
@@ -26,7 +26,8 @@ def chance_score(data: StudyData, scoring: Scoring, responses: Sequence[Array] |
     leave-one-out, their most common class is the one that the test row lacks.
     """
     assert scoring.folds is not None
-    if data.target.y.dtype.names is not None:  # no constant answers for records, or for no target at all
+    # No constant has the model's own score, or answers for records or for no target at all.
+    if data.scoring is None or data.target.y.dtype.names is not None:
         return np.nan
     scores = [_score_of(guess, data, scoring, scoring.folds) for guess in _constant_guesses(data, scoring)]
     # Calling every row positive has a perfect recall, which is no standard to hold a model to.
@@ -39,7 +40,7 @@ def chance_score(data: StudyData, scoring: Scoring, responses: Sequence[Array] |
 
 
 def _constant_guesses(data: StudyData, scoring: Scoring) -> Iterator[Any]:
-    if not is_classifier(data.model):
+    if not (is_classifier(data.model) or is_clusterer(data.model)):
         yield DummyRegressor(strategy="mean")
         yield DummyRegressor(strategy="median")
         return

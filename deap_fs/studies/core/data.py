@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.fingerprint import fingerprint
@@ -13,6 +13,7 @@ from deap_fs.studies.core.design import search_in
 from deap_fs.tracking.fit_log import DataReference
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds, group_numbers
+from deap_fs.validation.scorers import delegated_scoring, final_step
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
@@ -42,8 +43,8 @@ class StudyData:
         self.fit_params_by_model: dict[str, Mapping[str, Any]] = {}
         self.pools_few_groups = True
         self.scoring = scoring or getattr(search_in(model)[1], "scoring", None)
-        if self.scoring is None and self.target.y.dtype.names is None:
-            self.scoring = usual_scoring(model)
+        if self.scoring is None:
+            self.scoring = usual_scoring(model, self.target.y)
 
     @property
     def reference(self) -> DataReference:
@@ -75,10 +76,16 @@ class StudyData:
         return settings
 
 
-def usual_scoring(model: Any) -> str | None:
+def usual_scoring(model: Any, y: Array) -> str | None:
     """None stands for the model's own `score`, as of a clusterer or a survival model."""
-    if is_classifier(model):
+    kind = get_tags(model).estimator_type
+    if y.dtype.names is not None or kind not in ("classifier", "regressor", None):
+        return None
+    if kind == "classifier":
         return "accuracy"
-    if is_regressor(model):
-        return "r2"
-    return None
+    # Two columns may be an event and its time, of which the model predicts neither.
+    predictor = getattr(final_step(model), "_model", model)
+    has_own_score = hasattr(predictor, "score") and delegated_scoring(predictor) is None
+    if y.ndim == 2 and has_own_score and not get_tags(predictor).target_tags.multi_output:
+        return None
+    return "r2"

@@ -11,7 +11,7 @@ from deap_fs._utils.plain import plain_settings
 from deap_fs.estimators.searching import SearchingEstimator
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.strategy import Strategy
-from deap_fs.validation.routing import parts_of
+from deap_fs.validation.model_parts import parts_of
 from deap_fs.validation.scorers import final_step
 
 #: A step of a pipeline, under the name that `set_params` of the whole model knows it by.

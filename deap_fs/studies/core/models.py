@@ -66,7 +66,7 @@ def data_of(
     first = next(iter(models.values()))
     data = StudyData(first, X, y, groups, scoring, sample_weight)
     if scoring is None and data.scoring is not None:
-        data.scoring = usual_scoring(first)
+        data.scoring = usual_scoring(first, data.target.y)
     for name, arguments in (fit_params or {}).items():
         if str(name) not in models or not isinstance(arguments, Mapping):
             raise ValueError(

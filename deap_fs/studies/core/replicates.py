@@ -5,7 +5,7 @@ from typing import Any
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.validation.folds import Folds
-from deap_fs.validation.routing import parts_of, splits_by_group, stacks_on_all_rows
+from deap_fs.validation.model_parts import parts_of, splits_by_group, stacks_on_all_rows
 from deap_fs.validation.target import Target
 
 
