@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import sklearn
 from samples import classes, quantities
+from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.metrics import make_scorer, top_k_accuracy_score
 from sklearn.model_selection import KFold, cross_val_score
 
 import deap_fs as fs
@@ -46,6 +48,23 @@ def test_a_weighted_forest_is_left_to_scikit_learn(old_sklearn):
     problem = fs.FeatureSubset(RandomForestClassifier(5, class_weight="balanced"), *classes(40, 3))
     assert problem.backend == "sklearn"
     assert "uses weights in another way" in problem.backend_reason
+
+
+def test_least_squares_on_sparse_data_needs_no_tol():
+    X, y = quantities(40, 3)
+    X = sparse.csr_array(X)
+    problem = fs.FeatureSubset(LinearRegression(), X, y, cv=KFold(3))
+    assert problem.backend == "compiled", problem.backend_reason
+    expected = cross_val_score(LinearRegression(), X, y, cv=KFold(3)).mean()
+    assert problem.score(np.ones(3)) == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_check_of_a_kernel_takes_a_fold_that_lacks_a_class(old_sklearn):
+    X, y = classes(40, 3, 3)
+    y[-1] = 3
+    scoring = make_scorer(top_k_accuracy_score, response_method="decision_function", labels=range(4))
+    problem = fs.FeatureSubset(RidgeClassifier(), X, y, cv=KFold(3), scoring=scoring)
+    assert problem.backend == "compiled", problem.backend_reason
 
 
 def test_a_metric_that_has_changed_is_left_to_its_scorer(old_sklearn):

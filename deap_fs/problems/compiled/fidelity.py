@@ -17,6 +17,7 @@ from deap_fs._utils.versions import series_of
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.problems import fitting
 from deap_fs.problems.compiled.fit_inputs import steps_of
+from deap_fs.problems.compiled.magnitudes import LARGEST
 from deap_fs.problems.compiled.preprocessing import NotCompiled
 from deap_fs.problems.task import Task
 from deap_fs.validation.columns import Columns
@@ -73,7 +74,7 @@ def check(probe: Task, predict: Callable[[Array], Array], tolerance: float, is_r
             f"the kernel could not be checked against scikit-learn {version}: {error}"
         ) from error
 
-    ours = predict(mask[None])[0, : len(expected)]
+    ours = _bounded(predict(mask[None])[0, : len(expected)])
     noise = max((np.abs(other - expected).mean() for other in others), default=0.0)
     if not np.abs(ours - expected).mean() <= tolerance * expected.std() + 2 * noise:
         raise NotCompiled(f"the kernel does not reproduce scikit-learn {version}")
@@ -83,7 +84,12 @@ def _answers(probe: Task, mask: Array) -> Array:
     count = min(int(np.searchsorted(probe.folds.sizes.cumsum(), _ENOUGH_ROWS)) + 1, _MOST_FOLDS)
     with without_sklearn_autolog(), warnings.catch_warnings(action="ignore"):
         fits = islice(fitting.fits_of(probe, mask), count)
-        return np.concatenate([probe.scoring.respond(*fit) for fit in fits]).astype(float)
+        return _bounded(np.concatenate([probe.scoring.respond(*fit) for fit in fits]).astype(float))
+
+
+def _bounded(answers: Array) -> Array:
+    """A class that a fold lacks has a huge negative margin, beside which no difference would show."""
+    return np.where(answers < -LARGEST, 0.0, answers)
 
 
 def _reseeded(probe: Task, seed: int) -> Task:

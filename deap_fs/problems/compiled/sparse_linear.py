@@ -32,6 +32,9 @@ from deap_fs.problems.task import Task
 #: About what a fit spends on each cell and row, counted in dense multiplications.
 _WORK = 500
 
+#: SciPy's default, which holds in scikit-learn 1.6, where `LinearRegression` has no `tol`.
+_LSQR_TOLERANCE = 1e-6
+
 
 class Predictor(Adjustable):
     takes_weights = True
@@ -117,7 +120,7 @@ class _LeastSquares(Adjustable):
             targets = _signs(targets, len(task.target.classes))
         self._model = least_squares.Model(
             alpha=self.alpha,
-            tol=float(model.tol),
+            tol=float(getattr(model, "tol", _LSQR_TOLERANCE)),
             steps=steps,
             uses_lsqr=uses_lsqr,
             has_intercept=bool(model.fit_intercept),
