@@ -29,7 +29,7 @@ def roles_of(given: dict[str, Any]) -> Roles:
 
 
 def _labels_of(given: dict[str, Any]) -> Labels | None:
-    names = [name for name in given if name.startswith("labels_") and given[name] is not None]
+    names = [name for name in given if name.startswith("labels_") and given[name] not in (None, (), [])]
     if given.get("skip_unlabelled"):
         names.append("skip_unlabelled")
     if given.get("labels") is not None:

@@ -170,4 +170,8 @@ LABELS = (
     _once("--labels-header", _header, metavar="ROW|none", help="As --header, for the labels."),
     _spelled("--labels-delimiter", "As --delimiter, for the labels.", **_DELIMITERS),
     _once("--labels-charset", _charset, help="As --charset, for the labels."),
+    *(
+        click.option(f"--labels-{name}", multiple=True, metavar="ROWS", callback=_rows, help=f"As --{name}.")
+        for name in ("skip-rows", "keep-rows")
+    ),
 )

@@ -170,6 +170,8 @@ def _remedies(table: Table, labels: Table) -> Iterator[str]:
     if 0 < surplus <= _MOST_TITLE_ROWS:
         line = labels.body.lines[surplus - 1]
         yield f"Give --labels-header {line} if the labels start after {labels.body.where(surplus - 1)}."
+    if surplus > 0:
+        yield "Give any other row that is no label to --labels-skip-rows."
     if surplus == 1 and table.has_header:
         yield "Give --header none if the table's first row is data."
     if abs(len(labels) - len(table.names)) <= 1:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
 from deap_fs._utils.arrays import Array
-from deap_fs.tables.cells import EMPTY, NUMBER, WORD
+from deap_fs.tables.cells import EMPTY, NUMBER, UNSURE_POINT, WORD
 from deap_fs.tables.compression import open_bytes
 from deap_fs.tables.formats import WORKBOOK, format_of, read_grid
 from deap_fs.tables.grid import Grid
@@ -22,6 +22,9 @@ from deap_fs.tables.settings import NO_HEADER, Form, Labels, Roles
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, uses_of
 from deap_fs.tables.wording import listed
+
+#: The fields of `Form` that the labels do not share with the table.
+_OWN_OPTIONS = "sheet", "header", "delimiter", "charset", "skip_rows", "keep_rows"
 
 
 def table_and_targets(path: Path, form: Form, roles: Roles) -> tuple[Table, Roles]:
@@ -48,8 +51,8 @@ def _labelled(path: Path, form: Form, given: Labels, wanted: Sequence[str]) -> t
     `wanted` are the targets as the user typed them.
     """
     form, given = _with_sheets(path, form, given)
-    own_form = Form(given.sheet, given.header, given.delimiter, form.decimal, given.charset, form.missing)
-    labels = _read_labels(given.path, own_form, wanted)
+    own = {name: getattr(given, name) for name in _OWN_OPTIONS}
+    labels = _read_labels(given.path, Form(decimal=form.decimal, missing=form.missing, **own), wanted)
     table = Table(path, replace(form, label_count=len(labels)))
     pair = id_columns(table, labels, given.id, _typed_targets(labels, wanted))
     if labels.has_header and given.header is None and _starts_with_label(table, labels, pair):
@@ -66,7 +69,8 @@ def _labelled(path: Path, form: Form, given: Labels, wanted: Sequence[str]) -> t
 
 
 def _renamed(message: str) -> str:
-    return re.sub(r"--(sheet|header|delimiter|charset)\b", r"--labels-\1", message)
+    options = "|".join(_OWN_OPTIONS).replace("_", "-")
+    return re.sub(rf"--({options})\b", r"--labels-\1", message)
 
 
 @contextmanager
@@ -130,7 +134,8 @@ def _read_labels(path: Path, form: Form, wanted: Sequence[str]) -> Table:
                 form = replace(form, delimiter="\t")
             elif grid.delimiter and form.header is None and _has_empty_corner(grid):
                 form = replace(form, header=int(grid.lines[0]))
-        return Table(path, form, wanted)
+        # A row that may be a total raises no question, since matching the rows shows whether it is one.
+        return Table(path, form, wanted, is_new=True)
 
 
 def _has_empty_corner(grid: Grid) -> bool:
@@ -179,7 +184,9 @@ def _settle_numbers(labels: Table, targets: list[int]) -> None:
     """Each file has its own decimal mark, so neither may explain the numbers of the other."""
     numeric = [column for column in targets if not labels.word_counts[column]]
     labels.body.values[:, numeric] = labels.numbers(numeric)
-    np.minimum(labels.body.kinds, NUMBER, out=labels.body.kinds)
+    for column in numeric:
+        kinds = labels.body.kinds[:, column]
+        kinds[kinds >= UNSURE_POINT] = NUMBER
 
 
 def _joined(

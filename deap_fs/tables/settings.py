@@ -50,6 +50,8 @@ class Labels:
     header: int | None = None
     delimiter: str | None = None
     charset: str | None = None
+    skip_rows: Sequence[int] = ()
+    keep_rows: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

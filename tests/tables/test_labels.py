@@ -48,6 +48,9 @@ UNEVEN = [each.replace("ill", "very ill") for each in CLASSES]
         (lines(*AMOUNTS), AMOUNTS),
         (lines("a", *AMOUNTS), AMOUNTS),
         (lines(*PHRASES), PHRASES),
+        (lines("code", *["1.1", "1.10", "2.1"] * 8), ["1.1", "1.10", "2.1"] * 8),
+        (lines("region", *["NA", "EU", "AS"] * 8), ["NA", "EU", "AS"] * 8),
+        (lines("price", *(f"${each + 9:.2f}" for each in AMOUNTS)), list(np.round(np.add(AMOUNTS, 9), 2))),
         (lines("class", *PHRASES), PHRASES),
         (lines("the class", *UNEVEN), UNEVEN),
         (",".join(CLASSES), CLASSES),
@@ -56,7 +59,7 @@ UNEVEN = [each.replace("ill", "very ill") for each in CLASSES]
         (pd.Series(AMOUNTS, name="y").to_csv(sep=";", decimal=","), AMOUNTS),
         (LABELS.to_csv(index=False), CLASSES),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_labels_by_order(text, y):
     assert_data(read(text), y)
@@ -95,6 +98,7 @@ def test_further_columns_of_the_labels_are_no_features():
             {"header": NO_HEADER},
             ["odd", *CLASSES[1:]],
         ),
+        (lines("y", *AMOUNTS, 77), "--labels-skip-rows", {"skip_rows": [26]}, AMOUNTS),
         (lines(0, *AMOUNTS), "25 labels.*24 rows.*--labels-header 1", {"header": 1}, AMOUNTS),
         (LABELS.assign(key=LABELS["key"] + ".txt"), "none of the ids.*--labels-id", {"id": "none"}, CLASSES),
         (
@@ -110,7 +114,7 @@ def test_further_columns_of_the_labels_are_no_features():
             CLASSES[:-1],
         ),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_option_settles_what_is_unclear(labels, message, given, y):
     with pytest.raises(ValueError, match=message):
