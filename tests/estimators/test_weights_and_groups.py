@@ -11,6 +11,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import AdaBoostRegressor, BaggingRegressor, StackingRegressor, VotingRegressor
 from sklearn.feature_selection import RFE, RFECV, SelectFromModel, SequentialFeatureSelector
 from sklearn.linear_model import LassoCV, LogisticRegression, Ridge, RidgeCV
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputRegressor
@@ -114,11 +115,11 @@ def test_the_score_is_that_of_scikit_learn_with_routing():
     plain = GridSearchCV(scaled(Ridge()), grid, cv=BY_GROUP)
     with config_context(enable_metadata_routing=True):
         ridge = Ridge().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
-        asking = GridSearchCV(
-            make_pipeline(StandardScaler().set_fit_request(sample_weight=False), ridge), grid, cv=BY_GROUP
-        )
+        r2 = get_scorer("r2").set_score_request(sample_weight=True)  # scikit-learn 1.6 needs the request
+        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), ridge)
+        asking = GridSearchCV(pipeline, grid, cv=BY_GROUP, scoring=r2)
         metadata = {"sample_weight": weights, "groups": GROUPS}
-        expected = cross_val_score(asking, X, Y, cv=folds, params=metadata).mean()
+        expected = cross_val_score(asking, X, Y, cv=folds, scoring=r2, params=metadata).mean()
         settings = SMALL | {"cv": GroupKFold(3), "required": [0, 1, 2]}
         scores = [fs.EvolutionarySelector(asking, **settings).fit(X, Y, **metadata).search_score_]
         scores += [fs.FeatureSubset(plain, X, Y, cv=folds, **metadata).score(np.ones(3, bool))[0]]

@@ -122,6 +122,8 @@ def test_the_private_classes_that_saved_models_may_hold_still_exist():
     names = set(_PARTS)
     if series_of(sklearn) < (1, 8):
         names.discard("sklearn.calibration._TemperatureScaling")
+    if series_of(sklearn) > (1, 6):
+        names.discard("sklearn.compose._column_transformer._RemainderColsList")
     for name in names:
         if name.startswith(("scipy.", "sklearn.")):
             kind = resolve_name(name)
