@@ -121,7 +121,8 @@ def test_the_score_is_that_of_scikit_learn_with_routing():
         metadata = {"sample_weight": weights, "groups": GROUPS}
         expected = cross_val_score(asking, X, Y, cv=folds, scoring=r2, params=metadata).mean()
         settings = SMALL | {"cv": GroupKFold(3), "required": [0, 1, 2]}
-        scores = [fs.EvolutionarySelector(asking, **settings).fit(X, Y, **metadata).search_score_]
+        selector = fs.EvolutionarySelector(asking, scoring=r2, **settings)
+        scores = [selector.fit(X, Y, **metadata).search_score_]
         scores += [fs.FeatureSubset(plain, X, Y, cv=folds, **metadata).score(np.ones(3, bool))[0]]
     scores += [fs.EvolutionarySelector(plain, **settings).fit(X, Y, **metadata).search_score_]
     assert scores == pytest.approx([expected] * 3)
