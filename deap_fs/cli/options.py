@@ -51,7 +51,7 @@ objective = together(
     click.option(
         "--budget",
         type=click.IntRange(min=1),
-        help="Evaluations a search.  [default: 3000 subsets; auto 400]",
+        help="Evaluations a search.  [default: 3000 subsets; auto 240]",
     ),
     click.option("--scoring", help="A scikit-learn scorer, or specificity.  [default: accuracy or r2]"),
     click.option(
