@@ -198,7 +198,7 @@ def _refuse_telling_counts(
     settled = table.find_all([*roles.numeric, *roles.categorical])
     for column in may_count_rows(table, uses):
         values = table.body.values[rows, column]
-        is_usual = values.min() % 100 <= 5 or values.min() >= 1000
+        is_usual = 0 <= values.min() <= 5 or values.min() % 100 == 1 or values.min() >= 1000
         is_telling = outcome.likeness(values.argsort().argsort() * 5 // len(values))[1] < 1e-4
         if is_usual and is_telling:  # files are often sorted by the target, or by time
             is_sorted = (

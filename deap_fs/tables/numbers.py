@@ -31,11 +31,10 @@ def are_codes(body: Grid, column: int) -> bool:
 
 def decimal_mark(body: Grid, columns: Array) -> str | None:
     """The mark that the measurements in these columns have, if they agree."""
-    kinds = body.kinds[:, columns]
     marks = [
         mark
         for mark, (sure, _) in KINDS.items()
-        if not all(are_codes(body, column) for column in columns[(kinds == sure).any(axis=0)])
+        if not all(are_codes(body, column) for column in columns[(body.kinds == sure).any(axis=0)[columns]])
     ]
     return "".join(marks) if len(marks) == 1 else None
 

@@ -171,6 +171,11 @@ class Table:
                 f"{quoted(self.names[column])} must hold numbers, but has amounts in different units: "
                 f"{listed(sorted(map(str, units)))}{' and none' * bool(is_bare.any())}. Mend it{advice}."
             )
+        if "%" not in units and not is_word.any() and "-" in self.marks(column):
+            raise ValueError(
+                f"{quoted(self.names[column])} has a dash among amounts of money. "
+                "Give --missing=- if it means no value, or write 0 if it means that."
+            )
         self.units[column] = str(units.pop())
         bare = [text.replace(self.units[column], "").strip() for text in self.body.text(is_word, column)]
         kinds[is_word], self.body.values[is_word, column] = classify(pa.array(bare, pa.string()))

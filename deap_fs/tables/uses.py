@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
-from deap_fs.tables.cells import MISSING, NUMBER, WORD
+from deap_fs.tables.cells import COMMA, MISSING, NUMBER, POINT, WORD
 from deap_fs.tables.numbers import KINDS, are_codes, units_of
 from deap_fs.tables.structure import calendars
 from deap_fs.tables.structure.partitions import FEWEST_GROUPS
@@ -68,6 +68,8 @@ _FEW = 10
 #: Nearly all the values of an identifier differ, as some rows are entered twice.
 _MOSTLY = 0.9
 _MOST_DATES_TRIED = 2000
+#: A table of more columns comes from an instrument, which writes no codes.
+_WIDE = 300
 
 
 def uses_of(table: Table) -> dict[int, Use]:
@@ -98,7 +100,7 @@ def _is_label(table: Table, column: int, mark: str) -> bool:
     words = table.text(column).dropna().unique()
     if share_a_unit(words) or table.truths(column) is not None:
         return False
-    is_usual = mark in table.marks_among_numbers or mark in ("NA", "N/A", "n/a", "NULL", "null")
+    is_usual = mark in table.marks_among_numbers or mark in ("NA", "N/A", "n/a", "NULL", "null", ".", "..")
     return column in table.body.nominal or not is_usual or resembles_labels(mark, words)
 
 
@@ -131,8 +133,7 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
         return Use.IDENTIFIER
     if column in table.body.nominal or words >= numbers:
         return _use_of_text(table, column)
-    other_mark = {".": ",", ",": "."}.get(table.form.decimal or "")
-    if other_mark and KINDS[other_mark][0] in table.body.kinds[:, column] and are_codes(table.body, column):
+    if _holds_codes(table, column):
         return Use.CATEGORIES
     if _DATE_WORDS.intersection(words_of(name)) and np.nanmin(values) > 10_000:
         return Use.DATE  # a spreadsheet's serial number, 20240131, or seconds since 1970
@@ -146,6 +147,19 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
     if is_serial or stems_of(values) is not None:
         return Use.IDENTIFIER
     return Use.NUMBERS
+
+
+def _holds_codes(table: Table, column: int) -> bool:
+    """Whether cells such as 1.1 are no numbers: they have the wrong decimal mark, or differ from 1.10."""
+    top = table.body.values[:20, column].tolist()
+    if table.body.kinds[0, column] not in (POINT, COMMA) or not 1 < min(top) <= max(top) < 100:
+        return False
+    if table.form.decimal and KINDS[table.form.decimal][0] != table.body.kinds[0, column]:
+        return are_codes(table.body, column)
+    if len(table.names) > _WIDE or not are_codes(table.body, column):
+        return False
+    spellings = table.text(column).value_counts()
+    return bool(len(spellings) > pd.Series(table.body.values[:, column]).nunique() and spellings.median() > 2)
 
 
 def may_count_rows(table: Table, uses: dict[int, Use]) -> list[int]:
