@@ -96,5 +96,7 @@ def _replaced(texts: pa.Array, where: Array, pattern: str, new: str) -> pa.Array
 
 def tidy(text: str) -> str:
     """One spelling of words that look equal, without the apostrophe that marks a formula as text."""
+    if text.isascii() and "'" not in text and "  " not in text:
+        return text
     text = re.sub(r"^'(?=[=+@-])|[\u00ad\u200b\u200e\u200f\u2060\ufeff]", "", text)
     return unicodedata.normalize("NFC", re.sub(r"[^\S\n\t]+", " ", text).strip())

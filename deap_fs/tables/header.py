@@ -82,6 +82,10 @@ class TopRows:
                 if not heads and self._is_header_of_numbers(row):
                     return row
                 break
+            if not is_wordy and any(
+                not self._is_wordy(each) and not self._counts_columns(each) for each in heads
+            ):
+                break  # the first axis names the columns
             heads.append(row)
             if is_wordy and not self.is_numeric.any():
                 break
@@ -106,7 +110,12 @@ class TopRows:
         """Names differ more than the groups above them or the units below; a title stands further off."""
         is_adjacent = self.grid.lines[last] - self.grid.lines[row] == last - row
         spans = self.grid.lengths[row] >= self.length - 1
-        return spans, not self._counts_columns(row), self._distinct(row), is_adjacent
+        return (
+            spans,
+            not self._counts_columns(row),
+            self._distinct(row) * (1 + self._is_wordy(row)),
+            is_adjacent,
+        )
 
     def _numbers(self, row: int) -> tuple[Array, Array]:
         """The row's numbers in the numeric columns, and the data's."""

@@ -69,9 +69,9 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str], is_new: bool = Fa
     if header is not None and not grid.is_named:
         is_head = np.zeros(len(body.lines), bool)
         is_head[: len(list(takewhile(top.is_units, range(start, len(grid.lines)))))] = True
-        names = grid.text(header, slice(None))
+        heading = grid.text(header, slice(None))
         for row in np.flatnonzero((body.kinds == grid.kinds[header]).all(axis=1) & top.is_numeric.any()):
-            is_head[row] |= WORD in body.kinds[row, top.is_numeric] and body.text(row, slice(None)) == names
+            is_head[row] |= WORD in body.kinds[row, top.is_numeric] and body.text(row, slice(None)) == heading
         body = without(body, is_head, "with units or further names")
         if grid.delimiter != " " and (is_new or grid.lengths[header] in body.lengths):
             width = max(width, grid.lengths[header])
@@ -83,9 +83,12 @@ def find_layout(grid: Grid, form: Form, wanted: Sequence[str], is_new: bool = Fa
     is_doubtful &= ~np.isin(body.lines, form.keep_rows)
     if is_doubtful.any() and not is_new:
         rows = ",".join(map(str, body.lines[is_doubtful]))
+        advice = ""
+        if body.kinds[-1, 0] == WORD and body.kinds[0, 0] >= NUMBER and not form.transpose:
+            advice = " If each sample is a column, give --transpose."
         raise ValueError(
             f"{body.where(int(is_doubtful.argmax())).capitalize()} has cells that may sum up other rows. "
-            f"Give --skip-rows {rows} if it is no data, or --keep-rows {rows} if it is."
+            f"Give --skip-rows {rows} if it is no data, or --keep-rows {rows} if it is.{advice}"
         )
     body = without(body, is_summary, "with totals or other statistics (--keep-rows keeps one)")
     _check_lengths(body, width)

@@ -95,10 +95,10 @@ def _numbers(table: Table, columns: dict[str, int], known: Mapping[str, Any]) ->
     elif not table.decimal and known.get("decimal") == ",":
         table.body = replace(table.body, delimiter=None)  # which would speak for a point
     X = pd.DataFrame(table.numbers(places), columns=list(columns))
-    for name, column in columns.items() if "units" in known else ():
-        units = known["units"].get(name), table.units.get(column)
-        is_rescaled = "%" in units and (name in known["fractions"]) != (X[name].abs().max() <= 1)
-        if units[0] != units[1] and (all(units) or is_rescaled):
+    for name, column in columns.items():
+        units = known.get("units", {}).get(name), table.units.get(column)
+        is_rescaled = "%" in units and (name in known.get("fractions", ())) != (X[name].abs().max() <= 1)
+        if units[0] != units[1] and (all(units) or is_rescaled or (units[1] or "").isalpha()):
             then, now = (unit or "no unit" for unit in units)
             raise ValueError(
                 f"{quoted(name)} has {now} in {table.path}, but had {then} in the model's table."

@@ -47,24 +47,22 @@ def read_target(
             )
         return _labels(table, column, truths, is_typed), CLASSIFICATION
 
-    texts = table.text(column)
-    codes = (
-        pd.Series(table.body.values[:, column]).groupby(texts.str.removeprefix("+")).agg(["first", "size"])
-    )
-    # No quantity is written both as 1.1 and as 1.10 again and again, or as 01.
-    are_codes = codes["first"].duplicated().any() or codes.index.str.match(r"0\d").any()
-    if task is None and (use is Use.CATEGORIES or (are_codes and codes["size"].min() > 1)):
+    if task is None and use is Use.CATEGORIES:
         task = CLASSIFICATION
     if (
-        task == CLASSIFICATION
+        task != REGRESSION
         and truths is None
-        and (are_codes or not texts.str.fullmatch(r"[-+−]?\d+", na=True).all())
+        and (task or pd.Series(table.body.values[:, column]).nunique() <= _MOST)
     ):
-        return texts, task
+        texts = table.text(column)
+        is_padded = texts.str.match(r"0\d", na=False).any()  # no quantity is written as 01 again and again
+        is_whole = texts.str.fullmatch(r"[-+−]?\d+", na=True).all()
+        if (task and (is_padded or not is_whole)) or (is_padded and texts.value_counts().min() > 1):
+            return texts, CLASSIFICATION
     values = table.numbers([column], "; if the values are classes, give the column to --categorical")[:, 0]
     task = task or _task_of(values[~np.isnan(values)], name, table.notes)
     if task == CLASSIFICATION and ((values % 1 > 0).any() or column in table.units):
-        return texts, task  # scikit-learn takes no fractions for classes
+        return table.text(column), task  # scikit-learn takes no fractions for classes
     return pd.Series(values, name=name), task
 
 

@@ -152,7 +152,9 @@ def _use_of(table: Table, column: int, is_first: bool, is_counter: bool) -> Use:
 def _holds_codes(table: Table, column: int) -> bool:
     """Whether cells such as 1.1 are no numbers: they have the wrong decimal mark, or differ from 1.10."""
     top = table.body.values[:20, column].tolist()
-    if table.body.kinds[0, column] not in (POINT, COMMA) or not 1 < min(top) <= max(top) < 100:
+    if table.body.kinds[0, column] not in (POINT, COMMA) or not all(
+        1 < each < 100 or each != each for each in top
+    ):
         return False
     if table.form.decimal and KINDS[table.form.decimal][0] != table.body.kinds[0, column]:
         return are_codes(table.body, column)

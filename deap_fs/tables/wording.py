@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _MOST_LISTED = 8
 _LONGEST = 60
@@ -27,6 +28,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}s"
 
 
+@lru_cache(maxsize=8)
 def words_of(name: str) -> list[str]:
     """Those of `PatientID`, `patient_id` and `Patient id.` are the same."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

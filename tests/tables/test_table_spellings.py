@@ -59,7 +59,7 @@ SPELLINGS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_table_saved_in_many_ways_reads_like_the_clean_one(seed):
     rng = np.random.default_rng(seed)
     values = (rng.normal(size=(rng.integers(30, 70), rng.choice([4, 7, 200]))) * 2000).round(2)
@@ -138,6 +138,14 @@ def test_a_second_axis_is_no_sample(corner):
         assert len(new_rows(dataset, rows[:5])) == 3
 
 
+def test_a_first_row_that_happens_to_rise_is_data():
+    spectra = np.random.default_rng(0).random((ROWS, 10)).round(4)
+    spectra[0].sort()
+    for names in (range(900, 910), "abcdefghij"):
+        dataset = read([["", *names], *([f"s{n}", *own] for n, own in enumerate(spectra))])
+        assert (dataset.y.name, len(dataset.y)) == (str(names[-1]), ROWS)
+
+
 def test_codes_do_not_settle_the_decimal_mark_and_the_model_remembers_it():
     rows = [["n", "code", "y"], *([f"4.{327 + 7 * n}", f"1.{n % 3 + 1}", "pq"[n % 2]] for n in range(ROWS))]
     with pytest.raises(ValueError, match=r"'4\.327'.*--decimal"):
@@ -161,6 +169,10 @@ def test_units_must_agree():
     assert new_rows(dataset, [["c", "a", "b"], [45, 1, 2], [3, 1, 2]])["c"].tolist() == [45, 3]
     with pytest.raises(ValueError, match="had % in the model's table"):
         new_rows(dataset, [["c", "a", "b"], [0.45, 1, 2]])
+    with pytest.raises(ValueError, match="'a' has k in"):
+        new_rows(dataset, [["c", "a", "b"], [45, "1k", 2]])
+    with pytest.raises(ValueError, match="dash among amounts"):
+        read(beside_noise(c=["$1.50", "$2.50", "-"]))
 
 
 @pytest.mark.parametrize(

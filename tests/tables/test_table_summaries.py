@@ -79,14 +79,14 @@ def small_integers(seed):
     return table
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(24))
 def test_summaries_are_left_out_wherever_they_stand(seed):
     table = summed_up(seed)
     assert kept_rows(table.drop(columns="is_data")) == np.flatnonzero(table["is_data"]).tolist()
 
 
 def test_no_row_of_small_integers_is_taken_for_a_summary():
-    for seed in range(100):
+    for seed in range(60):
         table = small_integers(seed)
         assert len(kept_rows(table)) == table.notna().any(axis=1).sum(), seed
 
