@@ -12,8 +12,8 @@ PROJECT = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="
 FOR_DEVELOPERS = ("test", "lint")
 #: The libraries that are imported under another name than they are installed.
 MODULES = {"liac-arff": "arff", "scikit-learn": "sklearn"}
-#: We import these only when the user's model comes from them.
-OF_USERS_MODELS = {"imblearn"}
+#: We import these only when the user's model or data comes from them.
+OF_USERS_MODELS = {"imblearn", "polars"}
 
 
 def modules_of(requirements):
