@@ -41,7 +41,7 @@ def class_splits(folder, name, count):
 def by_lasso(X, y):
     """The first features on the path of the multi-task lasso of the one-hot classes."""
     Y = pd.get_dummies(y).to_numpy(float)
-    Y -= Y.mean(axis=0)
+    Y = Y - Y.mean(axis=0)
     alpha = np.linalg.norm(X.T @ Y, axis=1).max() / len(y)
     X = np.asfortranarray(X)
     coefficients = None
