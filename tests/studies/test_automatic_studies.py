@@ -1,9 +1,11 @@
 """The studies of the estimators that choose their own model."""
 
-from pathlib import Path
+import sys
+from pathlib import subprocess
 
 import numpy as np
 import pandas as pd
+import Path
 import pytest
 from mlflow import MlflowClient
 from samples import classes, python, quantities, spectra_table
@@ -183,3 +185,23 @@ fs.assess(fs.AutoSubsetRegressor(budget=20, cv=2), X, X[:, 0], cv=2)
 print(*{"numba", "matplotlib"} & set(sys.modules))
 """
     assert python(code).strip() == ""
+
+
+def test_numba_is_imported_before_the_threads_of_an_assessment_start():
+    program = """
+import sys, threading
+import deap_fs as fs
+
+def note(event, arguments):
+    if event == "import" and arguments[0] == "numba":
+        print(threading.current_thread().name)
+
+sys.addaudithook(note)
+X, y, groups = fs.load_tecator()
+model = fs.SpectraRegressor(budget=20, n_searches=1, n_jobs=2)
+fs.assess(model, X[:40], y[:40], cv=2, progress=False)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=300, check=True
+    )
+    assert done.stdout.split() == ["MainThread"]

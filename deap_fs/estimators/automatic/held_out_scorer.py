@@ -52,7 +52,7 @@ class HeldOutScorer:
             return self._squared_errors(predictions)
         responses = self._responses(predictions, genomes, self.balance(predictions, genomes))
         scores = self._scoring.segments(np.concatenate(responses, dtype=float)[None])[0]
-        return np.nan_to_num(-scores, nan=1e100, posinf=1e100)
+        return np.asarray(np.nan_to_num(-scores, nan=1e100, posinf=1e100))
 
     def _squared_errors(self, predictions: Array) -> Array:
         errors = self.weights * np.square(predictions - self.Y).sum(axis=1) / self._table.Y.var(axis=0).sum()

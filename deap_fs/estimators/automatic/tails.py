@@ -31,6 +31,6 @@ class ClippedTails(BaseEstimator):
         return self
 
     def transform(self, X: Array, dtype: type = float) -> Array:
-        result = X.astype(dtype)
+        result: Array = X.astype(dtype)
         result[:, self.columns_] = (X[:, self.columns_].clip(*self.fences_) - self.centres_) / self.scales_
         return result

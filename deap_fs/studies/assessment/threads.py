@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from deap_fs._utils.compile_clock import compile_clock
 from deap_fs.estimators.side_by_side import side_by_side, threads_for
 from deap_fs.estimators.subset_search import SubsetSearch
 from deap_fs.evolution.generation import Observer
@@ -13,11 +14,14 @@ from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
 from deap_fs.studies.core.fits import FitJob, FitResult
 from deap_fs.studies.core.jobs import execute
+from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.users_code import may_draw_globally
 
 
 def execute_in_threads(data: StudyData, jobs: Sequence[FitJob]) -> Generator[FitResult, None, None]:
     """The result of each job, in order."""
+    if kind_of(search_in(data.model)[1]).has_kernels:
+        compile_clock().listen()  # it imports numba, which can hang if two threads import it at once
     tasks = [(partial(_execute, data, job), job.observers) for job in jobs]
     return side_by_side(tasks, _thread_count(data, jobs))
 
