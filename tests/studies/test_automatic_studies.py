@@ -1,7 +1,6 @@
 """The studies of the estimators that choose their own model."""
 
-import sys
-from pathlib import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -201,7 +200,4 @@ X, y, groups = fs.load_tecator()
 model = fs.SpectraRegressor(budget=20, n_searches=1, n_jobs=2)
 fs.assess(model, X[:40], y[:40], cv=2, progress=False)
 """
-    done = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, timeout=300, check=True
-    )
-    assert done.stdout.split() == ["MainThread"]
+    assert python(program).split() == ["MainThread"]
