@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import Path
 import pytest
 from mlflow import MlflowClient
 from samples import classes, python, quantities, spectra_table
