@@ -1,7 +1,6 @@
-"""The manual's examples run, its links lead somewhere, and its reference is current."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -40,10 +39,3 @@ def test_links_lead_to_files_and_headings(page):
                 target,
                 heading,
             )
-
-
-def test_the_reference_is_current():
-    generator = runpy.run_path(ROOT / "docs" / "make_reference.py")
-    assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), (
-        "run: python docs/make_reference.py"
-    )

@@ -18,7 +18,7 @@ from numpydoc.docscrape import NumpyDocString
 
 import deap_fs as fs
 
-REFERENCE = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "docs" / "make_reference.py"))
+REFERENCE = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "docs/_site/public_names.py"))
 PUBLIC = REFERENCE.public_names()
 #: Parameters whose default is a string, and which take any string.
 FREE_TEXT = {"name", "label", "title", "xlabel", "ylabel", "metric", "scoring", "measure", "rescue_dir"}

@@ -1,18 +1,10 @@
-"""Writes reference.md from the docstrings of the public names: `python docs/make_reference.py`."""
+"""The public names and their members. The API reference shows these, and the tests check their docstrings."""
 
 import inspect
-import re
 from functools import cached_property
-from pathlib import Path
 from types import FunctionType, MethodType
 
 import deap_fs as fs
-
-PAGE = Path(__file__).with_name("reference.md")
-INTRODUCTION = """# API reference
-
-This page is made from the docstrings by `python docs/make_reference.py`. The examples assume
-`import deap_fs as fs` and `import numpy as np`."""
 
 #: Users receive objects of these classes and never make one, so the constructors are not public.
 NOT_MADE_BY_USERS = (fs.Context, fs.Generation, fs.TrackingWarning)
@@ -70,35 +62,3 @@ def summary(kind, name, member):
         if each.__doc__:
             return " ".join(inspect.cleandoc(each.__doc__).split("\n\n")[0].split())
     return ""
-
-
-def signature(function):
-    """The signature without annotations, which the docstrings give in words."""
-    if not callable(function) or function in NOT_MADE_BY_USERS:
-        return ""
-    bare = [
-        part.replace(annotation=part.empty)
-        for part in inspect.signature(function).parameters.values()
-        if part.name != "self"
-    ]
-    return re.sub(r"<(?:function|class) '?([\w.]+)[^>]*>", r"\1", str(inspect.Signature(bare)))
-
-
-def member_lines(kind):
-    return [
-        f"- `{name}{signature(member)}`: {summary(kind, name, member)}"
-        for name, member in own_members(kind).items()
-    ]
-
-
-def page():
-    parts = [INTRODUCTION]
-    for name, thing in public_names().items():
-        parts += [f"## {name}", f"```text\n{name}{signature(thing)}\n\n{inspect.getdoc(thing)}\n```"]
-        if inspect.isclass(thing) and own_members(thing):
-            parts.append("\n".join(member_lines(thing)))
-    return "\n\n".join(parts) + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
