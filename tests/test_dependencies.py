@@ -9,7 +9,7 @@ from itertools import chain
 from test_imports import PACKAGE, imports_of, modules_in
 
 PROJECT = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-FOR_DEVELOPERS = ("test", "lint")
+FOR_DEVELOPERS = ("test", "docs", "lint")
 #: The libraries that are imported under another name than they are installed.
 MODULES = {"liac-arff": "arff", "scikit-learn": "sklearn"}
 #: We import these only when the user's model or data comes from them.
