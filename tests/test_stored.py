@@ -8,7 +8,18 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
-from stored import FORMAT_2, FORMAT_3, RELEASE, STORED, cases, expected, finished_fits, roughly, unpacked
+from stored import (
+    FORMAT_2,
+    FORMAT_3,
+    MODELS_2,
+    RELEASE,
+    STORED,
+    cases,
+    expected,
+    finished_fits,
+    roughly,
+    unpacked,
+)
 
 import deap_fs as fs
 from deap_fs.studies.core.study import from_json
@@ -41,7 +52,8 @@ def study(checkpoint):
 def for_each_stored(kind, answers="stored"):
     every = [
         pytest.param(release, name, stored, id=f"{release.name}-{name}")
-        for release in (RELEASE, FORMAT_2, FORMAT_3)
+        for release in (RELEASE, FORMAT_2, FORMAT_3, MODELS_2)
+        if (release / kind).exists()
         for name, stored in expected(kind, release).items()
     ]
     return pytest.mark.parametrize(("release", "name", answers), every)

@@ -10,6 +10,7 @@ STORED = Path(__file__).parent
 RELEASE = STORED / "0.1.0"
 FORMAT_2 = STORED / "format-2"
 FORMAT_3 = STORED / "format-3"
+MODELS_2 = STORED / "models-2"
 
 
 def expected(kind, release=RELEASE):

@@ -85,6 +85,7 @@ def models():
     }
     committee = {"budget": 6, "n_searches": 2, "random_state": 0}
     scorer = make_scorer(f1_score, pos_label="yes")
+    searched = {"C": loguniform(0.1, 10), "degree": range(2, 4), "kernel": ["rbf", "poly"]}
     filtered = make_pipeline(
         fs.CorrelationFilter(6), selector(Ridge(), cv=TimeSeriesSplit(2), random_state=0)
     )
@@ -103,6 +104,11 @@ def models():
         "correlation-filter": (fs.CorrelationFilter(), AMOUNTS),
         "importance-filter": (fs.ImportanceFilter(n_repeats=2, n_estimators=3, random_state=0), CLASSES),
         "peak-filter": (fs.PeakFilter(), AMOUNTS),
+        "automatic-classifier": (fs.AutoSubsetClassifier(budget=24, random_state=0), CLASSES),
+        "automatic-regressor": (fs.AutoSubsetRegressor(budget=24, random_state=0), AMOUNTS),
+        "spectra": (fs.SpectraRegressor(budget=12, n_searches=2, random_state=0), AMOUNTS),
+        "selector-params": (selector(SVC(), params=searched, random_state=0), CLASSES),
+        "network-inputs": (network(select_features=True, random_state=0), AMOUNTS),
     }
 
 
@@ -310,8 +316,12 @@ OF_FORMAT_3 = {
     "studies": ["assess", "assess-network", "compare", "benchmark", "sweep-problem"],
     "commands": ["select", "select-defaults", "select-amounts", "train", "compare"],
 }
+#: The kinds of model that came later within format 2 of saved models.
+OF_MODELS_2 = {
+    "models": ["automatic-classifier", "automatic-regressor", "spectra", "selector-params", "network-inputs"],
+}
 #: For the folder of each later release, its cases.
-OF_RELEASE = {"format-2": OF_FORMAT_2, "format-3": OF_FORMAT_3}
+OF_RELEASE = {"format-2": OF_FORMAT_2, "format-3": OF_FORMAT_3, "models-2": OF_MODELS_2}
 
 
 def tables():
