@@ -53,6 +53,8 @@ def automatic_class(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any
     advice = f"Name a model for it, such as --model {_FORMER_DEFAULT}."
     for option in filter(was_given, _WITHOUT_EFFECT[name]):
         raise ValueError(f"{flag_of(option)} has no effect with --model {name}. {advice}")
+    if given.get("model_settings"):
+        raise ValueError(f"--set has no effect with --model {name}, which tunes its own models. {advice}")
     if given["strategy"] in _STRATEGIES_OF_NAMED:
         raise ValueError(f"--strategy {given['strategy']} does not work with --model {name}. {advice}")
     is_classifier = dataset.task == "classification"

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from deap_fs.cli.model_settings import apply_settings, check_names
+
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
@@ -12,12 +14,18 @@ MODELS = {
     "knn": ("sklearn.neighbors:KNeighborsClassifier", "sklearn.neighbors:KNeighborsRegressor", True),
     "ridge": ("sklearn.linear_model:RidgeClassifier", "sklearn.linear_model:Ridge", True),
     "linear": ("sklearn.linear_model:LogisticRegression", "sklearn.linear_model:LinearRegression", True),
+    "logistic": ("sklearn.linear_model:LogisticRegression", None, True),
     "pls": (None, "deap_fs.models.tuned_pls:TunedPLSRegression", False),
     "lda": ("sklearn.discriminant_analysis:LinearDiscriminantAnalysis", None, False),
     "nb": ("sklearn.naive_bayes:GaussianNB", None, False),
     "svm": ("sklearn.svm:SVC", "sklearn.svm:SVR", True),
     "tree": ("sklearn.tree:DecisionTreeClassifier", "sklearn.tree:DecisionTreeRegressor", False),
     "forest": ("sklearn.ensemble:RandomForestClassifier", "sklearn.ensemble:RandomForestRegressor", False),
+    "boosting": (
+        "sklearn.ensemble:HistGradientBoostingClassifier",
+        "sklearn.ensemble:HistGradientBoostingRegressor",
+        False,
+    ),
 }
 #: These compare the features or the target with a fixed number: a smoothing, a margin or a least gap.
 _WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
@@ -26,7 +34,13 @@ _TIED_FRACTION = 0.1
 _REPEATS = 4
 
 
-def make_model(name: str, dataset: "Dataset", is_stored: Callable[[Any], bool] | None = None) -> Any:
+def make_model(
+    name: str,
+    dataset: "Dataset",
+    is_stored: Callable[[Any], bool] | None = None,
+    settings: dict[str, Any] | None = None,
+    balanced: bool = False,
+) -> Any:
     """The named model, behind whatever preprocessing the data needs, to be fitted inside each fold.
 
     It is scikit-learn's plain model if `is_stored` says that a checkpoint was made with that.
@@ -34,27 +48,90 @@ def make_model(name: str, dataset: "Dataset", is_stored: Callable[[Any], bool] |
     from sklearn.compose import TransformedTargetRegressor
 
     import deap_fs as fs
-    from deap_fs.models.tied_neighbors import MOST_ROWS_OF_TREE
 
-    classifier, regressor, scaled = MODELS[name]
-    classify = dataset.task == "classification"
-    kind = classifier if classify else regressor
+    settings = dict(settings or {})
+    check_names(settings, setting_names(name, dataset), name)
+    model = _plain_model(name, dataset)
+    scaled = MODELS[name][2]
+    if is_stored and not (settings or balanced):
+        plain = prepared(model, dataset, scaled)
+        if is_stored(plain):
+            return plain
+    if name == "knn":
+        model = _neighbors(model, dataset, settings, balanced)
+    # scikit-learn is replacing this setting of an SVM with a wrapper.
+    is_calibrated = "probability" not in model.get_params() and settings.pop("probability", False)
+    apply_settings(model, settings, dataset, name)
+    if balanced:
+        _balance(model, dataset, settings)
+    if is_calibrated:
+        model = resolve_name("sklearn.calibration:CalibratedClassifierCV")(model, ensemble=False)
+    if name in _WITH_THRESHOLDS and dataset.task != "classification":
+        model = TransformedTargetRegressor(model, transformer=fs.TargetScaler(), check_inverse=False)
+    return prepared(model, dataset, scaled or name in _WITH_THRESHOLDS)
+
+
+def setting_names(name: str, dataset: "Dataset") -> list[str]:
+    """What `--set` may give to the named model."""
+    names = set(_plain_model(name, dataset).get_params())
+    if dataset.task == "classification":
+        names.update({"knn": ["class_weight"], "svm": ["probability"]}.get(name, []))
+    return sorted(names)
+
+
+def _plain_model(name: str, dataset: "Dataset") -> Any:
+    import deap_fs as fs
+
+    classifier, regressor, _ = MODELS[name]
+    kind = classifier if dataset.task == "classification" else regressor
     if kind is None:
         raise ValueError(f"--model {name} does not do {dataset.task}. If the task is wrong, give --task.")
     model = resolve_name(kind)()
     if name == "pls" and dataset.ordered:
         model.set_params(cv=fs.OrderedFolds())  # outside a search, its own folds choose the components
-    if is_stored:
-        plain = prepared(model, dataset, scaled)
-        if is_stored(plain):
-            return plain
-    if name == "knn" and _has_many_ties(dataset.X):
-        model = fs.TiedNeighborsClassifier() if classify else fs.TiedNeighborsRegressor()
-    elif name == "knn" and len(dataset.X) > MOST_ROWS_OF_TREE:
-        model.set_params(algorithm="brute")
-    if name in _WITH_THRESHOLDS and not classify:
-        model = TransformedTargetRegressor(model, transformer=fs.TargetScaler(), check_inverse=False)
-    return prepared(model, dataset, scaled or name in _WITH_THRESHOLDS)
+    if name == "boosting":
+        model.set_params(**_boosting_settings(len(dataset.X)))
+    return model
+
+
+def _boosting_settings(rows: int) -> dict[str, Any]:
+    """Few and small trees, since a search fits thousands. The usual leaf of 20 rows is for long tables."""
+    return {
+        "max_iter": 30,
+        "learning_rate": 0.25,
+        "max_leaf_nodes": min(max(rows // 100, 4), 16),
+        "min_samples_leaf": min(max(rows // 20, 2), 20),
+        "l2_regularization": 1.0,
+        "max_bins": 63,
+        "early_stopping": False,
+    }
+
+
+def _neighbors(plain: Any, dataset: "Dataset", settings: dict[str, Any], balanced: bool) -> Any:
+    """Our own nearest neighbours if the table has ties or the classes have weights, and else `plain`."""
+    import deap_fs as fs
+    from deap_fs.models.tied_neighbors import MOST_ROWS_OF_TREE
+
+    own = fs.TiedNeighborsClassifier() if dataset.task == "classification" else fs.TiedNeighborsRegressor()
+    foreign = sorted(settings.keys() - own.get_params())
+    is_weighted = balanced or "class_weight" in settings
+    if is_weighted and foreign:
+        raise ValueError(f"--model knn cannot weigh the classes together with --set {foreign[0]}.")
+    if is_weighted or (not foreign and _has_many_ties(dataset.X)):
+        return own
+    if len(dataset.X) > MOST_ROWS_OF_TREE:
+        plain.set_params(algorithm="brute")
+    return plain
+
+
+def _balance(model: Any, dataset: "Dataset", settings: dict[str, Any]) -> None:
+    for name in settings.keys() & {"class_weight", "priors"}:
+        raise ValueError(f"Give --balanced or --set {name}, not both.")
+    if "priors" in model.get_params():
+        count = dataset.y.nunique()
+        model.set_params(priors=[1 / count] * count)
+    else:
+        model.set_params(class_weight="balanced")
 
 
 def _has_many_ties(X: Any) -> bool:

@@ -48,11 +48,15 @@ def _value(node: ast.expr) -> Any:
             settings = {
                 str(key and _value(key)): _value(each) for key, each in zip(keys, values, strict=True)
             }
-            return _made(settings.pop("kind", None), [], settings)
+            if "kind" not in settings:
+                return settings
+            return _made(settings.pop("kind"), [], settings)
         case ast.Tuple(elts=items) | ast.List(elts=items):
             return tuple(map(_value, items))
         case ast.Name(id=word):
             return _WORDS.get(word.lower(), word)
+        case ast.BinOp(op=ast.Sub()) if re.fullmatch(r"[a-z]+( - [a-z]+)+", ast.unparse(node)):
+            return ast.unparse(node).replace(" ", "")  # a word with hyphens, such as newton-cg
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError) as error:

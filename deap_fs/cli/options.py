@@ -47,13 +47,35 @@ table_with_targets = together(
     *table_options.FORM,
 )
 
+scoring = click.option(
+    "--scoring",
+    help="A scikit-learn scorer, sensitivity or specificity.  [default: accuracy or r2]",
+)
+
+classes = together(
+    click.option("--positive", metavar="CLASS", help="The class that counts as positive."),
+    click.option(
+        "--balanced",
+        is_flag=True,
+        help="Give all classes the same weight in every fit, and score by balanced accuracy.",
+    ),
+)
+
+model_settings = click.option(
+    "--set",
+    "model_settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A setting of the model, such as C=10 or kernel=linear. Repeatable.",
+)
+
 objective = together(
     click.option(
         "--budget",
         type=click.IntRange(min=1),
-        help="Evaluations a search.  [default: 3000 subsets; auto 240]",
+        help="Evaluations a search.  [default: 3000 subsets; auto 240; boosting 100]",
     ),
-    click.option("--scoring", help="A scikit-learn scorer, or specificity.  [default: accuracy or r2]"),
+    scoring,
     click.option(
         "--penalty", type=click.FloatRange(min=0), help="The price of all the features.  [default: 0.01]"
     ),

@@ -4,14 +4,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from deap_fs.cli import options
-from deap_fs.cli.automatic import AUTOMATIC_MODELS, SPECTRA, automatic_class, model_name
+from deap_fs.cli.automatic import AUTO, AUTOMATIC_MODELS, SPECTRA, automatic_class, model_name
+from deap_fs.cli.classes import class_weight_of, scoring_of
 from deap_fs.cli.given import flag_of, was_given
+from deap_fs.cli.model_settings import check_names, settings_of
 from deap_fs.cli.models import make_model, prepared
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
 NETWORK = "network"
+#: No kernel reproduces boosting, so that one evaluation takes as long as hundreds of another model.
+BOOSTING_BUDGET = 100
+_BOOSTING_MEMBERS = 5
+#: The settings of a network that have no option of their own.
+_NETWORK_SETTINGS = ["bits_per_weight", "validation_fraction", "weight_limit"]
 
 
 def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) -> Any:
@@ -40,10 +47,12 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     if dataset.ordered and not is_network:
         default_folds = 3 if given.get("committee") and model != SPECTRA else 5
         settings["cv"] = folds_of(dataset, settings.get("cv", default_folds))
+    scoring = scoring_of(dataset, given)
+    if (is_network or model == AUTO) and class_weight_of(dataset, given):
+        settings["class_weight"] = class_weight_of(dataset, given)
     if is_network:
-        kind = fs.EvolvedMLPClassifier if is_classifier else fs.EvolvedMLPRegressor
-        return prepared(kind(shuffle=not dataset.ordered, **settings), dataset, scaled=False)
-    settings["scoring"] = given["scoring"]
+        return _network(dataset, settings, settings_of(dataset, given))
+    settings["scoring"] = scoring
     if model != SPECTRA:
         settings |= _constraints(dataset, given)
     if model in AUTOMATIC_MODELS:
@@ -51,14 +60,39 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
     searcher: Any = fs.EvolutionarySelector
     if given.get("committee"):
         searcher = fs.SubsetCommitteeClassifier if is_classifier else fs.SubsetCommitteeRegressor
-    return searcher(model_of(model, dataset, given), **settings)
+    if model == "boosting":
+        settings.setdefault("budget", BOOSTING_BUDGET)
+        if given.get("committee"):
+            settings.setdefault("n_searches", _BOOSTING_MEMBERS)
+    return searcher(model_of(model, dataset, given, settings_of(dataset, given)), **settings)
 
 
-def model_of(name: str, dataset: "Dataset", given: dict[str, Any]) -> Any:
+def _network(dataset: "Dataset", settings: dict[str, Any], typed: dict[str, Any]) -> Any:
+    """`typed` are the values of `--set`. The network checks them itself, before its search."""
+    import deap_fs as fs
+
+    kind: Any = fs.EvolvedMLPRegressor
+    known = _NETWORK_SETTINGS
+    if dataset.task == "classification":
+        kind = fs.EvolvedMLPClassifier
+        known = [*known, "class_weight"]
+    check_names(typed, known, NETWORK)
+    if "class_weight" in typed.keys() & settings.keys():
+        raise ValueError("Give --balanced or --set class_weight, not both.")
+    return prepared(kind(shuffle=not dataset.ordered, **settings | typed), dataset, scaled=False)
+
+
+def model_of(name: str, dataset: "Dataset", given: dict[str, Any], settings: dict[str, Any]) -> Any:
     """The named model, in the form that `--checkpoint` holds if it holds one."""
     from deap_fs.cli.resuming import has_steps
 
-    return make_model(name, dataset, partial(has_steps, given["checkpoint"]))
+    balanced = bool(class_weight_of(dataset, given))
+    if balanced and settings.get("probability") and given.get("committee"):
+        raise ValueError(
+            "A committee of SVMs cannot have both --balanced and --set probability. It would average "
+            "probabilities that ignore the weights of the classes."
+        )
+    return make_model(name, dataset, partial(has_steps, given["checkpoint"]), settings, balanced)
 
 
 def folds_of(dataset: "Dataset", count: int) -> Any:

@@ -7,6 +7,7 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.automatic import AUTOMATIC_MODELS
+from deap_fs.cli.classes import check_positive_is_scored, scoring_of
 from deap_fs.cli.config import config
 from deap_fs.cli.models import MODELS
 from deap_fs.cli.output import Report
@@ -42,7 +43,9 @@ def study_options(repeats: int, test_size: float) -> options.Decorator:
             NETWORK,
             help="With network, weights are evolved, and not subsets.",
         ),
+        options.model_settings,
         options.objective,
+        options.classes,
         options.subsets,
         options.network,
         options.running,
@@ -55,11 +58,13 @@ def checked_report(given: dict[str, Any], *files: Path) -> Report:
     """Refuse what can be refused before any work."""
     if given["scheduler"] and given["jobs"] is not None:
         raise ValueError("Give --jobs or --scheduler, not both.")
+    check_positive_is_scored(given)
     return Report(given["report"], given["force"], *files)
 
 
 def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
-    return {name: given[name] for name in ("repeats", "test_size", "scoring", "checkpoint")} | {
+    return {name: given[name] for name in ("repeats", "test_size", "checkpoint")} | {
+        "scoring": scoring_of(dataset, given),
         "X": dataset.X,
         "y": dataset.y,
         "groups": dataset.groups,

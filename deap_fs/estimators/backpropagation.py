@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.networks.base import task_of
 from deap_fs.problems.networks.problem import NetworkWeights
+from deap_fs.validation.class_weights import row_weights
 from deap_fs.validation.ordered_folds import is_ordered
 from deap_fs.validation.routing import fit_arguments, fit_model
 from deap_fs.validation.target import has_several_labels
@@ -34,6 +35,7 @@ class Backpropagation(BaseEstimator):
         if groups is not None:  # without them, the automatic penalty would take replicates for structure
             splitting |= {"groups": groups, "validation_fraction": "auto"}
         task = "regression" if has_several_labels(y) else task_of(network)
+        sample_weight = row_weights(network, getattr(network, "class_weight", None), y, sample_weight)
         problem = NetworkWeights(
             X, y, task, penalty=network.penalty, sample_weight=sample_weight, **splitting, **layers
         )

@@ -10,6 +10,7 @@ from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.models.lasso_path import Loss, lasso_path, probabilities_of
+from deap_fs.validation.class_weights import class_weighted
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.ordered_folds import OrderedFolds
@@ -50,19 +51,28 @@ class Lasso(BaseEstimator):
     ordered : bool
         Whether the rows are in the order of time.
     random_state : int, optional
+    class_weight : "balanced" or dict, optional
+        The weight of each class, for a classifier.
     """
 
-    def __init__(self, excluded: Any = None, ordered: bool = False, random_state: int | None = None) -> None:
+    def __init__(
+        self,
+        excluded: Any = None,
+        ordered: bool = False,
+        random_state: int | None = None,
+        class_weight: Any = None,
+    ) -> None:
         self.excluded = excluded
         self.ordered = ordered
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _loss(self, target: Target) -> Loss:
         raise NotImplementedError
 
     def fit(self, X: Data, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         columns = Columns(X)
-        target = Target.of(self, y, columns.rows, sample_weight)
+        target = class_weighted(Target.of(self, y, columns.rows, sample_weight), self.class_weight)
         usable = ~columns.constant
         usable[columns.positions("excluded", self.excluded)] = False
         self.design_ = StandardColumns(scales_categories=True).fit(columns, usable)

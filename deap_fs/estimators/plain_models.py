@@ -15,6 +15,7 @@ from deap_fs.estimators.automatic.inputs import target_matrix
 from deap_fs.estimators.lasso import relative_weights, tuning_splits
 from deap_fs.estimators.standard_columns import StandardColumns
 from deap_fs.problems.genes import genes_of
+from deap_fs.validation.class_weights import class_weighted
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.target import Target
 
@@ -37,6 +38,8 @@ class LinearBaseline(BaseEstimator):
     most_columns : int, optional
         The most columns that the filter keeps.
     random_state : int, optional
+    class_weight : "balanced" or dict, optional
+        The weight of each class, for a classifier.
     """
 
     def __init__(
@@ -46,16 +49,18 @@ class LinearBaseline(BaseEstimator):
         filters: bool = False,
         most_columns: int | None = None,
         random_state: int | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.excluded = excluded
         self.ordered = ordered
         self.filters = filters
         self.most_columns = most_columns
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def fit(self, X: Data, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         columns = Columns(X)
-        target = Target.of(self, y, columns.rows, sample_weight)
+        target = class_weighted(Target.of(self, y, columns.rows, sample_weight), self.class_weight)
         usable = ~columns.constant
         usable[columns.positions("excluded", self.excluded)] = False
         self.design_ = StandardColumns().fit(columns, usable)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
+from deap_fs._utils.class_factors import ClassWeight, class_factors
 from deap_fs._utils.typing import TableLike
 
 #: Squared distances within this factor are equal, so that rounding in a column's unit breaks no tie.
@@ -85,6 +86,12 @@ class _TiedNeighbors(BaseEstimator):
         return (votes @ sums).toarray() / (tied * self.n_neighbors), radii
 
 
+def weighted_votes(shares: Array, factors: Array) -> Array:
+    """The fractions of the votes once each class has its factor. Rounding keeps a tied vote tied."""
+    votes = shares * factors
+    return np.asarray((votes / votes.sum(axis=-1, keepdims=True)).round(12))
+
+
 def _one_hot(numbers: Array) -> Any:
     return sparse.csr_matrix((np.ones(len(numbers)), (np.arange(len(numbers)), numbers)))
 
@@ -106,6 +113,9 @@ class TiedNeighborsClassifier(ClassifierMixin, _TiedNeighbors):
     ----------
     n_neighbors : int, default=5
         The number of neighbours, k.
+    class_weight : "balanced" or dict, optional
+        The weight of a vote for each class. "balanced" divides the votes by the class's frequency in the
+        training rows, as if all classes were equally common. By default all votes count the same.
 
     Attributes
     ----------
@@ -123,17 +133,28 @@ class TiedNeighborsClassifier(ClassifierMixin, _TiedNeighbors):
     [[0.25, 0.75]]
     """
 
+    class_weight: ClassWeight = None  # a model that an earlier release saved lacks it
+
+    def __init__(self, n_neighbors: int = 5, *, class_weight: ClassWeight = None) -> None:
+        super().__init__(n_neighbors)
+        self.class_weight = class_weight
+
     def fit(self, X: TableLike, y: ArrayLike) -> Self:
         """Remember the training rows and their classes."""
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
+        if self.class_weight is not None:
+            self._factors = class_factors(self.class_weight, self.classes_, np.bincount(labels))
         return self._remember(rows, labels)
 
     def predict_proba(self, X: TableLike) -> Array:
         """Return each class's fraction of the votes, for each row."""
         check_is_fitted(self)
-        return self._averages(X, _one_hot(self._targets))
+        shares = self._averages(X, _one_hot(self._targets))
+        if self.class_weight is None:
+            return shares
+        return weighted_votes(shares, self._factors)
 
     def predict(self, X: TableLike) -> Array:
         """Predict the class with the most votes, for each row."""

@@ -441,11 +441,12 @@ class FeatureSubset(Problem):
         optional |= {f"params.{gene.name}": gene.description for gene in self._genomes.params}
         if self._sample:
             optional["search_rows"] = self._sample.rows
+        is_told_by_name = task.scoring.name in METRICS and task.scoring.scorer.positive is None
         return {
             **plain_settings("estimator", task.estimator),
             **optional,
             "scoring": plain(task.scoring.name),
-            "scorer": plain(task.scoring.scorer.call) if task.scoring.name not in METRICS else None,
+            "scorer": None if is_told_by_name else plain(task.scoring.scorer.call),
             "fit_params": plain(task.fit_params),
             "pooled": self.pooled,
             "cv": self._cv,

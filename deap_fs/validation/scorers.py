@@ -1,6 +1,7 @@
 """What can be known about a scikit-learn scorer."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, partial
 from inspect import signature
 from typing import Any
@@ -25,10 +26,23 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.private_names import ScorerParts, scorer_parts, scorer_text
 from deap_fs.validation.metrics import METRICS, metric_for, needs_classes
+from deap_fs.validation.positive_class import (
+    OF_LABEL_ONE,
+    SENSITIVITY,
+    SPECIFICITY,
+    SYMMETRIC,
+    TWO_CLASSES,
+    WITH_POSITIVE,
+    against_rest,
+    binary_parts,
+    class_scorer,
+    label_named,
+    listed_classes,
+    score_of_class,
+)
 from deap_fs.validation.truth import Metric
 
 _PLAIN_SCORES = {"ClassifierMixin.score", "RegressorMixin.score", "KNeighborsClassifier.score"}
-_SPECIFICITY = "specificity"
 
 
 @dataclass(frozen=True)
@@ -44,26 +58,18 @@ class Scorer:
     metric: Metric | None = None
     #: The name of that function, if the score has the function's usual sign and range. Otherwise it is empty.
     kind: str = ""
+    #: The number of the class that it scores against the rest, if its name gives one.
+    positive: int | None = None
 
     @classmethod
     def of(cls, estimator: Any, scoring: Any, classes: Array | None) -> "Scorer":
         if scoring is None:
             scoring = _plain_scoring(estimator)
-        if isinstance(scoring, str) and scoring not in (*get_scorer_names(), _SPECIFICITY):
-            raise ValueError(
-                f"scoring={scoring!r} is unknown. See sklearn.metrics.get_scorer_names(); "
-                f"{_SPECIFICITY!r} is known too."
-            )
         if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
             raise ValueError(
                 f"A search needs one score: scoring must be a name or a callable, not {scoring!r}."
             )
-        if scoring == _SPECIFICITY:
-            call = _specificity(classes)
-        elif isinstance(scoring, str):
-            call = _named(scoring)
-        else:
-            call = check_scoring(estimator, scoring)
+        call = _of_name(scoring, classes) if isinstance(scoring, str) else check_scoring(estimator, scoring)
         parts = scorer_parts(call)
         if parts is None:
             if scoring is None:
@@ -71,7 +77,13 @@ class Scorer:
             return cls(call, getattr(call, "__qualname__", type(call).__qualname__))
 
         name = scoring
-        if not isinstance(name, str):
+        positive = None
+        if parts.function is score_of_class:
+            name = parts.keywords["score"]
+            positive = parts.keywords["column"]
+            parts = binary_parts(name)
+            classes = TWO_CLASSES
+        elif not isinstance(name, str):
             name = next(
                 (known for known in METRICS if parts == scorer_parts(METRICS[known])), scorer_text(call)
             )
@@ -90,7 +102,9 @@ class Scorer:
         kind = ""
         if metric and not is_loss and keywords.get("normalize", True) and not keywords.get("adjusted"):
             kind = function.__name__
-        return cls(call, name, method, is_loss, ranks, metric, kind)
+        if metric and positive is not None:
+            metric = partial(against_rest, metric=metric, column=positive, has_labels=method == "predict")
+        return cls(call, name, method, is_loss, ranks, metric, kind, positive)
 
     def of_model(self, model: Any, X: Data, y: Array | None, **weights: Array) -> Any:
         """The score of a fitted model. Without a target, a scorer need not have an argument for one."""
@@ -144,13 +158,59 @@ def _accepts(function: Any, *arguments: Any, **keywords: Any) -> bool:
 _named = cache(get_scorer)
 
 
-def _specificity(classes: Array | None) -> Any:
-    """The recall of the negative class. The positive one is 1, as for `"recall"`, or else the later one."""
-    if classes is None or len(classes) != 2:
+def _of_name(scoring: str, classes: Array | None) -> Any:
+    """The scorer of a name, which may end in a colon and the positive class."""
+    name, colon, label = scoring.partition(":")
+    _check_known(name)
+    if colon and name not in WITH_POSITIVE:
         raise ValueError(
-            f"scoring={_SPECIFICITY!r} needs a classifier and a target with two classes. "
-            "For more classes, 'balanced_accuracy' gives each the same weight."
+            f"scoring={name!r} has no positive class. These have one: {', '.join(WITH_POSITIVE)}."
         )
+    if classes is None:
+        if colon or name in (SENSITIVITY, SPECIFICITY):
+            raise ValueError(f"scoring={name!r} needs a classifier and a target with two classes or more.")
+        return _named(name)
+    if colon:
+        return class_scorer(name, label_named(label, classes), classes)
+    _check_needs_no_label(name, classes)
+    if name == SPECIFICITY:
+        return _specificity(classes)
+    if name in SYMMETRIC and name != "roc_auc" and len(classes) == 2 and 1 not in classes.tolist():
+        return class_scorer(name, classes.tolist()[1], classes)
+    return _named("recall" if name == SENSITIVITY else name)
+
+
+def _check_known(name: str) -> None:
+    known = [*get_scorer_names(), SENSITIVITY, SPECIFICITY]
+    if name in known:
+        return
+    hint = f"The names are {', '.join(known)}."
+    if similar := [each for each in known if name.lower() in each][:3] or get_close_matches(name, known):
+        hint = f"Did you mean {' or '.join(map(repr, similar))}?"
+    raise ValueError(f"scoring={name!r} is unknown. {hint}")
+
+
+def _check_needs_no_label(name: str, classes: Array) -> None:
+    """Refuse a score of one class if nothing tells which."""
+    labels = classes.tolist()
+    if len(labels) == 2:
+        is_open = name in OF_LABEL_ONE and 1 not in labels
+    else:  # these have a meaning for all the classes together
+        is_open = name in WITH_POSITIVE and name != "average_precision" and "brier" not in name
+    if not is_open:
+        return
+    message = (
+        f"scoring={name!r} does not suit this target until one of {listed_classes(classes)} is named as the "
+        f"positive class. Name it as in scoring={f'{name}:{labels[-1]}'!r}."
+    )
+    if len(labels) > 2:
+        of_all = "roc_auc_ovr" if name == "roc_auc" else "balanced_accuracy"
+        message += f" The others then count as negative. To score all the classes, use {of_all!r}."
+    raise ValueError(message)
+
+
+def _specificity(classes: Array) -> Any:
+    """The recall of the negative class. The positive one is 1, as for `"recall"`, or else the later one."""
     negative, positive = classes.tolist()
     if negative == 1:
         negative = positive
@@ -159,8 +219,10 @@ def _specificity(classes: Array | None) -> Any:
 
 def scorer_for_routing(estimator: Any, scoring: Any) -> Any:
     """A scikit-learn scorer that asks for the same metadata as `scoring`."""
-    if scoring == _SPECIFICITY:
-        scoring = "recall"
+    if isinstance(scoring, str):
+        scoring = scoring.partition(":")[0]
+        if scoring in (SENSITIVITY, SPECIFICITY):
+            scoring = "recall"
     return check_scoring(estimator, scoring)
 
 

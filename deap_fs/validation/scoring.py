@@ -106,7 +106,10 @@ class Scoring:
             flat = flat or _has_few_targets(values, folds)
             self.pooled = bool(folds.sizes.min() == 1 or (flat and not self.scorer.is_loss))
         else:
-            complete = (self._truth_of(folds.rows, folds.sizes).actual[0] > 0).all(axis=1)
+            present = self._truth_of(folds.rows, folds.sizes).actual[0] > 0
+            complete = present.all(axis=1)
+            if self.scorer.positive is not None:  # any other class stands for the rest
+                complete = present[:, self.scorer.positive] & (present.sum(axis=1) > 1)
             if not self.scorer.ranks:
                 self.pooled = not complete.all()
             elif complete.any():

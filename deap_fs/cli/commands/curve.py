@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.classes import check_positive_is_scored, scoring_of
 from deap_fs.cli.commands.filter import FILTERS, make_filters, ordering
-from deap_fs.cli.models import MODELS
+from deap_fs.cli.model_settings import check_names, settings_of
+from deap_fs.cli.models import MODELS, setting_names
 from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
-from deap_fs.cli.searcher import folds_of, model_of
+from deap_fs.cli.searcher import BOOSTING_BUDGET, folds_of, model_of
 from deap_fs.cli.status import echo
 from deap_fs.cli.studying import held_out_facts, keep_caution, records
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
 
 _SEARCHES = {"front": "NSGA2", "ga": "GA", "pso": "PSO"}
 
@@ -46,6 +51,7 @@ def _numbers(kind: type) -> Callable[[click.Context, click.Parameter, str | None
     type=click.Choice(list(MODELS)),
     help="Repeatable. Searches go by the first.  [default: knn]",
 )
+@options.model_settings
 @click.option("--sizes", callback=_numbers(int), metavar="N,N,...", help="[default: twelve, on a log scale]")
 @click.option("--every", type=click.IntRange(min=1), help="Sizes from all the features down, this far apart.")
 @click.option(
@@ -57,7 +63,8 @@ def _numbers(kind: type) -> Callable[[click.Context, click.Parameter, str | None
 @ordering
 @click.option("--repeats", type=click.IntRange(min=1), default=1, show_default=True, help="Of the folds.")
 @click.option("--budget", type=click.IntRange(min=1), help="Evaluations a search.  [default: 3000]")
-@click.option("--scoring", help="A scikit-learn scorer, or specificity.  [default: accuracy or r2]")
+@options.scoring
+@options.classes
 @options.running
 @options.keeping
 def curve(file: Path, **given: Any) -> None:
@@ -68,17 +75,21 @@ def curve(file: Path, **given: Any) -> None:
         raise ValueError("Give only one of --sizes, --every and --thresholds.")
     if given["budget"] and not _SEARCHES.keys() & names:
         raise ValueError(f"--budget has no effect without a --ranking that searches: {', '.join(_SEARCHES)}.")
+    check_positive_is_scored(given)
     with tracked(given["tracking"], "curve", file.name) as log:
         import deap_fs as fs
         from deap_fs.cli.resuming import read_for_checkpoint
 
         reading = read_for_checkpoint(file, given)
         dataset = reading.dataset
-        models = {name: model_of(name, dataset, given) for name in given["model"]}
+        models = _models(dataset, given)
         rankings = make_filters(names, dataset, given)
-        settings = {"scoring": given["scoring"], "cv": folds_of(dataset, 5)}
+        scoring = scoring_of(dataset, given)
+        settings = {"scoring": scoring, "cv": folds_of(dataset, 5)}
         if given["budget"]:
             settings["budget"] = given["budget"]
+        elif given["model"][0] == "boosting":
+            settings["budget"] = BOOSTING_BUDGET
         for name in filter(_SEARCHES.__contains__, names):
             strategy = getattr(fs, _SEARCHES[name])()
             rankings[name] = fs.EvolutionarySelector(models[given["model"][0]], strategy, **settings)
@@ -91,12 +102,13 @@ def curve(file: Path, **given: Any) -> None:
             dataset.X,
             dataset.y,
             sizes=sizes,
+            scoring=scoring,
             cv=folds_of(dataset, given["folds"]),
             groups=dataset.groups,
             random_state=given["seed"],
             n_jobs=given["jobs"],
             tracking=log or False,
-            **{name: given[name] for name in ("thresholds", "repeats", "scoring", "checkpoint")},
+            **{name: given[name] for name in ("thresholds", "repeats", "checkpoint")},
         )
         keep_caution(study, reading, log)
     if given["as_json"]:
@@ -109,3 +121,14 @@ def curve(file: Path, **given: Any) -> None:
         if log and study.run_id:
             echo(how_to_open(log))
     report.write(study, f"Subset curve on {file.name}")
+
+
+def _models(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
+    """Each model gets those values of `--set` for which it has a setting."""
+    settings = settings_of(dataset, given)
+    known = {name: setting_names(name, dataset) for name in given["model"]}
+    check_names(settings, sorted(set().union(*known.values())), " or ".join(known))
+    return {
+        name: model_of(name, dataset, given, {key: settings[key] for key in own if key in settings})
+        for name, own in known.items()
+    }

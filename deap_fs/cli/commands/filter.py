@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
+from deap_fs.cli.classes import class_weight_of
 from deap_fs.cli.given import flag_of, was_given
 from deap_fs.cli.output import check_output, print_json, printable
 from deap_fs.cli.reading import read_table
@@ -19,15 +20,12 @@ _FRACTION = click.FloatRange(0, 1)
 #: The options that belong to each filter.
 FILTERS = {
     "correlation": ("n_features_to_select",),
-    "importance": ("threshold", "class_weight"),
+    "importance": ("threshold",),
     "peaks": ("share", "prominence", "max_peaks", "reference"),
 }
 
 #: What changes a filter's order, and not only how much of it is kept.
 ordering = options.together(
-    click.option(
-        "--balanced", "class_weight", flag_value="balanced", help="importance: weigh classes equally."
-    ),
     click.option("--prominence", type=_FRACTION, help="peaks: ignore those under this share of the range."),
     click.option("--max-peaks", type=click.IntRange(min=1), help="peaks: only the most prominent."),
 )
@@ -46,7 +44,9 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
     task: Any = dataset.task
     kinds = {
         "correlation": fs.CorrelationFilter(),
-        "importance": fs.ImportanceFilter(task=task, random_state=given["seed"]),
+        "importance": fs.ImportanceFilter(
+            task=task, class_weight=class_weight_of(dataset, given), random_state=given["seed"]
+        ),
         "peaks": fs.PeakFilter(),
     }
     for name, settings in FILTERS.items():
@@ -78,6 +78,7 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
     metavar="ROW",
     help="peaks: of this row, from 1.  [default: the mean]",
 )
+@click.option("--balanced", is_flag=True, help="importance: give all classes the same weight.")
 @ordering
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option(
@@ -87,6 +88,8 @@ def make_filters(names: list[str], dataset: "Dataset", given: dict[str, Any]) ->
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def filter_columns(file: Path, by: str, output: Path | None, force: bool, **given: Any) -> None:
     """Keep the least redundant columns, the most important ones, or a spectrum's peaks."""
+    if given["balanced"] and by != "importance":
+        raise ValueError("--balanced has no effect without the filter importance.")
     check_csv_name(output)
     if output:
         check_output(output, force, file)

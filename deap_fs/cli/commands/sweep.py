@@ -2,13 +2,14 @@
 
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from deap_fs.cli import notation, options
 from deap_fs.cli.config import Configurable
 from deap_fs.cli.given import flag_of, was_given
+from deap_fs.cli.model_settings import settings_of
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable, tracked
 from deap_fs.cli.searcher import make_searcher
 from deap_fs.cli.status import echo
@@ -20,6 +21,9 @@ from deap_fs.cli.studying import (
     study_arguments,
     study_options,
 )
+
+if TYPE_CHECKING:
+    from deap_fs.tables.dataset import Dataset
 
 
 @click.command(cls=Configurable)
@@ -47,7 +51,7 @@ def sweep(file: Path, **given: Any) -> None:
         model = make_searcher(dataset, given, strategy=notation.strategy_of(given["strategy"]))
         study = fs.sweep(
             model,
-            _space(model, given["vary"]),
+            _space(model, given["vary"], _fixed(dataset, given)),
             samples=given["samples"],
             adaptive=given["adaptive"],
             tracking=log or False,
@@ -71,7 +75,17 @@ def sweep(file: Path, **given: Any) -> None:
     report.write(study, f"Sweep of settings on {file.name}")
 
 
-def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any] | list[dict[str, Any]]:
+def _fixed(dataset: "Dataset", given: dict[str, Any]) -> dict[str, str]:
+    """The option that has given a value to each setting of the model."""
+    fixed = {name: f"--set {name}" for name in settings_of(dataset, given)}
+    if given["balanced"]:
+        fixed |= dict.fromkeys(("class_weight", "priors"), "--balanced")
+    return fixed
+
+
+def _space(
+    model: Any, texts: tuple[str, ...], fixed: dict[str, str]
+) -> dict[str, Any] | list[dict[str, Any]]:
     from deap_fs.evolution.strategies.names import as_strategy
     from deap_fs.studies.core.design import search_in
 
@@ -94,6 +108,9 @@ def _space(model: Any, texts: tuple[str, ...]) -> dict[str, Any] | list[dict[str
             option = "folds"
         if was_given(option):
             raise ValueError(f"{flag_of(option)} has no effect, since --vary has {name}.")
+        is_of_model = full.startswith("estimator__") or bool(prefix)
+        if is_of_model and (flag := fixed.get(full.rpartition("__")[2])):
+            raise ValueError(f"{flag} has no effect, since --vary has {name}.")
         is_distribution = len(values) == 1 and hasattr(values[0], "rvs")
         space[full] = values[0] if is_distribution else values
 

@@ -7,6 +7,7 @@ import click
 
 from deap_fs._utils.checks import check_choice
 from deap_fs.cli import options
+from deap_fs.cli.classes import check_positive_is_scored
 from deap_fs.cli.config import defaults_of
 from deap_fs.cli.given import add_input
 from deap_fs.cli.models import MODELS
@@ -77,7 +78,9 @@ def _made(found: Any, arguments: dict[str, Any]) -> Problem:
 @click.command()
 @options.table
 @options.one_of("--model", *MODELS, NETWORK)
+@options.model_settings
 @options.objective
+@options.classes
 @options.subsets
 @options.network
 @options.folds
@@ -85,6 +88,7 @@ def _made(found: Any, arguments: dict[str, Any]) -> Problem:
 def _of_table(seed: int, /, file: Path, **given: Any) -> Problem:
     """The problem that `compare` would search, on all the rows. Its keys are that command's options."""
     add_input(file)
+    check_positive_is_scored(given)
     dataset = read_table(file, given)
     model = make_searcher(dataset, given | {"checkpoint": None})
     if given["model"] != NETWORK:

@@ -82,7 +82,9 @@ class AutoSubset(SubsetModel):
 
         with one_blas_thread(), self._under_parent_run(observers, seed, checkpoint):
             table = SearchTable(data, sampling, check_float("penalty", self.penalty))
-            scorer = HeldOutScorer(self, self.scoring, table, splits, folds.groups)
+            scorer = HeldOutScorer(
+                self, self.scoring, table, splits, folds.groups, params.get("sample_weight")
+            )
             trains = rows_of_searches(splits, sampling)
             propose = partial(self._propose, table, seed, checkpoint)
             tasks = [(partial(propose, number, train), observers) for number, train in enumerate(trains)]

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.blas import one_blas_thread
+from deap_fs._utils.class_factors import ClassWeight
 from deap_fs._utils.typing import TableLike, TargetLike
 from deap_fs.estimators.automatic import calibration
 from deap_fs.estimators.automatic.blocks import blocks_of_groups
@@ -94,10 +95,16 @@ class Blend(BaseEstimator):
 
 
 class BlendClassifier(ClassifierMixin, Blend):
-    """A classifier with no settings: a weighted mean of logistic regression and kernel models.
+    """A classifier that needs no tuning: a weighted mean of logistic regression and kernel models.
 
     It is the final model of `AutoSubsetClassifier`, and suits up to some hundred useful features. On more
     than 2,000 rows, gradient boosting takes the place of one kernel. The result needs no seed.
+
+    Parameters
+    ----------
+    class_weight : "balanced" or dict, optional
+        The weight of each class. "balanced" gives all classes the same total weight. By default all rows
+        count the same.
 
     Attributes
     ----------
@@ -117,6 +124,11 @@ class BlendClassifier(ClassifierMixin, Blend):
     >>> fs.BlendClassifier().fit(X[::2], y[::2]).predict(X[1::50])
     array([0, 1, 2])
     """
+
+    class_weight: ClassWeight = None  # a model that an earlier release saved lacks it
+
+    def __init__(self, *, class_weight: ClassWeight = None) -> None:
+        self.class_weight = class_weight
 
     def _note_target(self, target: Target, sampling: Sampling) -> None:
         assert target.classes is not None

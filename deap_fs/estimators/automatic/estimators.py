@@ -4,9 +4,14 @@ import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
 from deap_fs._utils.arrays import Array
-from deap_fs._utils.typing import TableLike
+from deap_fs._utils.class_factors import ClassWeight
+from deap_fs._utils.naming import parameter_names
+from deap_fs._utils.typing import ColumnsLike, CVLike, RandomStateLike, ScoringLike, TableLike
 from deap_fs.estimators.automatic.auto_subset import AutoSubset
 from deap_fs.estimators.automatic.blend import BlendClassifier, BlendRegressor
+from deap_fs.evolution.strategies.names import StrategyChoice
+from deap_fs.problems.genes import FeatureGroups
+from deap_fs.problems.subset_data import Costs
 
 
 class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
@@ -50,6 +55,9 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
     costs : array-like of shape (features,) or mapping, optional
         The penalty is divided among the columns in proportion to these. A column that a mapping lacks
         costs 1. By default all columns cost the same.
+    class_weight : "balanced" or dict, optional
+        The weight of each class in the rankings, the searches, the check and the final model. "balanced"
+        gives all classes the same total weight. By default all rows count the same.
 
     Attributes
     ----------
@@ -88,8 +96,52 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
     array([2, 7])
     """
 
+    class_weight: ClassWeight = None  # a model that an earlier release saved lacks it
+
+    def __init__(
+        self,
+        max_features: int | None = None,
+        strategy: StrategyChoice = "ga",
+        random_state: RandomStateLike = None,
+        n_jobs: int | None = None,
+        *,
+        budget: int = 240,
+        cv: CVLike = 5,
+        scoring: ScoringLike | None = None,
+        penalty: float = 0.01,
+        min_features: int = 1,
+        required: ColumnsLike | None = None,
+        excluded: ColumnsLike | None = None,
+        feature_groups: FeatureGroups | None = None,
+        band_width: int | None = None,
+        costs: Costs | None = None,
+        class_weight: ClassWeight = None,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature.
+        self.class_weight = class_weight
+        super().__init__(
+            max_features=max_features,
+            strategy=strategy,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            budget=budget,
+            cv=cv,
+            scoring=scoring,
+            penalty=penalty,
+            min_features=min_features,
+            required=required,
+            excluded=excluded,
+            feature_groups=feature_groups,
+            band_width=band_width,
+            costs=costs,
+        )
+
+    @classmethod
+    def _base_settings(cls) -> list[str]:
+        return parameter_names(AutoSubsetClassifier)
+
     def _blend(self) -> BlendClassifier:
-        return BlendClassifier()
+        return BlendClassifier(class_weight=self.class_weight)
 
     @property
     def classes_(self) -> Array:

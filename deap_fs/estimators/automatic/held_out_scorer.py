@@ -8,11 +8,13 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 
 from deap_fs._utils.arrays import Array, Data
+from deap_fs._utils.class_factors import BALANCED
 from deap_fs._utils.frames import take_columns, take_rows
 from deap_fs.estimators.automatic import calibration
 from deap_fs.estimators.automatic.search_table import SearchTable
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
+from deap_fs.validation.target import Target
 
 #: The squared error is the best guide to these scores, since it varies less by luck than an accuracy.
 _GUIDED_BY_SQUARES = ("accuracy", "r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
@@ -23,17 +25,31 @@ _BALANCES = (0.0, 0.5, 1.0)
 
 
 class HeldOutScorer:
-    """`model` is the estimator whose methods decide what a scorer may ask for."""
+    """`model` is the estimator whose methods decide what a scorer may ask for.
+
+    The squared error counts the weights of the classes. The user's score counts only `sample_weight`.
+    """
 
     def __init__(
-        self, model: Any, scoring: Any, table: SearchTable, splits: Sequence[tuple[Array, Array]], groups: Any
+        self,
+        model: Any,
+        scoring: Any,
+        table: SearchTable,
+        splits: Sequence[tuple[Array, Array]],
+        groups: Any,
+        sample_weight: Any,
     ) -> None:
         self._table = table
         self._target = table.data.target
+        class_weight = getattr(model, "class_weight", None)
+        if class_weight is not None:
+            self._target = Target.of(model, self._target.y, len(table.Y), sample_weight)
         self._folds = Folds(list(splits), table.X, self._target, None, 0)
         self._folds.groups = groups
         self._scoring = Scoring(model, scoring, self._target, self._folds)
         self._is_by_squares = self._scoring.name in _GUIDED_BY_SQUARES
+        if class_weight == BALANCED and self._scoring.name == "balanced_accuracy":
+            self._is_by_squares = True
         #: The least that the model may predict.
         self.floor = -np.inf
         if any(word in self._scoring.name for word in _FOR_POSITIVES):

@@ -8,6 +8,7 @@ import numpy as np
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.frames import as_pandas
+from deap_fs.validation.class_weights import class_weighted
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.target import Target
 
@@ -28,6 +29,7 @@ def checked_target(model: Any, y: Any, rows: int, params: dict[str, Any]) -> Tar
     for name in params.keys() - {"sample_weight"}:
         raise TypeError(f"{type(model).__name__}.fit does not take {name!r}.")
     target = Target.of(model, y, rows, params.get("sample_weight"))
+    target = class_weighted(target, getattr(model, "class_weight", None))
     if target.weights is not None and target.classes is None and target.values is not None:
         # A row without weight may hold a placeholder, which must not set the target's scale.
         is_counted = target.weights[:, None] > 0

@@ -28,6 +28,7 @@ from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.strategies.names import StrategyChoice, as_strategy
 from deap_fs.evolution.strategy import Strategy, configured, population_size_of
 from deap_fs.problems.networks.layers import signals
+from deap_fs.validation.class_weights import row_weights
 from deap_fs.validation.columns import text_labelled
 from deap_fs.validation.target import dense, has_several_labels
 
@@ -198,6 +199,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
             self, text_labelled(X), y, dtype=None, ensure_all_finite=False, multi_output=multi_output
         )
         task, y = self._task_and_target(dense(y))
+        sample_weight = row_weights(self, getattr(self, "class_weight", None), y, sample_weight)
         # The problem names the column of a bad value, so it gets a frame as it is.
         if not isinstance(X, pd.DataFrame):
             X = checked

@@ -1,16 +1,21 @@
 """An evolved network for classes."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_expit, log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
-from deap_fs._utils.typing import TableLike
+from deap_fs._utils.class_factors import ClassWeight
+from deap_fs._utils.naming import parameter_names
+from deap_fs._utils.typing import CVLike, RandomStateLike, TableLike
 from deap_fs.estimators.networks.base import EvolvedMLP
+from deap_fs.evolution.strategies.names import StrategyChoice
 from deap_fs.validation.target import has_several_labels
 
 if TYPE_CHECKING:
@@ -69,6 +74,9 @@ class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
         The most iterations of L-BFGS with which to refine the evolved network. True means 500.
     n_jobs : int, optional
         The number of threads. By default all cores are used.
+    class_weight : "balanced" or dict, optional
+        The weight of each class in the loss. "balanced" gives all classes the same total weight. By default
+        all rows count the same.
 
     Attributes
     ----------
@@ -103,6 +111,55 @@ class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
     """
 
     _has_several_labels = False
+    class_weight: ClassWeight = None  # a model that an earlier release saved lacks it
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] | int = (10,),
+        activation: Literal["tanh", "logistic", "relu", "identity"] = "tanh",
+        strategy: StrategyChoice = "ga",
+        readout: Literal["evolve", "solve"] = "evolve",
+        budget: int | None = None,
+        random_state: RandomStateLike = None,
+        *,
+        penalty: float | Literal["auto"] = "auto",
+        readout_cv: CVLike | None = None,
+        validation_fraction: float | Literal["auto"] | None = "auto",
+        select_features: bool = False,
+        shuffle: bool = True,
+        encoding: Literal["real", "binary", "gray"] = "real",
+        bits_per_weight: int | None = None,
+        weight_limit: float | None = None,
+        initial_weights: tuple[Sequence[ArrayLike], Sequence[ArrayLike]] | None = None,
+        polish: bool | int = False,
+        n_jobs: int | None = None,
+        class_weight: ClassWeight = None,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature.
+        self.class_weight = class_weight
+        super().__init__(
+            hidden_layer_sizes=hidden_layer_sizes,
+            activation=activation,
+            strategy=strategy,
+            readout=readout,
+            budget=budget,
+            random_state=random_state,
+            penalty=penalty,
+            readout_cv=readout_cv,
+            validation_fraction=validation_fraction,
+            select_features=select_features,
+            shuffle=shuffle,
+            encoding=encoding,
+            bits_per_weight=bits_per_weight,
+            weight_limit=weight_limit,
+            initial_weights=initial_weights,
+            polish=polish,
+            n_jobs=n_jobs,
+        )
+
+    @classmethod
+    def _base_settings(cls) -> list[str]:
+        return parameter_names(EvolvedMLPClassifier)
 
     def _task_and_target(self, y: Array) -> tuple[Literal["classification", "regression"], Array]:
         self._has_several_labels = has_several_labels(y)

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from deap_fs._utils.arrays import Data
+from deap_fs._utils.class_factors import BALANCED
 from deap_fs._utils.frames import copied
 from deap_fs._utils.naming import parameter_names
 from deap_fs.estimators.lasso import LassoClassifier, LassoRegressor
@@ -35,6 +36,7 @@ from deap_fs.studies.core.tuned_ranking import SETTINGS_EACH, TunedRanking
 from deap_fs.validation.columns import Columns
 from deap_fs.validation.ordered_folds import OrderedFolds
 from deap_fs.validation.routing import fit_arguments, fit_model
+from deap_fs.validation.scorers import final_step
 from deap_fs.validation.target import has_several_labels
 
 
@@ -67,7 +69,7 @@ def _relatives_of_network(model: Any, ordered: bool) -> dict[str, Any]:
     search = search_in(model)[1]
     linear = RidgeCV(np.logspace(-3, 3, 13))
     if is_classifier(search):
-        linear = LogisticRegressionForLabels()
+        linear = LogisticRegressionForLabels(class_weight_of(search))
     return {
         "backpropagation": backpropagation_of(model),
         "linear": with_search(model, make_pipeline(StandardScaler(), linear)),
@@ -78,9 +80,10 @@ def _relatives_of_automatic(model: Any, ordered: bool) -> dict[str, Any]:
     search = search_in(model)[1]
     linear = LinearBaselineClassifier if is_classifier(search) else LinearBaselineRegressor
     excluded = getattr(search, "excluded", None)
-    filtered = linear(excluded, ordered, filters=True, most_columns=getattr(search, "max_features", None))
+    plain = linear(excluded, ordered, class_weight=class_weight_of(search))
+    filtered = clone(plain).set_params(filters=True, most_columns=getattr(search, "max_features", None))
     return {
-        "all_features": _after_preprocessing(model, linear(excluded, ordered)),
+        "all_features": _after_preprocessing(model, plain),
         "filter": _after_preprocessing(model, filtered),
     }
 
@@ -119,12 +122,29 @@ def standard_baselines(data: StudyData, ordered: bool, model: Any = None) -> dic
         lasso = kind(getattr(search, "excluded", None), ordered)
         if kind is LassoClassifier and data.target.y.ndim > 1:
             lasso = MultiOutputClassifier(lasso)
+        elif kind is LassoClassifier:
+            lasso.set_params(class_weight=class_weight_of(data.model if search is None else search))
         if getattr(search, "preprocessing", None) is not None:
             lasso = Pipeline([("preprocessing", KeepingLabels(search.preprocessing)), ("lasso", lasso)])
         baselines["lasso"] = _after_preprocessing(model, lasso)
     if (required := getattr(search, "required", None)) is not None and np.size(required):
         baselines["required"] = _on_required_columns(model)
     return baselines
+
+
+def class_weight_of(model: Any) -> Any:
+    """How the model, or the one that its search fits, weighs the classes. The baselines must do the same."""
+    while hasattr(last := final_step(model), "estimator") and getattr(last, "class_weight", None) is None:
+        model = last.estimator
+    priors = getattr(last, "priors", None)
+    if priors is not None and not np.ptp(priors):
+        return BALANCED
+    class_weight = getattr(last, "class_weight", None)
+    if isinstance(class_weight, str):  # a forest may balance each of its samples
+        return BALANCED
+    if isinstance(class_weight, dict) and min(class_weight.values(), default=0) > 0:
+        return class_weight
+    return None
 
 
 def _on_required_columns(model: Any) -> Any:
@@ -196,8 +216,11 @@ class KeepingLabels(TransformerMixin, BaseEstimator):
 class LogisticRegressionForLabels(ClassifierMixin, BaseEstimator):
     """Logistic regression, or one for each label if a row may have several."""
 
+    def __init__(self, class_weight: Any = None) -> None:
+        self.class_weight = class_weight
+
     def fit(self, X: Data, y: Any, sample_weight: Any = None) -> Self:
-        model = LogisticRegression(max_iter=2000)
+        model = LogisticRegression(max_iter=2000, class_weight=self.class_weight)
         if has_several_labels(y):
             model = OneVsRestClassifier(model)
         self.model_ = fit_model(model, X, y, fit_arguments(model, sample_weight))
