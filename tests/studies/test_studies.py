@@ -234,9 +234,8 @@ def test_networks_are_studied_like_subsets():
     found = fs.assess(network, data, target, cv=cv, random_state=0)
     assert min(found.held_out_score, *found.baselines.values()) > 0.8
     linear = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 3, 13)))
-    assert found.errors["linear"] == pytest.approx(
-        -ms.cross_val_score(linear, data, target, cv=cv, scoring="neg_root_mean_squared_error").mean()
-    )
+    residuals = ms.cross_val_predict(linear, data, target, cv=cv) - target
+    assert found.errors["linear"] == pytest.approx(np.sqrt(np.mean(residuals**2)))
 
     study = fs.compare(network, BOTH, data, target, repeats=3, random_state=0, tracking=False)
     assert study.table["evaluations"].tolist() == [2000, 2000, 2000, 0] * 3

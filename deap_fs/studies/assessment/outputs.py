@@ -11,18 +11,17 @@ from deap_fs.studies.core.data import StudyData
 
 
 def appraisals_by_output(
-    data: StudyData, y: Any, own: Tested, baselines: dict[str, Tested]
+    data: StudyData, names: list[str], own: Tested, baselines: dict[str, Tested]
 ) -> dict[str, dict[str, Any]]:
-    """By the names in `y`. It is empty for one output, and for a user's metric, which may need them all."""
+    """By their `names`. It is empty for one output, and for a user's metric, which may need them all."""
     scoring = own.estimate.scoring
     if data.target.classes is not None or scoring.width == 1 or not isinstance(data.scoring, str):
         return {}
-    names = getattr(y, "columns", [f"y{output}" for output in range(scoring.width)])
     appraisals = {}
     for output, name in enumerate(names):
         single = _with_output(data, output)
         rivals = {rival: _tested_on(single, each, output) for rival, each in baselines.items()}
-        appraisals[str(name)] = appraise(single, _tested_on(single, own, output), rivals)
+        appraisals[name] = appraise(single, _tested_on(single, own, output), rivals)
     return appraisals
 
 

@@ -1,10 +1,13 @@
 """What `assess` found."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from deap_fs.studies.assessment.figure_text import figure_lines, figure_metrics
+from deap_fs.studies.assessment.figures import COLUMNS
 from deap_fs.studies.core.study import Study
 from deap_fs.studies.core.verdicts import BASELINES, interval_text, verdict_lines
 
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from deap_fs.plots.page import Page
 
 
+@dataclass(eq=False)
 class Assessment(Study):
     """The held-out score of a model that searches, as `assess` returns it.
 
@@ -25,6 +29,15 @@ class Assessment(Study):
         The settings, and the findings that do not fit a table.
     run_id : str or None
         The study's parent run in MLflow, if it was logged.
+    predictions : DataFrame or None
+        A line for each held-out row and repeat, in the order of the rows. Its columns are `row` (the label in
+        X), `fold`, `observed`, `predicted`, and `probability_<class>`. A classifier without probabilities
+        has `score`, which rises with the later of two classes, or `score_<class>`. Several targets have
+        `observed_<target>` and `predicted_<target>`. It is None if the study was stored without them.
+    test_predictions : DataFrame or None
+        The same for the rows of the external test set, without `fold`.
+    final_model : estimator or None
+        The fitted model that was scored on the test set. A study that is loaded from MLflow has none.
 
     Examples
     --------
@@ -37,7 +50,12 @@ class Assessment(Study):
     'x2'
     """
 
+    predictions: pd.DataFrame | None = field(default=None, repr=False)
+    test_predictions: pd.DataFrame | None = field(default=None, repr=False)
+    final_model: Any = field(default=None, repr=False)
+
     kind = "assess"
+    _long_tables = ("predictions", "test_predictions")
 
     @property
     def held_out_score(self) -> float:
@@ -54,6 +72,57 @@ class Assessment(Study):
         """The 95% interval of the held-out score, which allows for overlapping folds and for groups."""
         low, high = self.appraisal["interval"]
         return low, high
+
+    @property
+    def test_score(self) -> float | None:
+        """The final model's score on the external test set; None without one."""
+        return self._test_appraisal.get("score")
+
+    @property
+    def test_interval(self) -> tuple[float, float] | None:
+        """The 95% interval of the test score; None without a test set."""
+        if self.test_score is None:
+            return None
+        low, high = self._test_appraisal["interval"]
+        return low, high
+
+    @property
+    def test_baselines(self) -> dict[str, float]:
+        """The scores on the test set of the baselines, which were fitted on all the training rows."""
+        return dict(self._test_appraisal.get("baselines", {}))
+
+    @property
+    def test_chance_score(self) -> float | None:
+        """The best score on the test set that needs no knowledge of the features; None without one."""
+        return self._test_appraisal.get("chance_score")
+
+    @property
+    def test_cautions(self) -> list[str]:
+        """Why the test score may mislead, such as test rows that repeat training rows."""
+        return list(self.facts.get("test", {}).get("cautions", []))
+
+    @property
+    def _test_appraisal(self) -> dict[str, Any]:
+        return dict(self.facts.get("test", {}).get("appraisal", {}))
+
+    @property
+    def positive(self) -> Any:
+        """The class that sensitivity and specificity refer to; None if there is no single one."""
+        return self.facts.get("positive")
+
+    @property
+    def figures(self) -> pd.DataFrame:
+        """AUC, sensitivity, specificity and accuracies; or RMSE, bias, slope, RPD and pooled R².
+
+        Its columns are `rows` ("held_out" or "test"), `model` ("selected" or a baseline), `target` (or the
+        class), `figure`, `value`, and the ends `low` and `high` of the 95% interval.
+        """
+        records = [
+            {"rows": rows} | figure
+            for rows, facts in (("held_out", self.facts), ("test", self.facts.get("test", {})))
+            for figure in facts.get("figures", [])
+        ]
+        return pd.DataFrame(records, columns=["rows", "model", *COLUMNS])
 
     @property
     def search_score(self) -> float:
@@ -111,20 +180,64 @@ class Assessment(Study):
         beaten = (shuffled < self.held_out_score - 1e-12 * abs(self.held_out_score)).sum()
         return float((1 + len(shuffled) - beaten) / (1 + len(shuffled)))
 
+    def test_scores(self) -> dict[str, float]:
+        """All the scores on the test set, under the names that they have in MLflow and in JSON."""
+        if self.test_score is None:
+            return {}
+        rivals = {"chance": self._test_appraisal["chance_score"]} | self.test_baselines
+        return {"test_score": self.test_score} | {f"test_{name}_score": rivals[name] for name in rivals}
+
     def headline(self) -> dict[str, float]:
         """The figures that its MLflow run shows."""
-        return {
-            "held_out_score": self.held_out_score,
-            "search_score": self.search_score,
-        } | self.baseline_scores()
+        scores = {"held_out_score": self.held_out_score, "search_score": self.search_score}
+        return scores | self.baseline_scores() | self.test_scores() | figure_metrics(self.figures)
 
     def summary(self) -> str:
         """The findings in plain words."""
+        held_out = self._held_out_lines() + self._figure_lines("held_out")
+        test = self._test_lines() + self._figure_lines("test")
+        return "\n".join(held_out + test + self._search_lines())
+
+    def findings(self) -> list[str]:
+        """The lines of the summary, without its tables."""
+        return self._held_out_lines() + self._test_lines() + self._search_lines()
+
+    def _held_out_lines(self) -> list[str]:
         combined = "pooled over" if self.pooled else "mean of"
         details = f"{interval_text(self.interval)}; {combined} {len(self.table)} outer folds"
         lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({details})"]
-        lines += self._beside("The result")
-        lines += self._output_lines() + self._model_lines() + self._plain_model_lines()
+        return lines + self._beside("The result") + self._output_lines()
+
+    def _test_lines(self) -> list[str]:
+        facts = self._test_appraisal
+        if not facts:
+            return []
+        details = f"{interval_text(facts['interval'])}; the final model on {facts['rows']:,} external rows"
+        return [
+            f"Test {self.scoring}: {facts['score']:.4g} ({details})",
+            *(f"Caution: {caution}" for caution in self.test_cautions),
+            f"On the same test rows: {_rivals(facts)}",
+            *(
+                f"No test score for {BASELINES[name][1]}: {why}"
+                for name, why in facts["baseline_errors"].items()
+            ),
+            *verdict_lines(facts, "The test result"),
+        ]
+
+    def _figure_lines(self, rows: str) -> list[str]:
+        figures = self.figures
+        # The lines above the table have the accuracy, as a mean of the folds.
+        is_shown = (figures["rows"] == rows) & (figures["figure"] != "accuracy")
+        heading = "Held-out figures" if rows == "held_out" else "Test figures"
+        lines = figure_lines(figures[is_shown], heading, self.positive)
+        if rows == "held_out" and self.facts.get("pools_auc"):
+            lines.append(
+                "No fold has two classes, so this AUC compares the folds' models, and may be too low."
+            )
+        return lines
+
+    def _search_lines(self) -> list[str]:
+        lines = self._model_lines() + self._plain_model_lines()
         if rows := self.facts.get("search_rows"):
             lines.append(
                 f"Each search ran on a sample of {rows:,} rows. The models were fitted on all their rows."
@@ -140,16 +253,14 @@ class Assessment(Study):
         count = len(self.facts["permutation_scores"])
         if count:
             lines.append(f"Permutation test: p = {self.p_value:.3g} from {count} shuffles")
-        return "\n".join(lines + self._trouble())
+        return lines + self._trouble()
 
     def _output_lines(self) -> list[str]:
         lines = []
         for name, each in self.facts.get("outputs", {}).items():
-            rivals = [f"{BASELINES[rival][1]} {score:.4g}" for rival, score in each["baselines"].items()]
             interval = interval_text(each["interval"])
             lines.append(
-                f"Held-out {self.scoring} of {name}: {each['score']:.4g} ({interval}); "
-                f"chance {each['chance_score']:.4g}, {', '.join(rivals)}"
+                f"Held-out {self.scoring} of {name}: {each['score']:.4g} ({interval}); {_rivals(each)}"
             )
             lines += verdict_lines(each, f"The result for {name}")
         return lines
@@ -167,3 +278,8 @@ class Assessment(Study):
         from deap_fs.studies.assessment.page import page_of
 
         return page_of(self, self.frequencies)
+
+
+def _rivals(appraisal: dict[str, Any]) -> str:
+    scores = [f"{BASELINES[name][1]} {score:.4g}" for name, score in appraisal["baselines"].items()]
+    return ", ".join([f"chance {appraisal['chance_score']:.4g}", *scores])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import PredefinedSplit
+from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_int
@@ -23,14 +24,18 @@ from deap_fs._utils.typing import (
     TableLike,
     TargetLike,
 )
+from deap_fs._utils.versions import library_versions
 from deap_fs.estimators.subset_search import stability
 from deap_fs.evolution.generation import Observer
-from deap_fs.studies.assessment.outputs import appraisals_by_output
+from deap_fs.studies.assessment.description import design_of
+from deap_fs.studies.assessment.external import ExternalSet
+from deap_fs.studies.assessment.findings import Naming, errors_of, findings_of
+from deap_fs.studies.assessment.positive import settle_positive
+from deap_fs.studies.assessment.predictions import target_names
 from deap_fs.studies.assessment.result import Assessment
 from deap_fs.studies.assessment.threads import execute_in_threads
-from deap_fs.studies.core.appraisal import Tested, appraise, baseline_fits, tested_baselines
+from deap_fs.studies.core.appraisal import Tested, baseline_fits, tested_baselines
 from deap_fs.studies.core.baselines import plain_model_names, relatives_of, standard_baselines
-from deap_fs.studies.core.chance import chance_score
 from deap_fs.studies.core.choices import free_among, spectrum_of, supports_of
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import described, listed, name_of_model, searching
@@ -39,6 +44,7 @@ from deap_fs.studies.core.fits import FitJob, FitResult, own_scores, scores_of
 from deap_fs.studies.core.kinds import kind_of
 from deap_fs.studies.core.options import Options, Progress, Tracking
 from deap_fs.studies.core.permutations import permutation
+from deap_fs.studies.core.runner import Runner
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
 from deap_fs.studies.core.splits import Splitting
 from deap_fs.studies.core.tabulating import curves_of, table_of
@@ -57,6 +63,9 @@ def assess(
     groups: TargetLike | None = None,
     random_state: RandomStateLike = None,
     *,
+    test: tuple[TableLike, TargetLike] | tuple[TableLike, TargetLike, TargetLike | None] | None = None,
+    final_model: Estimator | None = None,
+    positive: object = None,
     scoring: ScoringLike | None = None,
     sample_weight: ArrayLike | None = None,
     fit_params: Mapping[str, object] | None = None,
@@ -88,6 +97,15 @@ def assess(
         Rows with the same label stay together, in the outer folds and in those of the searches.
     random_state : int or Generator, optional
         The seed of the folds, and of each part of the model that has no seed. By default it is a new one.
+    test : tuple, optional
+        An external test set, as `(X_test, y_test)` or `(X_test, y_test, groups_test)`. The model and the
+        baselines are fitted on all the rows of `X`, and scored once on it. The columns of a DataFrame are
+        matched by name. The summary warns if it repeats rows or groups of the training data.
+    final_model : estimator, optional
+        `model`, already fitted on `X` and `y`. It is scored on `test` in place of a new fit.
+    positive : label, optional
+        The class that sensitivity, specificity and a score such as "f1" refer to. Of two classes, it is by
+        default 1, or else the later one in sorted order.
     scoring : str or callable, optional
         The metric of the held-out rows. By default it is that of the search.
     sample_weight : array-like of shape (rows,), optional
@@ -114,7 +132,8 @@ def assess(
     Returns
     -------
     Assessment
-        The held-out score with its interval, the baselines, and how often each feature was chosen.
+        The held-out score with its interval, the baselines, the predictions and their figures, and how often
+        each feature was chosen.
 
     Examples
     --------
@@ -125,52 +144,86 @@ def assess(
     >>> study = fs.assess(model, X, y, cv=2, random_state=0)
     >>> study.held_out_score > study.chance_score
     True
+    >>> study = fs.assess(model, X[:40], y[:40], cv=2, random_state=0, test=(X[40:], y[40:]))
+    >>> study.test_score > 0.8
+    True
     """
     searching(model)
+    _check_final_model(final_model, model, test)
     options = Options(
         n_jobs=n_jobs, client=client, checkpoint=checkpoint, tracking=tracking, progress=progress
     )
+    observers = tuple(observers)
     with seeded_study(random_state, options, model, cv, scoring) as seed:
         data = StudyData(model, X, y, groups, scoring, sample_weight, fit_params)
+        data.pools_rmse = True
+        naming = Naming(target_names(y, data), data.target.classes, settle_positive(data, positive))
+        model = data.model
         cv = listed(cv)
         splitting = Splitting.of(data, [model], options)
         folds = splitting.folds(cv, seed)
         scoring_name = plain(data.scoring_on(folds).name)
+        external = None if test is None else ExternalSet.of(test, data, y, groups, folds.ordered)
         baselines = relatives_of(model, folds.ordered) | standard_baselines(data, folds.ordered, model)
         shuffles = _shuffles(splitting, cv, folds, check_int("permutations", permutations, 0), seed)
 
-        own_jobs = _jobs(model, folds, seed, {}, observers=tuple(observers))
-        baseline_jobs = baseline_fits(baselines, folds, seed)
-        jobs = own_jobs + baseline_jobs
-        for number, (order, each) in enumerate(shuffles):
-            jobs += _jobs(model, each, seed, {"shuffle": number}, order=order, is_baseline=True)
+        own_jobs = _jobs(model, folds, seed, {}, observers=observers, keeps_answers=True)
+        batches = [
+            own_jobs,
+            baseline_fits(baselines, folds, seed, keeps_answers=True),
+            external.baseline_jobs(baselines, data, seed) if external else [],
+            *(
+                _jobs(model, each, seed, {"shuffle": number}, order=order, is_baseline=True)
+                for number, (order, each) in enumerate(shuffles)
+            ),
+        ]
+        count = sum(map(len, batches)) + (external is not None)
         settings = described(model) | splitting.settings()
         settings |= {"scoring": scoring_name, "folds_fingerprint": folds.fingerprint, "random_state": seed}
 
-        with running_fits("assess", data, settings, len(jobs), options) as runner:
-            results = iter(runner.run(jobs, execute_in_threads))
-            own = Tested.of(data, model, folds, list(islice(results, len(own_jobs))))
-            rivals = tested_baselines(data, baselines, folds, list(islice(results, len(baseline_jobs))))
-            study = _assessment(data, own_jobs, own, rivals)
-            study.facts["outputs"] = appraisals_by_output(data, y, own, rivals)
-            study.facts["permutation_scores"] = [
-                _shuffled_score(data, order, each, list(islice(results, len(each))))
-                for order, each in shuffles
-            ]
-            if len(shuffles) >= _ENOUGH_PERMUTATIONS:  # the summary must not contradict its own p-value
-                is_higher = study.held_out_score > study.chance_score
-                study.facts["appraisal"]["beats_chance"] = is_higher and study.p_value <= 0.05
+        with running_fits("assess", data, settings, count, options) as runner:
+            if external:  # first, so that a test set which the model cannot read costs the least
+                final_model, final = external.test_final(runner, final_model, seed, observers, checkpoint)
+            own_results, baseline_results, test_results, *shuffled = _run_together(runner, batches)
+            own = Tested.of(data, model, folds, own_results)
+            rivals = tested_baselines(data, baselines, folds, baseline_results)
+            study = _assessment(data, own_jobs, own, rivals, naming)
+            study.facts["design"] = design_of(data, folds, own_results, naming.targets, seed)
+            _add_permutations(study, data, shuffles, shuffled)
+            if external:
+                study.final_model = final_model
+                rivals = tested_baselines(external.data, baselines, external.folds, test_results)
+                _add_test(study, external, final, rivals, naming)
             return runner.conclude(study)
 
 
-def _assessment(data: StudyData, jobs: list[FitJob], own: Tested, rivals: dict[str, Tested]) -> Assessment:
+def _check_final_model(final_model: Any, model: Any, test: Any) -> None:
+    if final_model is None:
+        return
+    if test is None:
+        raise ValueError("final_model has no effect without test.")
+    if type(searching(final_model)[1]) is not type(searching(model)[1]):
+        raise ValueError("final_model must be a fitted form of model, but it is another kind of estimator.")
+    check_is_fitted(final_model)
+
+
+def _run_together(runner: Runner, batches: Sequence[Sequence[FitJob]]) -> list[list[FitResult]]:
+    """The results of each batch. They run as one list, so that no worker waits for a batch to end."""
+    results = iter(runner.run([job for batch in batches for job in batch], execute_in_threads))
+    return [list(islice(results, len(batch))) for batch in batches]
+
+
+def _assessment(
+    data: StudyData, jobs: list[FitJob], own: Tested, rivals: dict[str, Tested], naming: Naming
+) -> Assessment:
     tested = {"held_out": own} | rivals
     by_fold = {f"{name}_score": each.estimate.by_fold for name, each in tested.items()}
     table = table_of(jobs, own.results, by_fold)
     if table["status"].ne("finished").any():  # a mean of the folds that happened to work would flatter
         table["held_out_score"] = own_scores(data, jobs, own.results)
-    scoring = data.scoring_on(own.folds)
-    facts = {
+    scoring = data.overall(data.scoring_on(own.folds))
+    findings, predictions = findings_of(data, own, rivals, naming)
+    facts = findings | {
         "model": name_of_model(data.model),
         "scoring": plain(scoring.name),
         "pooled": scoring.pooled,
@@ -178,12 +231,42 @@ def _assessment(data: StudyData, jobs: list[FitJob], own: Tested, rivals: dict[s
         "fitness": kind_of(searching(data.model)[1]).own_fitness,
         "plain_models": plain_model_names(data.model),
         "held_out_score": own.estimate.score,
-        "appraisal": appraise(data, own, rivals),
-        "errors": _errors(data, own.folds, tested) if scoring.method == "predict" else {},
+        "errors": errors_of(data, tested),
+        "positive": plain(naming.positive),
+        "versions": dict(library_versions()),
     }
     if rows := _sampled_rows(own.results):
         facts["search_rows"] = rows
-    return Assessment(table, curves_of(own.results), facts | _agreement(own.results, data))
+    facts |= _agreement(own.results, data)
+    return Assessment(table, curves_of(own.results), facts, predictions=predictions)
+
+
+def _add_permutations(
+    study: Assessment, data: StudyData, shuffles: list[tuple[Array, Folds]], results: list[list[FitResult]]
+) -> None:
+    study.facts["permutation_scores"] = [
+        _shuffled_score(data, *shuffle, each) for shuffle, each in zip(shuffles, results, strict=True)
+    ]
+    if len(shuffles) >= _ENOUGH_PERMUTATIONS:  # the summary must not contradict its own p-value
+        is_higher = study.held_out_score > study.chance_score
+        study.facts["appraisal"]["beats_chance"] = is_higher and study.p_value <= 0.05
+
+
+def _add_test(
+    study: Assessment, external: ExternalSet, final: FitResult, rivals: dict[str, Tested], naming: Naming
+) -> None:
+    data = external.data
+    own = Tested.of(data, study.final_model, external.folds, [final])
+    findings, predictions = findings_of(data, own, rivals, naming)
+    study.facts["test"] = findings | {
+        "errors": errors_of(data, {"test": own} | rivals),
+        "groups": None if data.groups is None else int(data.groups.max() + 1),
+        "cautions": external.cautions,
+    }
+    if predictions is not None:
+        study.test_predictions = predictions.drop(columns="fold")
+    if len(final.subsets) == 1:
+        study.facts["selected"] = [final.features[column] for column in final.subsets[0]]
 
 
 def _jobs(model: Any, folds: Folds, seed: int, labels: dict[str, Any], **rest: Any) -> list[FitJob]:
@@ -205,7 +288,7 @@ def _shuffles(
 
 def _shuffled_score(data: StudyData, order: Array, folds: Folds, results: list[FitResult]) -> float:
     with suppress(ValueError):  # no fold of this shuffle can carry the metric
-        return scores_of(data.scoring_on(folds, order), results)[0]
+        return scores_of(data.overall(data.scoring_on(folds, order)), results)[0]
     return np.nan
 
 
@@ -226,19 +309,6 @@ def _sampled_rows(results: Sequence[FitResult]) -> int | None:
     """The size of the searches' samples, if they used any."""
     sizes = (log.parameters.get("search_rows") for result in results for log in result.search_logs)
     return next(filter(None, sizes), None)
-
-
-def _errors(data: StudyData, folds: Folds, tested: dict[str, Tested]) -> dict[str, float]:
-    if data.target.classes is None:
-        metric = "neg_root_mean_squared_error"
-        perfect = 0
-    else:
-        metric = "accuracy"
-        perfect = 1
-    scoring = Scoring(data.model, metric, data.target, folds)
-    scores = {name: scores_of(scoring, each.results)[0] for name, each in tested.items()}
-    scores["chance"] = chance_score(data, scoring, None)
-    return {name: perfect - score for name, score in scores.items()}
 
 
 def _agreement(results: Sequence[FitResult], data: StudyData) -> dict[str, Any]:

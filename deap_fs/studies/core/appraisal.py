@@ -1,7 +1,7 @@
 """A held-out score with all that is needed to judge it: its interval, chance, and the baselines."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,10 @@ class Tested:
         # Models differ in what they answer with. One that failed may have nothing that the scorer reads.
         scoring = Scoring(model if responses else data.model, data.scoring, data.target, folds)
         try:
-            return cls(results, Estimate.of(scoring, responses), max(result.error for result in results))
+            estimate = Estimate.of(scoring, responses)
+            if responses and (overall := data.overall(scoring)) is not scoring:
+                estimate = replace(estimate, score=overall.of_responses(responses))
+            return cls(results, estimate, max(result.error for result in results))
         except ValueError as error:  # such as a negative prediction under the Poisson deviance
             return cls(results, Estimate.of(scoring, None), f"{type(error).__name__}: {error}")
 
@@ -43,10 +46,12 @@ class Tested:
         return self.estimate.folds
 
 
-def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int) -> list[FitJob]:
+def baseline_fits(models: Mapping[str, Any], folds: Folds, seed: int, **rest: Any) -> list[FitJob]:
     """Each model on each fold."""
     return [
-        FitJob({"baseline": name, "fold": fold}, model, *split, fit_seed(seed, fold), is_baseline=True)
+        FitJob(
+            {"baseline": name, "fold": fold}, model, *split, fit_seed(seed, fold), is_baseline=True, **rest
+        )
         for name, model in models.items()
         for fold, split in enumerate(folds)
     ]
@@ -73,7 +78,7 @@ def appraise(data: StudyData, own: Tested, baselines: Mapping[str, Tested]) -> d
     responses = responses_of(own.results)
     if responses and own.error:
         raise ValueError(f"The held-out predictions cannot be scored. {own.error}")
-    chance = chance_score(data, estimate.scoring, responses)
+    chance = chance_score(data, data.overall(estimate.scoring), responses)
     return {
         "validation": validation_of(own.folds),
         "rows": data.columns.rows,
@@ -103,4 +108,5 @@ def _class_counts(data: StudyData) -> dict[str, int]:
     target = data.target
     if target.classes is None or target.values is None:
         return {}
-    return dict(zip(map(str, target.classes), np.bincount(target.values).tolist(), strict=True))
+    counts = np.bincount(target.values, minlength=len(target.classes))
+    return dict(zip(map(str, target.classes), counts.tolist(), strict=True))

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 
 from deap_fs._utils.arrays import Array
-from deap_fs.studies.core.intervals import reuse_of
 from deap_fs.studies.core.statistics import ALPHA
+from deap_fs.studies.core.uncertainty import reuse_of
 from deap_fs.validation.resampling import independent_units
 from deap_fs.validation.scoring import Scoring
 

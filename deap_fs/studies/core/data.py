@@ -17,6 +17,8 @@ from deap_fs.validation.scorers import delegated_scoring, final_step
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target
 
+RMSE = "neg_root_mean_squared_error"
+
 
 class StudyData:
     """The data of a study, and how its fits are scored. Each worker gets it once."""
@@ -42,6 +44,8 @@ class StudyData:
         #: The same by the name of the model, in a study of several.
         self.fit_params_by_model: dict[str, Mapping[str, Any]] = {}
         self.pools_few_groups = True
+        #: Whether a score that is an RMSE is taken over all the folds' rows together, as every other RMSE is.
+        self.pools_rmse = False
         self.scoring = scoring or getattr(search_in(model)[1], "scoring", None)
         if self.scoring is None:
             self.scoring = usual_scoring(model, self.target.y)
@@ -59,6 +63,12 @@ class StudyData:
 
     def scoring_on(self, folds: Folds | None, order: Array | None = None) -> Scoring:
         return Scoring(self.model, self.scoring, self.shuffled(order), folds)
+
+    def overall(self, scoring: Scoring) -> Scoring:
+        """What gives the one score of all the folds."""
+        if self.pools_rmse and scoring.name == RMSE and scoring.folds is not None:
+            return scoring.with_folds(scoring.folds, pooled=True)
+        return scoring
 
     def shuffled(self, order: Array | None) -> Target:
         """The target and its weights, with their rows in this `order` if there is one."""

@@ -19,6 +19,7 @@ from deap_fs._utils.seeding import seeded
 from deap_fs.evolution.adoption import Change, EarlierDefaults
 from deap_fs.evolution.generation import Observer
 from deap_fs.problems.task import take_params
+from deap_fs.studies.core.answers import answers_of
 from deap_fs.studies.core.choices import chosen_by, fixed_in
 from deap_fs.studies.core.clock import working_time
 from deap_fs.studies.core.data import StudyData
@@ -26,6 +27,7 @@ from deap_fs.studies.core.design import described, search_in
 from deap_fs.studies.core.fixed_folds import cut_fixed_folds
 from deap_fs.studies.core.jobs import Job, JobResult
 from deap_fs.studies.core.kinds import kind_of
+from deap_fs.studies.core.packing import packed
 from deap_fs.studies.core.replicates import keep_groups_whole
 from deap_fs.studies.core.search_check import Probes, keep_probes
 from deap_fs.studies.core.users_code import may_draw_globally
@@ -50,6 +52,8 @@ class FitResult(JobResult):
     fixed: list[int] = field(default_factory=list)
     #: A resumed study checks itself with these.
     probes: Probes | None = None
+    #: What `answers_of` gave for the test rows, each array packed. A journal before format 4 has none.
+    answers: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ class FitJob(Job[FitResult]):
     #: The defaults that have changed since the study's journal began. Its searches keep the earlier ones.
     changed_defaults: tuple[Change, ...] = ()
     keeps_probes: bool = False
+    #: Whether its result has the `answers` too, and not only what the scorer reads.
+    keeps_answers: bool = False
     #: Another number gives other draws from the global generators, and leaves all else as it was.
     attempt: int = 0
     #: The metric under which MLflow shows its score on the test rows.
@@ -176,8 +182,15 @@ class FitJob(Job[FitResult]):
 
     def examine(self, model: Any, data: StudyData, result: FitResult) -> None:
         """Note what the fitted model answers for the test rows, and what it chose."""
-        response = self.own_scoring(data).respond(model, self.inputs(data, self.test), self.test)
+        scoring = self.own_scoring(data)
+        answers = {}
+        if self.keeps_answers:
+            answers = answers_of(model, self.inputs(data, self.test), data.target)
+        response = answers.get(scoring.method or "")
+        if response is None:
+            response = scoring.respond(model, self.inputs(data, self.test), self.test)
         result.response = response.astype(float).tolist()
+        result.answers = {method: packed(each) for method, each in answers.items()}
         result.features, result.subsets = chosen_by(model, data.columns.names)
         result.fixed = fixed_in(model)
 

@@ -27,7 +27,7 @@ from deap_fs.tracking.defaults import (
 )
 from deap_fs.tracking.search_log import SearchLog
 
-FORMAT = 3
+FORMAT = 4
 
 
 class Journal:

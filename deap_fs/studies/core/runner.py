@@ -61,7 +61,7 @@ class Runner:
         results: dict[int, R] = {}
         with closing(self._results(jobs, here)) as arriving:
             for position, result in arriving:
-                self._track(jobs[position], result)
+                self.track(jobs[position], result)
                 results[position] = jobs[position].condensed(result)
                 self.bar.advance()
         return [results[position] for position in range(len(jobs))]
@@ -109,7 +109,7 @@ class Runner:
             self.resumption.journal.write(job, result)
         return result
 
-    def _track(self, job: Job[R], result: R) -> None:
+    def track(self, job: Job[R], result: R) -> None:
         """A run for each of the job's searches. If it has none, it gets a run only for its failure."""
         if self.log is None or (result.status == "finished" and not result.search_logs):
             return

@@ -15,12 +15,12 @@ from deap_fs._utils.frames import take_rows
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import search_in
 from deap_fs.studies.core.fixed_folds import Split, check_fixed_folds
-from deap_fs.studies.core.intervals import count_units
 from deap_fs.studies.core.journal import Journal
 from deap_fs.studies.core.options import Options
 from deap_fs.studies.core.seeds import fit_seed
 from deap_fs.studies.core.statistics import overlap_of
 from deap_fs.studies.core.time_order import mixes_neighbours, shuffles, time_gap
+from deap_fs.studies.core.uncertainty import count_units
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.ordered_folds import OrderedFolds, forward_splits, rows_to_learn_from
 

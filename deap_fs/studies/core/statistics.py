@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from deap_fs._utils.arrays import Array
 
@@ -28,7 +28,7 @@ def corrected_error(values: Array, overlap: float) -> float:
 
 def margin(error: float, count: int) -> float:
     """Half the width of the 95% interval."""
-    return float(stats.t.isf(ALPHA / 2, max(count - 1, 1)) * error)
+    return float(special.stdtrit(max(count - 1, 1), 1 - ALPHA / 2) * error)
 
 
 def paired_tests(

@@ -5,11 +5,12 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from deap_fs.studies.core.packing import packed, unpacked
 from deap_fs.studies.core.presenting import Presentable
 from deap_fs.studies.core.verdicts import baseline_lines, sample_lines, verdict_lines
 from deap_fs.validation.metrics import METRICS
@@ -17,7 +18,7 @@ from deap_fs.validation.metrics import METRICS
 if TYPE_CHECKING:
     from deap_fs.plots.page import Page
 
-FORMAT = 2
+FORMAT = 3
 STORED = "study.json"
 S = TypeVar("S", bound="Study")
 
@@ -42,6 +43,8 @@ class Study(Presentable):
     curves: pd.DataFrame = field(repr=False)
     facts: dict[str, Any] = field(repr=False)
     run_id: str | None = None
+    #: The attributes that hold further tables, with a row for each row of the data. Each may be None.
+    _long_tables: ClassVar[tuple[str, ...]] = ()
 
     @property
     def scoring(self) -> str:
@@ -127,12 +130,23 @@ def as_text(table: pd.DataFrame, index: bool = True) -> str:
 
 def as_plain(study: Study) -> dict[str, Any]:
     tables = {"table": _typed(study.table), "curves": _typed(study.curves)}
+    for name in study._long_tables:
+        if (table := getattr(study, name)) is not None:
+            tables[name] = {heading: _packed_column(column) for heading, column in table.items()}
     return {"format": FORMAT, "kind": study.kind, "facts": study.facts} | tables
 
 
 def _typed(table: pd.DataFrame) -> dict[str, Any]:
     # Not `DataFrame.to_json`, which rounds floats.
     return {name: {"type": str(column.dtype), "values": column.tolist()} for name, column in table.items()}
+
+
+def _packed_column(column: pd.Series) -> dict[str, Any]:
+    """Any column but one of numbers is stored as the positions of its values among its `labels`."""
+    if column.dtype.kind in "if":
+        return {"type": str(column.dtype), "packed": packed(column.to_numpy())}
+    positions, labels = column.factorize()
+    return {"type": str(column.dtype), "packed": packed(positions), "labels": labels.tolist()}
 
 
 def from_json(text: str | bytes, kinds: Sequence[type[Study]]) -> Study:
@@ -146,12 +160,22 @@ def from_json(text: str | bytes, kinds: Sequence[type[Study]]) -> Study:
 
 
 def from_plain(stored: dict[str, Any], kind: type[S]) -> S:
-    return kind(_table(stored["table"]), _table(stored["curves"]), stored["facts"])
+    long_tables: dict[str, Any] = {name: _table(stored[name]) for name in kind._long_tables if name in stored}
+    return kind(_table(stored["table"]), _table(stored["curves"]), stored["facts"], **long_tables)
 
 
 def _table(typed: dict[str, Any]) -> pd.DataFrame:
-    columns = {name: pd.Series(column["values"], dtype=column["type"]) for name, column in typed.items()}
+    columns = {name: pd.Series(_values(column), dtype=column["type"]) for name, column in typed.items()}
     return pd.DataFrame(columns)
+
+
+def _values(column: dict[str, Any]) -> Any:
+    if "packed" not in column:
+        return column["values"]
+    values = unpacked(column["packed"])
+    if "labels" in column:
+        return np.array(column["labels"], dtype=object)[values]
+    return values
 
 
 def _appraisal_of_format_1(facts: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deap_fs.plots.page import Page
@@ -87,6 +88,7 @@ class ModelComparison(Study):
         """Each model's `rmsep` and `max_error`, or its fraction of `misses`, over all held-out predictions.
 
         `without` are labels of rows in X that do not count. The other folds have still trained on them.
+        The rows count by their `sample_weight`, if the study had one.
         """
         residuals = self._residuals()
         labels = residuals.index.map(str)
@@ -95,10 +97,13 @@ class ModelComparison(Study):
         unknown = [label for label in left_out if label not in labels]
         if unknown:
             raise ValueError(f"No held-out row is labelled {unknown[0]!r}. The first is {labels[0]!r}.")
-        residuals = residuals[~labels.isin(left_out)]
+        is_counted = ~labels.isin(left_out)
+        residuals = residuals[is_counted]
+        weights = np.array(self.facts.get("weights") or np.ones(len(labels)))[is_counted]
+        shares = weights / weights.sum()
         if self.facts["has_classes"]:
-            return residuals.mean(skipna=False).rename_axis("model").to_frame("misses")
-        rmsep = (residuals**2).mean(skipna=False) ** 0.5
+            return residuals.T.dot(shares).rename_axis("model").to_frame("misses")
+        rmsep = (residuals**2).T.dot(shares) ** 0.5
         largest = residuals.abs().max(skipna=False)
         return pd.DataFrame({"rmsep": rmsep, "max_error": largest}).rename_axis("model")
 

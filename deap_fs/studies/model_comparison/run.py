@@ -24,7 +24,6 @@ from deap_fs.studies.core.choices import spectrum_of, supports_of
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, FitResult, scores_of
-from deap_fs.studies.core.intervals import count_units
 from deap_fs.studies.core.models import (
     data_of,
     frozen_in,
@@ -40,6 +39,7 @@ from deap_fs.studies.core.statistics import (
     overlap_of,
 )
 from deap_fs.studies.core.tabulating import curves_of, table_of
+from deap_fs.studies.core.uncertainty import count_units
 from deap_fs.studies.model_comparison.result import ModelComparison
 from deap_fs.validation.folds import Folds
 from deap_fs.validation.scoring import Scoring
@@ -121,6 +121,7 @@ def compare_models(
     )
     with seeded_study(random_state, options, models, cv, scoring) as seed:
         data = data_of(models, X, y, groups, scoring, sample_weight, fit_params)
+        data.pools_rmse = True
         splitting = Splitting.of(data, models.values(), options)
         folds = splitting.folds(cv, seed)
         baselines = standard_baselines(data, folds.ordered)
@@ -139,13 +140,14 @@ def compare_models(
             results = runner.run(jobs)
             remaining = iter(results)
             by_model = {name: list(islice(remaining, len(folds))) for name in models}
-            scores = {name: scores_of(scorings[name], each) for name, each in by_model.items()}
             facts = _facts(data, folds, scorings, by_model) | {
                 "scoring": scoring_name,
-                "scores": {name: whole for name, (whole, _) in scores.items()},
+                "scores": {
+                    name: scores_of(data.overall(scorings[name]), by_model[name])[0] for name in models
+                },
                 "frozen": [name for name, model in models.items() if frozen_in(model)],
             }
-            by_fold = np.concatenate([each for _, each in scores.values()])
+            by_fold = np.concatenate([scores_of(scorings[name], by_model[name])[1] for name in models])
             table = table_of(jobs, results, {"held_out_score": by_fold})
             study = ModelComparison(table, curves_of(results), facts)
             if study.scores.notna().any():
@@ -160,6 +162,7 @@ def _facts(
 ) -> dict[str, Any]:
     """The held-out rows, and what each model predicted and chose."""
     labels = row_labels(data)
+    weights = data.target.weights
     predicted = {}
     if predicts_one_value(next(iter(scorings.values()))):
         predicted = {name: _predicted(data, each, folds.sizes.tolist()) for name, each in results.items()}
@@ -169,6 +172,7 @@ def _facts(
         "has_classes": data.target.classes is not None,
         "rows": [labels[row] for row in folds.rows],
         "measured": data.target.y[folds.rows].tolist(),
+        "weights": None if weights is None else weights[folds.rows].tolist(),
         "predicted": predicted,
         "features": data.columns.names,
         "frequencies": _frequencies(results, data.columns.names),
