@@ -34,7 +34,7 @@ def commands() -> None:
 def main() -> None:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     try:
-        with tidy_terminal():
+        with tidy_terminal(_explained):
             commands(prog_name="deap-fs", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
@@ -49,11 +49,13 @@ def main() -> None:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        _fail(f"{type(error).__name__}: {error} (PYTHONDEVMODE=1 shows where.)", 1)
+        _fail(f"{type(error).__name__}: {_explained(error)} (PYTHONDEVMODE=1 shows where.)", 1)
 
 
-def _explained(error: Exception) -> str:
-    command = commands.commands.get("".join(sys.argv[1:2]), commands)
+def _explained(error: Exception | str) -> str:
+    command: click.Command = commands
+    for word in sys.argv[1:3]:  # `demo` has a command of its own
+        command = getattr(command, "commands", {}).get(word, command)
     return with_options(str(error), command, sys.argv[2:])
 
 

@@ -128,10 +128,25 @@ def _balance(model: Any, dataset: "Dataset", settings: dict[str, Any]) -> None:
     for name in settings.keys() & {"class_weight", "priors"}:
         raise ValueError(f"Give --balanced or --set {name}, not both.")
     if "priors" in model.get_params():
+        _check_every_fold_has_every_class(dataset)
         count = dataset.y.nunique()
         model.set_params(priors=[1 / count] * count)
     else:
         model.set_params(class_weight="balanced")
+
+
+def _check_every_fold_has_every_class(dataset: "Dataset") -> None:
+    """Priors need that. An outer and an inner fold may each hold out one of a class's rows or groups."""
+    counts = dataset.y.value_counts()
+    unit = "row(s)"
+    if dataset.groups is not None:
+        counts = dataset.groups.groupby(dataset.y).nunique()
+        unit = "group(s)"
+    if counts.min() < 3:
+        raise ValueError(
+            f"The class {str(counts.idxmin())!r} has only {counts.min()} {unit}. With this model, --balanced "
+            "needs 3 of each class. --model logistic can do with fewer."
+        )
 
 
 def _has_many_ties(X: Any) -> bool:

@@ -28,6 +28,12 @@ def _layers(context: click.Context, parameter: click.Parameter, text: str) -> tu
     return tuple(map(int, sizes))
 
 
+def _jobs(context: click.Context, parameter: click.Parameter, count: int | None) -> int | None:
+    if count == 0:
+        raise click.BadParameter("it is at least 1, or -1 for all cores.")
+    return count
+
+
 def one_of(name: str, *choices: str, help: str | None = None) -> Decorator:
     return click.option(name, type=click.Choice(choices), default=choices[0], show_default=True, help=help)
 
@@ -134,7 +140,7 @@ folds = click.option("--folds", type=click.IntRange(min=2), default=5, show_defa
 
 execution = together(
     click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
-    click.option("--jobs", type=int, help="Threads or processes; -1 for all cores."),
+    click.option("--jobs", type=int, callback=_jobs, help="Threads or processes; -1 for all cores."),
     click.option(
         "--tracking/--no-tracking", default=True, help="Log to mlflow.db here, or to MLFLOW_TRACKING_URI."
     ),

@@ -13,6 +13,7 @@ from deap_fs._utils.checks import check_choice
 from deap_fs._utils.text import spelled_out
 from deap_fs.cli import options
 from deap_fs.cli.given import input_files
+from deap_fs.cli.messages import with_cause_explained
 from deap_fs.cli.status import echo, stage
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ export_options = options.together(
 
 def printable(*lines: str) -> str:
     """The lines with control characters spelled out, so that a column's name cannot steer the terminal."""
-    return "\n".join(map(spelled_out, lines))
+    return "\n".join(spelled_out(with_cause_explained(line)) for line in lines)
 
 
 def cautions(caution: str | None) -> list[str]:

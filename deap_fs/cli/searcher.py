@@ -68,7 +68,10 @@ def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) ->
 
 
 def _network(dataset: "Dataset", settings: dict[str, Any], typed: dict[str, Any]) -> Any:
-    """`typed` are the values of `--set`. The network checks them itself, before its search."""
+    """`typed` are the values of `--set`."""
+    import numpy as np
+    from sklearn.base import clone
+
     import deap_fs as fs
 
     kind: Any = fs.EvolvedMLPRegressor
@@ -79,7 +82,11 @@ def _network(dataset: "Dataset", settings: dict[str, Any], typed: dict[str, Any]
     check_names(typed, known, NETWORK)
     if "class_weight" in typed.keys() & settings.keys():
         raise ValueError("Give --balanced or --set class_weight, not both.")
-    return prepared(kind(shuffle=not dataset.ordered, **settings | typed), dataset, scaled=False)
+    network = kind(shuffle=not dataset.ordered, **settings | typed)
+    if typed or "readout_cv" in settings:  # a study would learn of a bad setting only from its failed fits
+        inputs = np.random.default_rng(0).random((len(dataset.y), 2))
+        clone(network)._problem(inputs, dataset.y, None, None, 0)
+    return prepared(network, dataset, scaled=False)
 
 
 def model_of(name: str, dataset: "Dataset", given: dict[str, Any], settings: dict[str, Any]) -> Any:

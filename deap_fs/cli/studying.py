@@ -63,6 +63,9 @@ def checked_report(given: dict[str, Any], *files: Path) -> Report:
 
 
 def study_arguments(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
+    rows = len(dataset.y)
+    if given["test_size"] and (1 - given["test_size"]) * rows < 1:
+        raise ValueError(f"--test-size {given['test_size']} leaves none of the {rows:,} rows to train on.")
     return {name: given[name] for name in ("repeats", "test_size", "checkpoint")} | {
         "scoring": scoring_of(dataset, given),
         "X": dataset.X,

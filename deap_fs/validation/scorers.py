@@ -94,8 +94,9 @@ class Scorer:
         if method is None:
             raise ValueError(f"scoring={name!r} needs {' or '.join(wanted)}, which the estimator lacks.")
         ranks = parts.function in (roc_auc_score, average_precision_score)
+        is_named = isinstance(scoring, str) or name in METRICS
         function, keywords = _function_of(parts)
-        if is_regressor(estimator) and name in METRICS and needs_classes(function):
+        if is_regressor(estimator) and is_named and needs_classes(function):
             raise ValueError(f"scoring={name!r} is for classes, but the model predicts a quantity.")
         is_loss = parts.sign < 0
         metric = metric_for(function, keywords, method, classes)
@@ -185,7 +186,9 @@ def _check_known(name: str) -> None:
     if name in known:
         return
     hint = f"The names are {', '.join(known)}."
-    if similar := [each for each in known if name.lower() in each][:3] or get_close_matches(name, known):
+    if similar := sorted((each for each in known if name.lower() in each), key=len)[:3] or get_close_matches(
+        name, known
+    ):
         hint = f"Did you mean {' or '.join(map(repr, similar))}?"
     raise ValueError(f"scoring={name!r} is unknown. {hint}")
 
@@ -201,7 +204,7 @@ def _check_needs_no_label(name: str, classes: Array) -> None:
         return
     message = (
         f"scoring={name!r} does not suit this target until one of {listed_classes(classes)} is named as the "
-        f"positive class. Name it as in scoring={f'{name}:{labels[-1]}'!r}."
+        f"positive class. Name it as in scoring='{name}:CLASS'."
     )
     if len(labels) > 2:
         of_all = "roc_auc_ovr" if name == "roc_auc" else "balanced_accuracy"
