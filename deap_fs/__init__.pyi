@@ -6,6 +6,7 @@ from .estimators.automatic.estimators import AutoSubsetClassifier as AutoSubsetC
 from .estimators.automatic.estimators import AutoSubsetRegressor as AutoSubsetRegressor
 from .estimators.committee import SubsetCommitteeClassifier as SubsetCommitteeClassifier
 from .estimators.committee import SubsetCommitteeRegressor as SubsetCommitteeRegressor
+from .estimators.domain.outliers import is_outlier as is_outlier
 from .estimators.filters.correlation import CorrelationFilter as CorrelationFilter
 from .estimators.filters.importance import ImportanceFilter as ImportanceFilter
 from .estimators.filters.peaks import PeakFilter as PeakFilter

@@ -126,32 +126,54 @@ def reduced(dataset: "Dataset", features: Sequence[str]) -> Columns:
     return [(str(name), values.sort_index()) for name, values in columns]
 
 
-def save_model(path: Path, model: Any, dataset: "Dataset") -> None:
-    """With what `predict` must know of the table."""
+def save_model(
+    path: Path, model: Any, dataset: "Dataset", positive: Any = None
+) -> tuple[Any, dict[str, Any]]:
+    """Write the `deployable` model and its notes, and return both."""
     with without_collecting():
         import_skops()
         from deap_fs.estimators.saving import save
-    from deap_fs.tables.new_rows import description
+
+    model, notes = deployable(model, dataset, positive)
+    save(model, path, notes=notes)
+    return model, notes
+
+
+def deployable(model: Any, dataset: "Dataset", positive: Any = None) -> tuple[Any, dict[str, Any]]:
+    """A copy of the fitted model that answers for a frame as `predict` does for a file, and its notes.
+
+    The notes say how the table was read, and which class is `positive`. The copy's `domain_` is of the raw
+    columns, also if it is a pipeline.
+    """
+    from sklearn.pipeline import Pipeline
+
+    from deap_fs.estimators.domain.region import Domain
+    from deap_fs.estimators.inputs import by_name, needed_mask
+    from deap_fs.tables.new_rows import description, missing_cells
 
     table = description(dataset)
-    if table["missing"] or table["categories"]:
-        model = _reading_cells(model, table)
-    save(model, path, notes={"table": table, "columns": list(dataset.positions.values())})
+    missing = missing_cells(table)
+    domain = Domain(dataset.X, needed_mask(model), dataset.groups, missing)
+    model = deepcopy(model)
+    if isinstance(model, Pipeline):
+        vars(model[-1]).pop("domain_", None)  # it is of the encoded columns
+    if missing or table["categories"]:
+        model = _reading_cells(model, missing, table["categories"])
+    model = by_name(model)
+    model.domain_ = domain
+    notes = {"table": table, "columns": list(dataset.positions.values())}
+    if positive is not None:
+        notes["positive"] = str(positive)
+    return model, notes
 
 
-def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
-    """A copy that gives rows from Python the answers that `predict` gives them from a file."""
-    import numpy as np
+def _reading_cells(model: Any, missing: list[float | str], categories: dict[str, list[str]]) -> Any:
+    """Put a step before the final models, so that cells from Python mean what they mean in a file."""
     import pandas as pd
-    import pyarrow as pa
     from sklearn.pipeline import Pipeline, make_pipeline
 
     from deap_fs.models.table_cells import TableCells
-    from deap_fs.tables.cells import classify
 
-    numbers = classify(pa.array(table["missing"], pa.string()))[1]
-    missing = [*table["missing"], *numbers[~np.isnan(numbers)].tolist()]
-    model = deepcopy(model)
     if isinstance(model, Pipeline):
         pipelines = [model]
     elif hasattr(model, "estimators_"):
@@ -165,7 +187,7 @@ def _reading_cells(model: Any, table: dict[str, Any]) -> Any:
         pipelines = [model]
     for pipeline in pipelines:
         columns = getattr(pipeline, "feature_names_in_", range(pipeline.n_features_in_))
-        step = TableCells(missing, table["categories"]).fit(pd.DataFrame(columns=columns))
+        step = TableCells(missing, categories).fit(pd.DataFrame(columns=columns))
         pipeline.steps.insert(0, ("tablecells", step))
     return model
 

@@ -135,7 +135,12 @@ class SubsetCommittee(SubsetSearch):
         if self._has_several_labels:
             self._label_classes = [np.unique(column) for column in problem.task.target.y.T]
         self.search_score_ = float(np.mean([result.score for result in results]))
+        self._record_domain(X, params.get("groups"))
         return self
+
+    def _needed_mask(self) -> Array:
+        takes_whole_rows = any(each is not None for each in self.preprocessings_)
+        return np.asarray(self.supports_.any(axis=0) | takes_whole_rows)
 
     def _member(self, problem: FeatureSubset, result: Result) -> Any:
         return self._fit_on(problem, result.best)
@@ -266,6 +271,8 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
         Whether the folds' predictions were scored together, because a fold cannot carry the metric.
     search_rows_ : int
         The number of rows that the first search used.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str
@@ -410,6 +417,8 @@ class SubsetCommitteeRegressor(RegressorMixin, SubsetCommittee):
         Whether the folds' predictions were scored together, because a fold cannot carry the metric.
     search_rows_ : int
         The number of rows that the first search used.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str

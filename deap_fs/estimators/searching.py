@@ -9,14 +9,19 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
+from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
 from deap_fs._utils.files import atomic_write
+from deap_fs._utils.frames import labels_of
 from deap_fs._utils.global_generators import seeded_globally
 from deap_fs._utils.plain import plain, plain_settings
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.typing import PathLike, RandomStateLike
+from deap_fs.estimators.domain.region import Domain
+from deap_fs.estimators.inputs import full_width, needed_columns
 from deap_fs.evolution.adoption import EarlierDefaults, same
 from deap_fs.evolution.generation import Observer
 from deap_fs.evolution.result import Result
@@ -40,6 +45,7 @@ class SearchingEstimator(BaseEstimator):
     random_state: RandomStateLike
     #: A logged search has its own strategy and starting genomes, so `rerun` needs only the problem.
     _omitted_from_blueprint = ("strategy", "start_from", "initial_weights", "random_state")
+    _was_loaded = False
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters as in scikit-learn. `strategy__...` also works for a strategy given by name."""
@@ -54,6 +60,30 @@ class SearchingEstimator(BaseEstimator):
         parameters = signature(type(self)).parameters.values()
         defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         super().__setstate__(defaults | state)
+        if "feature_names_in_" in state:
+            self._was_loaded = True
+
+    def _needed_mask(self) -> Array:
+        """The columns on which the answers depend."""
+        return np.asarray(getattr(self, "support_", np.ones(self.n_features_in_, dtype=bool)))
+
+    def _record_domain(self, X: Data, groups: Any) -> None:
+        """The last step of a fit."""
+        self.domain_ = Domain(X, self._needed_mask(), groups)
+
+    def _full_width(self, X: Data) -> Data:
+        """`X` with the columns of `fit`, if the model may take its own from it by name.
+
+        scikit-learn requires a fitted estimator to refuse a frame whose columns have moved or are cut short.
+        So until it is loaded, it takes no other frame than one of just the selected columns.
+        """
+        labels = labels_of(X)
+        if labels is None or not hasattr(self, "feature_names_in_"):
+            return X
+        is_narrow = len(labels) < self.n_features_in_
+        if self._was_loaded or (is_narrow and set(map(str, labels)) == set(needed_columns(self))):
+            return full_width(self, X)
+        return X
 
     @property
     def failures_(self) -> int:

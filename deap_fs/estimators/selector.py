@@ -144,6 +144,8 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         Whether the folds' predictions were scored together, because a fold cannot carry the metric.
     search_rows_ : int
         The number of rows that the first search used.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str
@@ -202,7 +204,11 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         self.support_ = problem.support(genome)
         self.search_score_ = float(problem.score(genome)[0])
         self.estimator_, self.preprocessing_, self.best_params_ = self._fit_on(problem, genome)
+        self._record_domain(X, params.get("groups"))
         return self
+
+    def _needed_mask(self) -> Array:
+        return np.asarray(self.support_ | (self.preprocessing_ is not None))
 
     def _refines(self, results: list[Result]) -> bool:
         """A filter must stay a filter, and a point of a front was picked by more than its fitness."""
@@ -212,7 +218,7 @@ class EvolutionarySelector(SelectorMixin, SubsetSearch):
         """Return the selected columns of X, after the preprocessing if there is one."""
         check_is_fitted(self)
         if self.preprocessing_ is None:
-            return super().transform(text_labelled(X))
+            return super().transform(text_labelled(self._full_width(X)))
         selected = self._selected(X)
         if is_frame(selected):
             return as_pandas(selected).to_numpy()

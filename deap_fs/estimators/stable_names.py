@@ -28,6 +28,8 @@ _OTHER_CLASSES: dict[str, str] = {
     "ClippedTails": "deap_fs.estimators.automatic.tails.ClippedTails",
     "BlendMember": "deap_fs.estimators.automatic.members.Member",
     "StandardColumns": "deap_fs.estimators.standard_columns.StandardColumns",
+    "Domain": "deap_fs.estimators.domain.region.Domain",
+    "NamedInputPipeline": "deap_fs.estimators.inputs.NamedInputPipeline",
     "TunedKernelRidge": "deap_fs.models.kernel_ridge.regressor.TunedKernelRidge",
 }
 

@@ -329,6 +329,7 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
     def _checked(self, X: Data) -> Data:
         """`X` in the form that the fitted models were given, if its columns are those of `fit`."""
         check_is_fitted(self)
+        X = self._full_width(X)
         keep = self._takes_frame and is_frame(X)
         checked = validate_data(
             self,

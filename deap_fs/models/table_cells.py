@@ -52,7 +52,7 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         numeric = set(cells.select_dtypes("number")) - set(categories)
         for name in set(cells) - numeric:
             if name in categories:
-                cells[name] = _as_categories(cells[name], categories[name])
+                cells[name] = as_categories(cells[name], categories[name])
             else:  # a word for "missing" has made text of the whole column
                 is_missing = cells[name].isin(self.missing)
                 cells[name] = cells[name].astype(object).mask(is_missing).astype(float)
@@ -63,7 +63,7 @@ class TableCells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return cells.to_numpy()
 
 
-def _as_categories(cells: pd.Series, categories: Sequence[str]) -> pd.Series:
+def as_categories(cells: pd.Series, categories: Sequence[str]) -> pd.Series:
     """NaN for a cell that is none of them. Equal text comes first, so that `1` and `01` can differ."""
     by_value = {_value(category): category for category in reversed(categories)}
 

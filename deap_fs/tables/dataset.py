@@ -45,6 +45,9 @@ class Dataset:
     ordered: bool = False
     #: The quantities to predict besides `y`, if there are any.
     other_targets: pd.DataFrame | None = None
+    #: The column that was given as `Roles.group`, and its pattern.
+    group_column: str | None = None
+    group_pattern: str | None = None
 
     @property
     def targets(self) -> "pd.Series | pd.DataFrame":
@@ -127,6 +130,8 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     units = {names[column]: unit for column, unit in table.units.items()}
     spelling = {"decimal": table.decimal, "delimiter": table.body.delimiter, "units": units}
     dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing, spelling)
+    if group is not None:
+        dataset = replace(dataset, group_column=names[group], group_pattern=roles.group_pattern)
     if others:
         dataset = replace(dataset, other_targets=pd.concat(others.values(), axis=1))
     if found.order is None:

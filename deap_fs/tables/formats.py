@@ -1,7 +1,9 @@
 """From a file of any format to its cells."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from python_calamine import CalamineError
@@ -60,6 +62,13 @@ def format_of(path: Path, form: Form) -> str:
     if form.delimiter is None and is_libsvm(head, form):
         return "libsvm"
     return "text"
+
+
+def form_for_another_file(path: Path, form: Form) -> Form:
+    """`form` without the numbers of rows, and without the options that do not apply to this format."""
+    kind = format_of(path, form)
+    unused: dict[str, Any] = {name: None for name, kinds in _OPTIONS.items() if kind not in kinds}
+    return replace(form, skip_rows=(), keep_rows=(), **unused)
 
 
 def _read(kind: str, path: Path, form: Form, wanted: Sequence[str]) -> Grid:

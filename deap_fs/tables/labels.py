@@ -51,9 +51,31 @@ def _labelled(path: Path, form: Form, given: Labels, wanted: Sequence[str]) -> t
     `wanted` are the targets as the user typed them.
     """
     form, given = _with_sheets(path, form, given)
-    own = {name: getattr(given, name) for name in _OWN_OPTIONS}
-    labels = _read_labels(given.path, Form(decimal=form.decimal, missing=form.missing, **own), wanted)
+    labels = _read_labels(given.path, _form_of_labels(form, given), wanted)
     table = Table(path, replace(form, label_count=len(labels)))
+    return _matched(table, labels, given, wanted)
+
+
+def joined_with_labels(
+    table: Table, given: Labels, targets: Sequence[str], needs_ids: bool
+) -> tuple[Table, list[str]]:
+    """As `_labelled`, for new rows. A model's only target may have another name in the labels, or none."""
+    if not given.path.exists():
+        given = _with_sheets(table.path, table.form, given)[1]
+    labels = _read_labels(given.path, _form_of_labels(table.form, given), targets)
+    if len(targets) == 1 and labels.names.named(targets[0]) is None:
+        targets = []
+    return _matched(table, labels, given, targets, needs_ids)
+
+
+def _form_of_labels(form: Form, given: Labels) -> Form:
+    own = {name: getattr(given, name) for name in _OWN_OPTIONS}
+    return Form(decimal=form.decimal, missing=form.missing, **own)
+
+
+def _matched(
+    table: Table, labels: Table, given: Labels, wanted: Sequence[str], needs_ids: bool = False
+) -> tuple[Table, list[str]]:
     pair = id_columns(table, labels, given.id, _typed_targets(labels, wanted))
     if labels.has_header and given.header is None and _starts_with_label(table, labels, pair):
         labels = _read_labels(given.path, replace(labels.form, header=NO_HEADER), wanted)
@@ -62,6 +84,8 @@ def _labelled(path: Path, form: Form, given: Labels, wanted: Sequence[str]) -> t
     with _own_options():
         _settle_numbers(labels, targets)
         table.notes += [f"In the labels: {_renamed(note)}" for note in labels.notes if "--header" not in note]
+    if pair is None and needs_ids:
+        raise ValueError("The labels follow the order of another file.")
     if pair is None:
         return _joined(table, labels, rows_by_order(table, labels), None, targets)
     rows = rows_by_id(table, labels, pair, targets, given)

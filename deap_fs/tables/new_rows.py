@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from deap_fs.tables.cells import tidy
-from deap_fs.tables.numbers import decimal_mark
-from deap_fs.tables.settings import MOST_CATEGORIES, Form
+from deap_fs.tables.cells import classify, tidy
+from deap_fs.tables.formats import form_for_another_file
+from deap_fs.tables.new_columns import columns_in, numbers_in, required_columns
+from deap_fs.tables.new_targets import groups_in, targets_by_id, targets_in
+from deap_fs.tables.settings import MOST_CATEGORIES, Form, Labels
 from deap_fs.tables.table import Table
 from deap_fs.tables.wording import counted, listed, quoted
 
@@ -24,6 +27,21 @@ class NewRows:
     X: pd.DataFrame
     #: The columns that were asked for besides, as text.
     kept: dict[str, list[str]]
+    notes: tuple[str, ...]
+    table: Table
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """The rows of a file that have their targets. The index is each row's place among the file's rows."""
+
+    X: pd.DataFrame
+    #: As `Dataset.targets`.
+    targets: "pd.Series | pd.DataFrame"
+    #: A number for each row, if the file has the column that marked the groups of the training table.
+    groups: pd.Series | None
+    #: The identifying columns of the training table, as far as the file has them.
+    labels: pd.DataFrame
     notes: tuple[str, ...]
 
 
@@ -46,7 +64,64 @@ def description(dataset: "Dataset") -> dict[str, Any]:
         **dataset.spelling,
         "fractions": list(numbers.columns[numbers.abs().max() <= 1]),
         "unnamed_columns": None if dataset.has_header else list(dataset.positions.values()),
+        "group": _group_column(dataset),
+        "group_pattern": dataset.group_pattern,
     }
+
+
+def _group_column(dataset: "Dataset") -> str | None:
+    """The column that was given, or else an identifying one that divides the rows as the groups do."""
+    if dataset.group_column is not None or dataset.groups is None or dataset.labels is None:
+        return dataset.group_column
+    groups = pd.factorize(dataset.groups)[0]
+    alike = (name for name, cells in dataset.labels.items() if (pd.factorize(cells)[0] == groups).all())
+    return next(map(str, alike), None)
+
+
+def missing_cells(known: Mapping[str, Any]) -> list[float | str]:
+    """The values of `--missing` in a `description`, as text and also as the numbers that they spell."""
+    numbers = classify(pa.array(known["missing"], pa.string()))[1]
+    return [*known["missing"], *numbers[~np.isnan(numbers)].tolist()]
+
+
+def read_labelled_rows(
+    path: Path, form: Form, dataset: "Dataset", labels: Labels | None = None
+) -> LabelledRows:
+    """The rows of a test file with their targets, read as `dataset` was. Rows without a target are left out.
+
+    `form` and `labels` are those of the training table. The file has the target as a column; or else the
+    `labels` have it, for the ids of its rows.
+    """
+    known = description(dataset)
+    names = list(dataset.X.columns)
+    form = replace(form_for_another_file(path, form), model_columns=list(dataset.positions.values()))
+    rows = read_new_rows(path, form, names, known, ())
+    table = rows.table
+    told = len(table.notes)
+    classes = dataset.y.unique() if dataset.task == "classification" else None
+    targets = targets_in(table, dataset.target_names, known, classes)
+    if targets is None and labels is not None:
+        table, targets = targets_by_id(table, labels, dataset.target_names, known, classes)
+        told = 0
+    if targets is None:
+        raise ValueError(f"{path} lacks the target {listed(dataset.target_names)}, so it cannot be scored.")
+    has_target = targets.notna().all(axis=1)
+    if not has_target.any():
+        raise ValueError(f"No row of {path} has a value of {listed(dataset.target_names)}.")
+    notes = [*rows.notes, *table.notes[told:]]
+    if not has_target.all():
+        notes.append(f"Left out {counted((~has_target).sum(), 'row')} of {path} without a target.")
+    targets = targets[has_target].infer_objects()
+    groups = groups_in(table, known, has_target.to_numpy(), notes)
+    identifying = columns_in(table, [] if dataset.labels is None else list(dataset.labels), known)
+    texts = pd.DataFrame({name: table.text(column) for name, column in identifying.items()}, rows.X.index)
+    return LabelledRows(
+        rows.X[has_target],
+        targets if dataset.other_targets is not None else targets.iloc[:, 0],
+        None if groups is None else pd.Series(groups, targets.index, name="group"),
+        texts[has_target],
+        tuple(dict.fromkeys(notes)),
+    )
 
 
 def read_new_rows(
@@ -55,14 +130,14 @@ def read_new_rows(
     """The columns `names` of a file, in that order. `known` is a `description`, or empty."""
     form = replace(form, missing=[*form.missing, *known.get("missing", ())])
     table = Table(path, form, names, is_new=True)
-    columns = _columns(table, names, known)
+    columns = required_columns(table, names, known)
     categories = known.get("categories")
     if categories is None:  # a model saved from Python: its text is what has more words than numbers
         is_text = table.word_counts > table.number_counts
         categories = {name: None for name, at in columns.items() if is_text[at] and table.truths(at) is None}
     texts = [name for name in names if name in categories]
     numeric = [name for name in names if name not in texts]
-    X = _numbers(table, {name: columns[name] for name in numeric}, known)
+    X = numbers_in(table, {name: columns[name] for name in numeric}, known)
     for name in texts:
         labels = {tidy(label): label for label in categories[name] or ()}
         table.take_as_labels(columns[name], labels)
@@ -82,48 +157,4 @@ def read_new_rows(
             f"Empty rows get no answer, as before {table.body.where(skips[0] + 1)}: match rows with --keep."
         )
     kept = {table.names[column]: table.body.text(slice(None), column) for column in table.find_all(keep)}
-    return NewRows(X, kept, tuple(table.notes))
-
-
-def _numbers(table: Table, columns: dict[str, int], known: Mapping[str, Any]) -> pd.DataFrame:
-    """In the units of the model's table, and with its decimal mark unless the file shows another."""
-    places = list(columns.values())
-    table.decimal = table.form.decimal or decimal_mark(table.body, np.array(places, int))
-    is_alike = table.body.delimiter == known.get("delimiter") or len(table.names) == 1
-    if not table.decimal and is_alike:
-        table.decimal = known.get("decimal")
-    elif not table.decimal and known.get("decimal") == ",":
-        table.body = replace(table.body, delimiter=None)  # which would speak for a point
-    X = pd.DataFrame(table.numbers(places), columns=list(columns))
-    for name, column in columns.items():
-        units = known.get("units", {}).get(name), table.units.get(column)
-        is_rescaled = "%" in units and (name in known.get("fractions", ())) != (X[name].abs().max() <= 1)
-        if units[0] != units[1] and (all(units) or is_rescaled or (units[1] or "").isalpha()):
-            then, now = (unit or "no unit" for unit in units)
-            raise ValueError(
-                f"{quoted(name)} has {now} in {table.path}, but had {then} in the model's table."
-            )
-    return X
-
-
-def _columns(table: Table, names: Sequence[str], known: Mapping[str, Any]) -> dict[str, int]:
-    if not table.has_header and (own := known.get("unnamed_columns")):
-        own = [name for name in own if name.removeprefix("column ").isdecimal()]  # not those of --labels
-        # The names are positions, which shift if the target is gone.
-        width = len(own)
-        if len(table.names) != width:
-            own = [name for name in own if name not in known.get("targets", [known["target"]])]
-        if len(own) != len(table.names):
-            raise ValueError(
-                f"{table.path} has no header, so it must have the {width} columns of the model's table, "
-                f"or all but the target. It has {len(table.names)}."
-            )
-        places = dict(zip(own, table.names, strict=True))
-        return {name: places[name] for name in names}
-    found = {name: column for name in names if (column := table.names.named(name)) is not None}
-    if lacking := [name for name in names if name not in found]:
-        has = listed(table.names.values()) if table.has_header else "no header"
-        raise ValueError(f"{table.path} lacks the column(s) {listed(lacking)}. It has {has}.")
-    if len(set(found.values())) < len(found):
-        raise ValueError(f"{table.path} lacks one of the columns whose names differ only in letter case.")
-    return found
+    return NewRows(X, kept, tuple(table.notes), table)

@@ -9,7 +9,6 @@ from deap_fs.cli import options, table_options
 from deap_fs.cli.output import check_output, printable
 from deap_fs.cli.quick_start import import_skops, without_collecting
 from deap_fs.cli.reading import form_of
-from deap_fs.cli.searcher import used_features
 from deap_fs.cli.writing import as_csv, check_csv_name, write_csv
 
 
@@ -38,6 +37,7 @@ def predict(
         check_csv_name(output)
     with without_collecting():
         import_skops()
+        from deap_fs.estimators.inputs import full_width, needed_columns
         from deap_fs.tables.new_rows import read_new_rows
 
         model, known = _loaded(model_file, trust)
@@ -47,12 +47,11 @@ def predict(
         raise ValueError(f"--probabilities needs a classifier that gives them, which {model_file} is not.")
     table = known.get("table", {})
     form = form_of(given | {"model_columns": known.get("columns") or list(model.feature_names_in_)})
-    rows = read_new_rows(file, form, used_features(model), table, keep)
+    rows = read_new_rows(file, form, needed_columns(model), table, keep)
     for note in rows.notes:
         click.echo(printable(note), err=True)
 
-    # The model asks for all the columns that it chose from, but looks only at its own.
-    X = rows.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
+    X = full_width(model, rows.X)
     columns = [*rows.kept.items(), *_answers(model, X, table, probabilities)]
     if output:
         write_csv(output, columns)

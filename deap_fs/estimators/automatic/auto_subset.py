@@ -99,6 +99,7 @@ class AutoSubset(SubsetModel):
             # The blend's own held-out rows have helped to choose its features, and the check's have not.
             check.calibrate(self.estimator_, winner)
             self._summarise(check, winner, proposals, observers)
+        self._record_domain(X, groups)
         return self
 
     def _propose(

@@ -173,12 +173,12 @@ class SubsetModel(SelectorMixin, SearchingEstimator, InheritedSettings):
 
     def transform(self, X: TableLike) -> Data:
         """Return the selected columns of X."""
-        return super().transform(text_labelled(X))
+        return super().transform(text_labelled(self._full_width(X)))
 
     def _selected(self, X: TableLike) -> Data:
         """The selected columns, in the form that the final model was given. No other column is read."""
         check_is_fitted(self)
-        X = text_labelled(as_pandas(X))
+        X = text_labelled(self._full_width(as_pandas(X)))
         is_frame = isinstance(X, pd.DataFrame)
         checked = validate_data(
             self,

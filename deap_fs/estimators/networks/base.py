@@ -158,6 +158,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
         self._activation = self.activation
         self._history = {name: np.array(column) for name, column in result.history.items()}
         self._finish(problem, X)
+        self._record_domain(X, groups)
         return self
 
     def _finish(self, problem: "NetworkWeights", X: Data) -> None:
@@ -240,7 +241,7 @@ class EvolvedMLP(SearchingEstimator, InheritedSettings):
 
     def _outputs(self, X: Data) -> Array:
         check_is_fitted(self, "coefs_")
-        X = as_pandas(X)
+        X = self._full_width(as_pandas(X))
         coefs = self.coefs_
         if hasattr(self, "support_"):
             X = self._chosen_columns(text_labelled(X))

@@ -99,6 +99,8 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         The committee's score on the folds. It is optimistic, since the searches saw those rows. Use `assess`.
     committees_ : list of SpectraRegressor
         Only if y has two dimensions: the committee of each analyte. The attributes above then cover them all.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str
@@ -169,7 +171,7 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         -------
         self
         """
-        for name in ("committees_", "_members"):
+        for name in ("committees_", "_members", "domain_"):
             self.__dict__.pop(name, None)
         spectra, targets = validate_data(
             self,
@@ -194,17 +196,22 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
         )
         with one_blas_thread(), self._under_parent_run(observers, seed, checkpoint):
             if targets.ndim == 1:
-                return fit(self, y=targets.astype(float), analyte=0)
-            committees = [
-                fit(copy(self), y=column.astype(float), analyte=analyte)
-                for analyte, column in enumerate(targets.T)
-            ]
+                fit(self, y=targets.astype(float), analyte=0)
+            else:
+                columns = enumerate(targets.T.astype(float, order="C"))
+                self._join([fit(copy(self), y=column, analyte=analyte) for analyte, column in columns])
+        self._record_domain(X, groups)
+        return self
+
+    def _needed_mask(self) -> Array:
+        return np.ones(self.n_features_in_, dtype=bool)
+
+    def _join(self, committees: list["SpectraRegressor"]) -> None:
         self.committees_ = committees
         self.supports_ = np.vstack([each.supports_ for each in committees])
         self.frequencies_ = np.mean([each.frequencies_ for each in committees], axis=0)
         self.support_ = np.any([each.support_ for each in committees], axis=0)
         self.search_score_ = float(np.mean([each.search_score_ for each in committees]))
-        return self
 
     def _fit_analyte(
         self,
@@ -282,7 +289,8 @@ class SpectraRegressor(MultiOutputMixin, RegressorMixin, SearchingEstimator):
     def predict(self, X: TableLike) -> Array:
         """The weighted mean of the members' predictions, in the shape that y had."""
         check_is_fitted(self)
-        spectra = validate_data(self, text_labelled(as_pandas(X)), dtype=np.float64, reset=False)
+        X = self._full_width(as_pandas(X))
+        spectra = validate_data(self, text_labelled(X), dtype=np.float64, reset=False)
         with one_blas_thread():
             if hasattr(self, "committees_"):
                 return np.column_stack([each._predict(spectra) for each in self.committees_])
