@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
 from sklearn.utils import column_or_1d
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from deap_fs._utils.arrays import Array, Data
@@ -317,6 +318,19 @@ class SubsetCommitteeClassifier(ClassifierMixin, SubsetCommittee):
             (votes[..., label, None] == classes).mean(axis=0)
             for label, classes in enumerate(self._label_classes)
         ]
+
+    def _has_only_scores(self) -> bool:
+        has_scores = will_have(self._model, "decision_function") and not self._has_several_labels
+        return has_scores and not will_have(self._model, "predict_proba") and not self.params
+
+    @available_if(_has_only_scores)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: TableLike) -> Array:
+        """The median of the members' scores, if they have no probabilities, as for an SVM.
+
+        Of two classes, it is above 0 exactly where most members vote for the second.
+        """
+        check_is_fitted(self)
+        return np.asarray(np.quantile(self._answers("decision_function", X), 0.5, axis=0, method="lower"))
 
     def predict(self, X: TableLike) -> Array:
         """The class with the highest mean probability, for each row and label."""

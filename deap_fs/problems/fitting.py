@@ -1,7 +1,7 @@
 """Scores subsets by fitting the estimator itself on each fold: the backend for anything."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -16,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
+from deap_fs._utils.blas import one_openmp_thread
 from deap_fs._utils.frames import take_rows
 from deap_fs._utils.workers import Workers
 from deap_fs.models.tuned_pls import RANK_TOLERANCE, best_count
@@ -25,6 +26,8 @@ from deap_fs.problems.narrowing.rules import VALIDATION_SETS
 from deap_fs.problems.task import Task, take_params
 from deap_fs.validation.routing import fit_model
 from deap_fs.validation.scorers import final_step
+
+_MOST_ROWS_OF_ONE_THREAD = 10_000
 
 
 def _parts_of(estimator: Any) -> list[Any]:
@@ -95,6 +98,16 @@ def _refuse_noise_components(pls: Any) -> None:
         raise ValueError(f"The subset's rank is below n_components={pls.n_components}.")
 
 
+def _threads_for(task: Task) -> AbstractContextManager[None]:
+    """On a short table, the threads of a boosted model spend their time waiting for each other."""
+    is_boosted = any(
+        type(part).__name__.startswith("HistGradientBoosting") for part in _parts_of(task.estimator)
+    )
+    if is_boosted and len(task.folds.rows) <= _MOST_ROWS_OF_ONE_THREAD:
+        return one_openmp_thread()
+    return nullcontext()
+
+
 def score_each(task: Task, masks: Array, count_done: Callable[[int], None] | None = None) -> Array:
     """The score of each subset, with NaN for a failure."""
     scores = np.full(len(masks), np.nan)
@@ -102,7 +115,7 @@ def score_each(task: Task, masks: Array, count_done: Callable[[int], None] | Non
     finite = not len(task.columns.missing) and not any("__" in name for name in task.estimator.get_params())
     finite = finite and task.fold_tables is None
     validated = False
-    with without_sklearn_autolog():
+    with without_sklearn_autolog(), _threads_for(task):
         for row, mask in enumerate(masks):
             with (
                 suppress(Exception),
