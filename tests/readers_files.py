@@ -45,6 +45,10 @@ def meat():
     return table.assign(water=77 - 0.8 * table["fat"] + noise[0], protein=21 - 0.2 * table["fat"] + noise[1])
 
 
+def patients():
+    return classes("diagnosis", ("ill", "healthy")).assign(id=[f"patient-{row}" for row in range(ROWS)])
+
+
 def scans():
     return classes().assign(file=[f"mouse{row // 4}_scan{row % 4}.txt" for row in range(ROWS)])
 
@@ -52,6 +56,8 @@ def scans():
 #: What each file holds, by its name without the extension.
 TABLES = {
     "concrete": lambda: quantities("strength"),
+    "diagnoses": lambda: patients()[["id", "diagnosis"]].sample(frac=1, random_state=0),
+    "expression": lambda: patients().drop(columns="diagnosis"),
     "meat": meat,
     "new": new_rows,
     "nose": lambda: classes(columns=24),
