@@ -1,10 +1,9 @@
-"""What the estimator of `select` has chosen, in words and as keys of `--json`."""
+"""What the estimator of `select` or `train` has chosen, in words and as keys of `--json`."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from deap_fs.cli.automatic import AUTO, SPECTRA
-from deap_fs.cli.searcher import used_features
 
 if TYPE_CHECKING:
     from deap_fs._utils.arrays import Array
@@ -28,15 +27,33 @@ def choice_of(model: Any, name: str, targets: list[str]) -> Choice:
     return choice
 
 
+def choice_of_network(model: Any) -> Choice:
+    """`model` is a pipeline that ends in the network."""
+    network = model[-1]
+    selected = _needed(model)
+    inputs = network.support_.sum() if network.select_features else network.n_features_in_
+    sizes = "-".join(map(str, [inputs, *map(len, network.intercepts_)]))
+    lines = [f"Evolved a {sizes} network in {network.n_evaluations_:,} evaluations."]
+    if network.select_features:
+        lines.append(f"It uses {len(selected)} of {model.n_features_in_} features: {', '.join(selected)}.")
+    return Choice(selected, lines)
+
+
 def _of_any(model: Any, name: str, targets: list[str]) -> Choice:
     if name == SPECTRA:
         return _of_spectra(model, targets)
     if name == AUTO:
         return _of_automatic(model)
-    selected = used_features(model)
+    selected = _needed(model)
     if hasattr(model, "supports_"):
         return Choice(selected, [_of_committee(model, selected)])
     return Choice(selected, [_selected_line(model, selected, selected)])
+
+
+def _needed(model: Any) -> list[str]:
+    from deap_fs.estimators.inputs import needed_columns  # it loads scikit-learn
+
+    return needed_columns(model)
 
 
 def _selected_line(model: Any, selected: list[str], shown: list[str]) -> str:
@@ -54,7 +71,7 @@ def _of_committee(committee: Any, selected: list[str]) -> str:
 
 
 def _of_automatic(model: Any) -> Choice:
-    selected = used_features(model)
+    selected = _needed(model)
     parts = model.estimator_.weights_
     shown = selected
     if model.band_width:

@@ -11,7 +11,8 @@ from mlflow import MlflowClient
 from samples import quantities
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.metrics import root_mean_squared_error
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 
 import deap_fs as fs
 
@@ -36,11 +37,10 @@ def trained(deap_fs, table):
 def test_train_reports_the_cross_validation_of_the_saved_model_and_logs_one_run(deap_fs, table):
     report = json.loads(deap_fs("train", "table.csv", *QUICK, "--strategy", "pso", "--json").out)
     model, folds = clone(fs.load(report["model"])), KFold(2, shuffle=True, random_state=0)
-    for name, scoring in (("held_out_score", "r2"), ("held_out_error", "neg_root_mean_squared_error")):
-        scores = cross_val_score(
-            model, table.drop(columns="force"), table["force"], cv=folds, scoring=scoring
-        )
-        assert report[name] == pytest.approx(abs(scores.mean()))
+    X, y = table.drop(columns="force"), table["force"]
+    assert report["held_out_score"] == pytest.approx(cross_val_score(model, X, y, cv=folds).mean())
+    rmse = root_mean_squared_error(y, cross_val_predict(model, X, y, cv=folds))
+    assert [report["held_out_error"], report["held_out_rmse"]] == pytest.approx([rmse, rmse])
     assert min(report["backpropagation_score"], report["linear_score"]) > 0.9
 
     client = MlflowClient(f"sqlite:///{Path('mlflow.db').resolve()}")

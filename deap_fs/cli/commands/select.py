@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deap_fs.cli import options
-from deap_fs.cli.assessing import assess
-from deap_fs.cli.automatic import AUTOMATIC_MODELS, SPECTRA, model_name
+from deap_fs.cli.assessing import Fitted, assessment_options, fit_and_assess
+from deap_fs.cli.automatic import AUTOMATIC_MODELS, model_name
 from deap_fs.cli.choice import Choice, choice_of
+from deap_fs.cli.delivering import Delivery
 from deap_fs.cli.long_tables import outer_folds, search_rows, search_rows_option
 from deap_fs.cli.models import MODELS
-from deap_fs.cli.output import Report, cautions, how_to_open, print_json, printable, tracked
+from deap_fs.cli.output import Report, tracked
 from deap_fs.cli.quick_start import without_collecting
 from deap_fs.cli.searcher import make_searcher
-from deap_fs.cli.status import echo, stage
-from deap_fs.cli.writing import Outputs, check_csv_name, reduced, save_model, write_csv
+from deap_fs.cli.writing import check_csv_name
 
 if TYPE_CHECKING:
     from deap_fs.cli.resuming import Reading
@@ -32,6 +32,7 @@ selection_options = options.together(
         help="auto chooses the model too. The default is knn with --committee, --searches, --search-rows, "
         "nsga2 and forward.",
     ),
+    options.model_settings,
     options.one_of("--strategy", "ga", "pso", "nsga2", "random", "forward"),
     click.option(
         "--committee",
@@ -39,6 +40,7 @@ selection_options = options.together(
         help="Average the models of many short searches.  [default --searches: 40]",
     ),
     options.objective,
+    options.classes,
     options.subsets,
     search_rows_option,
     options.running,
@@ -49,6 +51,7 @@ selection_options = options.together(
 @click.command()
 @options.table_with_targets
 @selection_options
+@assessment_options
 @click.option("--output", "-o", type=options.OUTPUT, help="The reduced table.  [default: NAME.selected.csv]")
 @click.option("--model-output", type=options.OUTPUT, help="The model for `predict`.  [default: NAME.model]")
 @click.option("--no-output", is_flag=True, help="Write neither.")
@@ -62,111 +65,73 @@ def select(file: Path, no_output: bool, **given: Any) -> None:
     if no_output and (table or model):
         raise ValueError("--output and --model-output have no effect with --no-output.")
     check_csv_name(table)
-    named = {".selected.csv": table, ".model": model}
-    outputs = None
-    if not no_output:
-        outputs = Outputs(file, named, given["force"], given["report"])
+    named = {} if no_output else {"table": table, "model": model}
 
     def read() -> "Reading":
         from deap_fs.cli.resuming import read_for_checkpoint
 
         return read_for_checkpoint(file, given)
 
-    run_selection(file.name, read, given, file, outputs=outputs)
+    run_selection(file.name, read, given, file, named)
 
 
 def run_selection(
     name: str,
     read: Callable[[], "Reading"],
     given: dict[str, Any],
-    *inputs: Path,
-    outputs: Outputs | None = None,
+    file: Path | None = None,
+    named: dict[str, Path | None] | None = None,
 ) -> None:
-    report = Report(given["report"], given["force"], *inputs)
-    folder = given["checkpoint"]
+    """`named` are the files to write, as for `Delivery`. The demo has no `file`, and writes none."""
+    delivery = Delivery(file, given, named or {})
+    report = Report(given["report"], given["force"], *filter(None, [file]))
     # The store opens while the libraries load and the search runs.
     with tracked(given["tracking"], "select", name) as log:
         with without_collecting():
-            import deap_fs as fs
             import deap_fs.cli.resuming
-            import deap_fs.studies.assessment.run
-            from deap_fs.studies.core.study import STORED
+            import deap_fs.studies.assessment.run  # noqa: F401
             from deap_fs.tracking.search_log import SearchLogger
 
         reading = read()
-        folds = given["folds"]
-        seed = given["seed"]
         dataset = reading.dataset
-        caution = reading.caution(is_assessed_anew=True)
-        X = dataset.X
-        y = dataset.targets
-        groups = dataset.groups
-        settings = {"strategy": given["strategy"], "random_state": seed, "n_jobs": given["jobs"]}
         given = given | {"model": model_name(dataset, given)}
-        is_automatic = given["model"] in AUTOMATIC_MODELS
-        if not is_automatic:
-            settings["search_rows"] = search_rows(dataset, given)
-        selector = make_searcher(dataset, given, **settings)
+        selector = _selector(dataset, given)
+        cv, sampling = outer_folds(selector, reading.assessed, given)
         searches = SearchLogger()
-        with fs.ProgressBar(selector.budget, searches=(1 + folds) * _search_count(selector, dataset)) as bar:
-            observers: list[Any] = [bar]
-            if is_automatic:
-                observers.append(searches)
-            if log:
-                observers.append(log)
-            selector.fit(X, y, groups=groups, observers=observers, checkpoint=folder)
-            kept_in = reading.assessment_in(folder, selector.budget)
-            cv, sampling = outer_folds(selector, reading.assessed, given)
-            assessment = assess(selector, reading, cv, seed, bar, kept_in)
-        stage("Writing the results")
-        assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
-        assessment.facts["caution"] = caution
-        choice = choice_of(selector, given["model"], dataset.target_names)
-        selected = choice.selected
-        if is_automatic:
-            assessment.facts["answer"] = choice.lines
-        assessment.facts["selected"] = selected
-        scores = {"held_out_score": assessment.held_out_score} | assessment.baseline_scores()
+        observers: list[Any] = [searches] if given["model"] in AUTOMATIC_MODELS else []
         if log:
-            log.log_metrics(scores)
-            log.log_artifact(STORED, assessment.to_json())  # for `deap-fs report`
+            observers.append(log)
+        fitted = fit_and_assess(
+            selector, file, reading, given, cv, _search_count(selector, dataset), observers
+        )
 
-    if not given["as_json"]:
-        echo(printable(*choice.lines, *assessment.summary().splitlines(), *sampling, *cautions(caution)))
-        if log and log.run_id:
-            echo(how_to_open(log))
-    written: dict[str, str | None] = {"table": None, "model": None}
-    try:
-        if outputs:
-            table, model = outputs.claim()
-            write_csv(table, reduced(dataset, selected))
-            written["table"] = str(table)
-            save_model(model, selector, dataset)
-            written["model"] = str(model)
-            note = f"Wrote the reduced table to {table}, and the model for `deap-fs predict` to {model}."
-            if given["model"] == SPECTRA:
-                note += " The table has only the bands, but the model needs whole spectra."
-            echo(printable(note), err=given["as_json"])
-    finally:  # a file that cannot be written must not cost the result
-        if given["as_json"]:
-            facts = {
-                "selected": selected,
-                "n_rows": len(X),
-                "n_features": X.shape[1],
-                "search_rows": _rows_searched(selector, searches),
-                "task": dataset.task,
-                "model_name": given["model"],
-                "scoring": assessment.scoring,
-                "validation": assessment.validation,
-                "caution": caution,
-                "search_score": selector.search_score_,
-                "failures": getattr(selector, "failures_", 0),
-                "interval": assessment.interval,
-                "pooled": assessment.pooled,
-            }
-            facts |= choice.facts | _target_facts(assessment, choice)
-            print_json(facts | scores | written | {"run_id": log and log.run_id})
+        assessment = fitted.assessment
+        assessment.facts["model"] = f"{given['model']} ({assessment.facts['model']})"
+        choice = choice_of(selector, given["model"], dataset.target_names)
+        fitted.note_answer(choice)
+        summary = [*choice.lines, *assessment.summary().splitlines(), *sampling]
+        delivery.deliver(fitted, log, summary, _facts(fitted, given["model"], choice, searches))
     report.write(assessment, f"Feature selection on {name}")
+
+
+def _selector(dataset: "Dataset", given: dict[str, Any]) -> Any:
+    settings = {"strategy": given["strategy"], "random_state": given["seed"], "n_jobs": given["jobs"]}
+    if given["model"] not in AUTOMATIC_MODELS:
+        settings["search_rows"] = search_rows(dataset, given)
+    return make_searcher(dataset, given, **settings)
+
+
+def _facts(fitted: Fitted, name: str, choice: Choice, searches: "SearchLogger") -> dict[str, Any]:
+    """The keys of `--json` that only this command has."""
+    selector = fitted.model
+    facts = {
+        "model_name": name,
+        "search_rows": _rows_searched(selector, searches),
+        "search_score": selector.search_score_,
+        "failures": getattr(selector, "failures_", 0),
+        "table": None,
+    }
+    return facts | choice.facts | _target_facts(fitted.assessment, choice)
 
 
 def _search_count(selector: Any, dataset: "Dataset") -> int:

@@ -15,6 +15,7 @@ from deap_fs._utils.typing import PathLike
 from deap_fs.evolution.generation import Observer
 from deap_fs.studies.assessment.figures import one_fold
 from deap_fs.studies.assessment.leaks import leak_cautions
+from deap_fs.studies.assessment.positive import settle_positive
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.design import searching
 from deap_fs.studies.core.fits import FitJob, FitResult
@@ -46,6 +47,9 @@ class ExternalSet:
             data.columns = _columns(X_test, training)
             data.target = _target(_same_targets(y_test, y), data.columns.rows, training)
             folds = one_fold(data.columns.rows, test_groups, ordered)
+            is_one_group = folds.groups is not None and not folds.groups.any()
+            if is_one_group:
+                folds.groups = None
             data.scoring_on(folds)
         except ValueError as error:
             raise ValueError(f"The test set cannot be used: {_cause(error, data, training)}") from error
@@ -53,6 +57,8 @@ class ExternalSet:
         data.groups = folds.groups
         data.fingerprint = data.columns.fingerprint(data.target.y, np.array([str(_text_cells(data.columns))]))
         cautions = leak_cautions(training.columns, data.columns, groups, test_groups)
+        if is_one_group:
+            cautions.append("All the test rows are in one group, so the intervals hold for that group alone.")
         return cls(data, folds, cautions + _unseen_classes(data.target, training.target))
 
     def baseline_jobs(self, baselines: dict[str, Any], training: StudyData, seed: int) -> list[FitJob]:
@@ -119,6 +125,13 @@ class ExternalJob(FitJob):
             return np.nan
         scoring = self.external.scoring_on(one_fold(len(self.test), None, False))
         return float(scoring.of_responses([np.array(result.response)]))
+
+
+def check_test_set(test: Any, model: Any, X: Any, y: Any, scoring: Any, positive: Any) -> None:
+    """Raise the error that `assess` would raise about `test`."""
+    training = StudyData(model, X, y, None, scoring)
+    settle_positive(training, positive)
+    ExternalSet.of(test, training, y, None, ordered=False)
 
 
 def _columns(X: Data, training: StudyData) -> Columns:

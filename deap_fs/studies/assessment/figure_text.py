@@ -36,10 +36,12 @@ def figure_lines(table: pd.DataFrame, heading: str = "Figures", positive: Any = 
     rivals = table[table["model"] != SELECTED]
     values = rivals.set_index(["model", "target", "figure"])["value"].to_dict()
     models = list(rivals["model"].unique())
+    errors = own[own["figure"] == "rmse"].set_index("target")["value"].to_dict()
     lines = [[_heading(own, heading), "value (95% interval)", *(name.replace("_", " ") for name in models)]]
     for label, each in _labelled(own, positive):
         beside = (values.get((model, each.target, each.figure), np.nan) for model in models)
-        lines.append([f"  {label}", _with_interval(each), *(_number(value, each.figure) for value in beside)])
+        form = _format_of(each.figure, errors.get(each.target, np.nan))
+        lines.append([f"  {label}", _with_interval(each, form), *(_number(value, form) for value in beside)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
 
@@ -74,21 +76,26 @@ def _labelled(own: pd.DataFrame, positive: Any) -> list[tuple[str, Any]]:
     return labelled
 
 
-def _with_interval(row: Any) -> str:
-    value, low, high = (_number(each, row.figure) for each in (row.value, row.low, row.high))
+def _format_of(figure: str, rmse: float) -> str:
+    """The RMSE and the bias have the target's unit. Their decimals show four digits of the RMSE."""
+    if figure not in ("rmse", "bias"):
+        return "z.2f" if figure == "rpd" else "z.3f"
+    if not 1e-3 <= rmse < 1e4:
+        return ".4g"
+    return f"z.{3 - int(np.floor(np.log10(rmse)))}f"
+
+
+def _with_interval(row: Any, form: str) -> str:
+    value, low, high = (_number(each, form) for each in (row.value, row.low, row.high))
     if np.isnan(row.low):
         return value
     return f"{value} ({low} to {high})"
 
 
-def _number(value: float, figure: str) -> str:
+def _number(value: float, form: str) -> str:
     if np.isnan(value):
         return "-"
-    if figure in ("rmse", "bias"):  # they have the target's unit
-        return f"{value:.4g}"
-    if figure == "rpd":
-        return f"{value:.2f}" if value < 1000 else f"{value:.3g}"
-    return f"{value:.3f}"
+    return format(value, form if abs(value) < 1e6 else ".4g")
 
 
 def figure_metrics(figures: pd.DataFrame) -> dict[str, float]:

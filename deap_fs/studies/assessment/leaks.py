@@ -9,7 +9,7 @@ from scipy import sparse
 from deap_fs._utils.frames import as_pandas
 from deap_fs.validation.columns import Columns
 
-_EFFECT = "This is a leak: the test scores may be too high."
+LEAK = "This is a leak: the test scores may be too high."
 
 
 def leak_cautions(training: Columns, test: Columns, groups: Any, test_groups: Any) -> list[str]:
@@ -18,14 +18,14 @@ def leak_cautions(training: Columns, test: Columns, groups: Any, test_groups: An
     is_text = training.is_text | test.is_text
     known = set(_row_hashes(training, is_text))
     if repeated := sum(row in known for row in _row_hashes(test, is_text)):
-        cautions.append(f"{repeated:,} of the {test.rows:,} test rows repeat a training row. {_EFFECT}")
+        cautions.append(f"{repeated:,} of the {test.rows:,} test rows repeat a training row. {LEAK}")
     if groups is not None and test_groups is not None:
         labels = pd.Series(np.ravel(test_groups))
         shared = labels[labels.isin(np.ravel(groups))]
         if len(shared):
             cautions.append(
                 f"{len(shared):,} of the {test.rows:,} test rows belong to a group of the training rows, "
-                f"such as {shared.tolist()[0]!r}. {_EFFECT}"
+                f"such as {shared.tolist()[0]!r}. {LEAK}"
             )
     return cautions
 

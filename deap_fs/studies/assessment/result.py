@@ -194,13 +194,13 @@ class Assessment(Study):
 
     def summary(self) -> str:
         """The findings in plain words."""
-        held_out = self._held_out_lines() + self._figure_lines("held_out")
-        test = self._test_lines() + self._figure_lines("test")
+        held_out = self._held_out_lines() + self.figure_lines("held_out")
+        test = self.test_lines() + self.figure_lines("test")
         return "\n".join(held_out + test + self._search_lines())
 
     def findings(self) -> list[str]:
         """The lines of the summary, without its tables."""
-        return self._held_out_lines() + self._test_lines() + self._search_lines()
+        return self._held_out_lines() + self.test_lines() + self._search_lines()
 
     def _held_out_lines(self) -> list[str]:
         combined = "pooled over" if self.pooled else "mean of"
@@ -208,7 +208,8 @@ class Assessment(Study):
         lines = [f"Held-out {self.scoring}: {self.held_out_score:.4g} ({details})"]
         return lines + self._beside("The result") + self._output_lines()
 
-    def _test_lines(self) -> list[str]:
+    def test_lines(self) -> list[str]:
+        """The lines of the summary about the score on the test set."""
         facts = self._test_appraisal
         if not facts:
             return []
@@ -224,7 +225,8 @@ class Assessment(Study):
             *verdict_lines(facts, "The test result"),
         ]
 
-    def _figure_lines(self, rows: str) -> list[str]:
+    def figure_lines(self, rows: str = "held_out") -> list[str]:
+        """The summary's table of figures, for the "held_out" or the "test" rows."""
         figures = self.figures
         # The lines above the table have the accuracy, as a mean of the folds.
         is_shown = (figures["rows"] == rows) & (figures["figure"] != "accuracy")
