@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.checks import check_int
@@ -20,6 +19,7 @@ from deap_fs._utils.global_generators import seeded_globally
 from deap_fs._utils.plain import plain, plain_settings
 from deap_fs._utils.seeding import as_seed
 from deap_fs._utils.typing import PathLike, RandomStateLike
+from deap_fs.estimators.display import ShowsItsChoice
 from deap_fs.estimators.domain.region import Domain
 from deap_fs.estimators.inputs import full_width, needed_columns
 from deap_fs.evolution.adoption import EarlierDefaults, same
@@ -37,7 +37,7 @@ from deap_fs.tracking.running import run
 Folder: TypeAlias = PathLike | None
 
 
-class SearchingEstimator(BaseEstimator):
+class SearchingEstimator(ShowsItsChoice):
     """The base of the estimators that have a `strategy`, a `budget` and a `random_state`."""
 
     strategy: StrategyChoice

@@ -8,6 +8,8 @@ import numpy as np
 
 from deap_fs._utils.arrays import Array
 from deap_fs._utils.checks import check_choice
+from deap_fs._utils.notebook import card
+from deap_fs._utils.text import counted
 from deap_fs.evolution.population import OBJECTIVES, Population
 from deap_fs.spaces import Problem
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 Pick: TypeAlias = Literal["fitness", "best", "knee", "one_se"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Front:
     """The subsets that no other evaluated subset beats in both score and size, smallest first.
 
@@ -81,6 +83,15 @@ class Front:
         """The mask with the top "fitness", the "best" score, the "knee", or the smallest within "one_se"."""
         return np.asarray(self.masks[self.position(rule)])
 
+    def __repr__(self) -> str:
+        return f"<Front: {self._extent()}>"
+
+    def _repr_html_(self) -> str:
+        return card(f"A front of {self._extent()}", ["The search scores are optimistic."], self.table)
+
+    def _extent(self) -> str:
+        return f"{counted(len(self), 'subset')} with {self.sizes.min():g} to {self.sizes.max():g} features"
+
 
 def _knee(front: Front) -> int:
     """The point furthest above the line between the ends; the best, if none is above it."""
@@ -97,7 +108,7 @@ PICKS: dict[str, Callable[[Front], int | np.integer]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ObjectiveFront:
     """The evaluated genomes that no other beats in every objective. The best in the first comes last.
 
@@ -144,6 +155,15 @@ class ObjectiveFront:
     def pick(self, rule: Pick) -> Array:
         """The genome that is "best" in the first objective, as is "fitness"; or the "knee" of them all."""
         return np.asarray(self.genomes[self.position(rule)])
+
+    def __repr__(self) -> str:
+        return f"<ObjectiveFront: {self._extent()}>"
+
+    def _repr_html_(self) -> str:
+        return card(f"A front of {self._extent()}", [], self.table)
+
+    def _extent(self) -> str:
+        return f"{counted(len(self), 'genome')} in {len(self.signs)} objectives"
 
 
 def front_of(archive: Population, problem: Problem) -> Front | ObjectiveFront:

@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.notebook import card
+from deap_fs._utils.text import cell_text, in_words
 from deap_fs.evolution.evaluation_stats import EvaluationStats
 from deap_fs.evolution.front import Front, ObjectiveFront, front_of
 from deap_fs.evolution.generation import Records
@@ -84,6 +86,27 @@ class Result:
             logbook.record(gen=record["generation"], nevals=record["evaluations"] - spent, **record)
             spent = record["evaluations"]
         return logbook
+
+    def _repr_html_(self) -> str:
+        lines = [
+            f"Best fitness (optimistic, since the search chose it): {self.fitness:.6g}",
+            _genome_line(self.best),
+            f"The search made {self.evaluations:,} evaluations, of which {self.failures:,} failed. "
+            f"It stopped by the rule {self.stop_reason!r}.",
+        ]
+        table = None
+        if self.front is not None:
+            lines.append(f"The front has {len(self.front):,} genomes.")
+            table = self.front.table
+        title = f"Result of {self.parameters.get('strategy', 'a search')}"
+        return card(title, lines, table, "`best` is the whole genome, and `history` has every generation.")
+
+
+def _genome_line(genome: Array) -> str:
+    if genome.dtype == bool:
+        positions = genome.nonzero()[0]
+        return f"The best genome has {len(positions):,} of {len(genome):,} bits set: {in_words(positions)}"
+    return f"The best genome: {in_words(map(cell_text, genome.tolist()), most=12)}"
 
 
 def result_of(search: Search, stats: EvaluationStats, reason: StopReason, records: Records) -> Result:

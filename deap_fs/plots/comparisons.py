@@ -51,7 +51,8 @@ def plot_paired(scores: "pd.DataFrame", ax: Axes, means: "pd.Series | None" = No
         if means is not None and np.isfinite(means[name]):
             ax.vlines(means[name], row - 0.3, row + 0.3, color=style.INK, linewidth=2.2)
             _note(ax, row, f"{means[name]:#.4g}")
-    style.name_rows(ax, scores, 44)
+    style.name_rows(ax, scores, 22, wraps=True)
+    ax.locator_params(axis="x", nbins=5)
     return style.dress(ax, xlabel, grid="x")
 
 
@@ -93,7 +94,8 @@ def plot_differences(
     for row, p_value in enumerate(tests["p_holm"]):
         _note(ax, row, f"p = {p_value:.2g}")
     pairs = zip(tests["first"], tests["second"], strict=True)
-    style.name_rows(ax, (" − ".join(style.fitted(name, 22) for name in pair) for pair in pairs), 50)
+    style.label_rows(ax, [_difference_label(*pair) for pair in pairs])
+    ax.locator_params(axis="x", nbins=4)
     return style.dress(ax, xlabel, grid="x")
 
 
@@ -145,13 +147,14 @@ def plot_critical_difference(
             alignment = "left"
         ax.plot([rank, rank, end], [0, depth, depth], "o-", markevery=[0], color=colours[name])
         ax.annotate(
-            f"{style.fitted(name, 24)} ({rank:.2f})",
+            f"{style.wrapped(name, 14)} ({rank:.2f})",
             (end, depth),
             (offset, 0),
             textcoords="offset points",
             ha=alignment,
             va="center",
             color=style.INK,
+            fontsize=style.SMALL,
             annotation_clip=False,
             **style.LITERAL,
         )
@@ -179,6 +182,13 @@ def plot_critical_difference(
     for line in ax.lines:
         line.set_clip_on(False)
     return ax
+
+
+def _difference_label(first: str, second: str) -> str:
+    label = f"{style.fitted(first, 24)} − {style.fitted(second, 22)}"
+    if len(label) > 24:
+        return label.replace(" − ", "\n− ", 1)
+    return label
 
 
 def _note(ax: Axes, row: int, text: str) -> None:

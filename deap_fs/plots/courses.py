@@ -110,5 +110,5 @@ def plot_bands(
     else:
         style.count_along(ax.xaxis)
     if any(groups):
-        style.name_beside(ax, lines, groups)
+        style.add_legend(ax, lines, groups)
     return style.dress(ax, xlabel, ylabel)

@@ -51,7 +51,7 @@ def plot_boxes(values: "pd.DataFrame", ax: Axes, xlabel: str = "") -> Axes:
             medianprops={"color": style.INK, "linewidth": 2, "clip_on": False},
             flierprops={"marker": style.marker(row), "markeredgecolor": colour, "markersize": 4},
         )
-    style.name_rows(ax, values, 44)
+    style.name_rows(ax, values, 24, wraps=True)
     return style.dress(ax, xlabel, grid="x")
 
 
@@ -85,5 +85,5 @@ def plot_ecdf(shares: "pd.DataFrame", ax: Axes, ylabel: str = "fraction of targe
     ]
     style.log_along_x(ax, shares.index.min(), shares.index.max())
     ax.set_ylim(0, 1)
-    style.name_beside(ax, lines, shares)
+    style.add_legend(ax, lines, shares)
     return style.dress(ax, "evaluations", ylabel)

@@ -64,7 +64,7 @@ def _draw_points(
     )
     if chosen is not None:
         ring = ax.scatter(x[chosen], y[chosen], 170, "none", edgecolors=style.colour(1), linewidths=2)
-        style.name_beside(ax, [ring], ["chosen"])
+        style.add_legend(ax, [ring], ["chosen"])
 
 
 def _draw_parallel_coordinates(columns: dict[str, Array], ax: Axes, chosen: int | None) -> Axes:
@@ -75,7 +75,7 @@ def _draw_parallel_coordinates(columns: dict[str, Array], ax: Axes, chosen: int 
     ax.plot(heights, color=style.colour(0), linewidth=0.8, alpha=0.3)
     if chosen is not None:
         lines = ax.plot(heights[:, chosen], color=style.colour(1), linewidth=2.5)
-        style.name_beside(ax, lines, ["chosen"])
+        style.add_legend(ax, lines, ["chosen"])
     labels = [
         f"{style.fitted(name, 16)}\n{column.min():.3g} to {column.max():.3g}"
         for name, column in columns.items()

@@ -1,14 +1,14 @@
 """One HTML page that needs no other file."""
 
 import base64
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from deap_fs._utils.text import cell_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +23,9 @@ class Cell:
     text: str
     is_best: bool = False
     mark: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.mark}".strip()
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,12 @@ class Page:
     findings: list[str]
     tables: list[Table]
     pictures: "dict[str, Picture]"
+    #: Paragraphs that a paper can take as they are.
     method: list[str]
+    #: Advice on how to read the page.
+    notes: Sequence[str] = ()
+    #: Lines on how the searches went. They come last, with the pictures that are diagnostic.
+    diagnostics: Sequence[str] = ()
 
     def html(self, images: Mapping[str, bytes], footer: str) -> bytes:
         """`images` has a PNG for each of the pictures."""
@@ -62,14 +70,6 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cell"] = _cell
+    environment.filters["cell"] = cell_text
     environment.tests["marked"] = lambda value: isinstance(value, Cell)
     return environment.get_template("page.html.jinja")
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        if math.isnan(value):
-            return "–"
-        return f"{float(value):.4g}"
-    return str(value)

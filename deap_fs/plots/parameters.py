@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: With more columns than this, a cell has no room for its figure.
-_WRITTEN_COLUMNS = 10
+_WRITTEN_COLUMNS = 7
 
 
 def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score", minimize: bool = False) -> Axes:
@@ -48,19 +48,16 @@ def plot_heat_map(grid: "pd.DataFrame", ax: Axes, label: str = "score", minimize
         *edges, values, cmap="viridis_r" if minimize else "viridis", edgecolors="white", linewidth=1
     )
     ax.set_facecolor(style.FAINT)
-    bar = ax.figure.colorbar(cells, ax=ax, pad=0.02)
-    bar.set_label(style.fitted(label, 44), color=style.INK, **style.LITERAL)
-    bar.ax.spines[:].set_visible(False)
-    bar.ax.tick_params(length=0, labelsize=style.SMALL, labelcolor=style.INK)
+    style.add_colour_bar(ax, cells, label)
     if columns <= _WRITTEN_COLUMNS:
         _write_values(values, cells, ax, minimize)
     names = [style.fitted(name, 24) for name in grid.columns]
-    is_crowded = max(map(len, names)) * columns > 56
+    is_crowded = max(map(len, names)) * columns > 40
     look = dict(style.LITERAL)
     if is_crowded:
         look |= {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(columns), names, minor=False, **look)
-    style.name_rows(ax, grid.index, 24)
+    style.name_rows(ax, grid.index, 20)
     style.dress(ax, grid.columns.name or "", grid.index.name or "", grid="")
     ax.spines["bottom"].set_visible(False)
     ax.tick_params(bottom=False)
@@ -118,5 +115,5 @@ def plot_effects(effects: "pd.DataFrame", ax: Axes, xlabel: str = "effect") -> A
     style.name_rows(ax, labels)
     for row in headings:
         ax.get_yticklabels()[row].set_fontweight("bold")
-    ax.locator_params(axis="x", nbins=6)
+    ax.locator_params(axis="x", nbins=4)
     return style.dress(ax, xlabel, grid="x")

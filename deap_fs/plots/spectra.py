@@ -65,7 +65,7 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
             alpha=(shares > 0) * 1.0,
             antialiased=False,
         )
-    names = ["spectrum", *(style.fitted(name, 34) for name in chosen.columns)]
+    names = ["spectrum", *(style.wrapped(name, 18) for name in chosen.columns)]
     ax.set_yticks([room / 2, *(floors + 0.42)], names, **style.LITERAL)
     ax.set(xlim=(edges[0], edges[-1]), ylim=(-len(shares) - 0.4, room * 1.03))
     return style.dress(ax, xlabel, grid="x")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 #: The most features that get a named bar.
 NAMED = 25
-_SHARE = "share of the subsets"
+_SHARE = "fraction of the subsets"
 
 
 def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Axes:
@@ -54,7 +54,7 @@ def plot_score_size(fits: "pd.DataFrame", ax: Axes, ylabel: str = "score") -> Ax
         for number, group in enumerate(groups.values())
     ]
     style.count_along(ax.xaxis)
-    style.name_beside(ax, clouds, groups)
+    style.add_legend(ax, clouds, groups)
     return style.dress(ax, style.SIZE_LABEL, ylabel)
 
 
@@ -91,7 +91,7 @@ def plot_frequencies(frequencies: "pd.Series", ax: Axes, top: int = NAMED) -> Ax
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     label = _SHARE
     if len(frequencies) > top:
-        label += f" (the first {len(shown)} of {len(frequencies):,} features)"
+        label += f" (top {len(shown)} of {len(frequencies):,})"
     return style.dress(ax, label, grid="x")
 
 
@@ -119,10 +119,10 @@ def plot_frequency_profile(frequencies: "pd.Series", ax: Axes) -> Axes:
     """
     count = len(frequencies)
     chosen = np.flatnonzero(frequencies)
-    width = float(np.clip(300 / count, 1.0, 8))
+    width = float(np.clip(220 / count, 1.0, 8))
     ax.vlines(chosen, 0, frequencies.iloc[chosen], color=style.colour(0), linewidth=width)
-    ticks = np.unique(np.linspace(0, count - 1, 6).round().astype(int))
-    ax.set_xticks(ticks, [style.fitted(name, 14) for name in frequencies.index[ticks]], **style.LITERAL)
+    ticks = np.unique(np.linspace(0, count - 1, 5).round().astype(int))
+    ax.set_xticks(ticks, [style.fitted(name, 11) for name in frequencies.index[ticks]], **style.LITERAL)
     ax.set(xlim=(-0.5 - count / 100, count * 1.01 - 0.5), ylim=(0, 1.02))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return style.dress(ax, f"the {count:,} features, in the order of the columns", _SHARE)

@@ -4,7 +4,7 @@ from deap_fs.plots.page import Page
 from deap_fs.plots.picture import Picture
 from deap_fs.studies.benchmark.pictures import pictures_of, pictures_of_problem
 from deap_fs.studies.core.study import Study
-from deap_fs.studies.pages.publication import FRIEDMAN_METHOD, WILCOXON_METHOD, paper_tables
+from deap_fs.studies.pages.publication import FRIEDMAN_METHOD, WILCOXON_METHOD, paper_tables, rank_answer
 from deap_fs.studies.pages.shared import appendix
 from deap_fs.studies.publication.results import Results
 
@@ -13,16 +13,18 @@ _MOST_PICTURED = 6
 
 
 def page_of(study: Study, results: Results, design: str, findings: list[str]) -> Page:
-    method = [design, WILCOXON_METHOD]
+    method = [f"The benchmark had {design}", WILCOXON_METHOD]
     if results.friedman:
         method.append(FRIEDMAN_METHOD)
+    notes = []
     if len(results.rows) > _MOST_PICTURED:
-        method.append(
-            f"The first {_MOST_PICTURED} problems have pictures here. "
+        notes.append(
+            f"The first {_MOST_PICTURED} problems have pictures here. In Python, "
             'study.plot("convergence", problem=name) and study.plot("box", problem=name) draw any other.'
         )
     tables = paper_tables(results, unfolded=1) + appendix(study)
-    return Page("Benchmark of strategies", findings, tables, _pictures(results), method)
+    findings = rank_answer(results.friedman) + findings
+    return Page("Benchmark of strategies", findings, tables, _pictures(results), method, notes)
 
 
 def _pictures(results: Results) -> dict[str, Picture]:

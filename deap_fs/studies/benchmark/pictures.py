@@ -18,8 +18,8 @@ from deap_fs.studies.publication.results import Results
 from deap_fs.studies.publication.runs import Runs
 
 _POINTS = 201
-_BANDS = "The median of the runs, in a band that holds the middle half of them."
-_BOXES = "The final results. A box holds the middle half of them, and its bar is the median."
+_BANDS = "A line is the median of the runs so far, and its band holds the middle half of them."
+_BOXES = "A box holds the middle half of the final results, and its bar is the median."
 _ECDF = (
     "The fraction of all runs and targets in which the target has been reached. Each problem has 51 targets: "
     "from 100 to 1e-8 from the optimum, or where that is unknown, ever closer to the best result of any run."
@@ -46,7 +46,7 @@ def pictures_of_problem(results: Results, row: Runs) -> dict[str, Picture]:
         name: Picture(
             f"{general[name].title} on {row.name}",
             partial(general[name].draw, **settings),
-            general[name].caption,
+            f"{general[name].title} on {row.name}. {general[name].caption}",
             general[name].rows,
         )
         for name in ("convergence", "box")

@@ -14,6 +14,7 @@ from deap_fs.studies.core.study import Study
 from deap_fs.studies.pages.courses import COURSES, course_pictures
 from deap_fs.studies.pages.publication import WILCOXON_METHOD, paper_tables
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
+from deap_fs.studies.pages.words import score_name
 from deap_fs.studies.publication.results import Results
 
 
@@ -29,7 +30,7 @@ def page_of(
     shown = tests.drop(columns=["question", "test"]).fillna({"better": ""})
     shown["measure"] = shown["measure"].map(SUBJECTS)
     overview, *details = paper_tables(results, unfolded=1)
-    reading = "The first less the second; low and high bound the 95% interval. Holm covers a measure's pairs."
+    reading = "The first minus the second, with the 95% interval (low, high). Holm covers a measure's pairs."
     tables = [
         overview,
         Table(
@@ -41,6 +42,7 @@ def page_of(
             "Which searches better on this data?",
             worded(shown[~is_main]),
             f"Wilcoxon's signed-rank test. {reading}",
+            folded=True,
         ),
         *details,
     ]
@@ -60,13 +62,16 @@ def page_of(
         *appraisal_method(study),
     ]
     pictures = _pictures(study, means, tests[is_main], paired)
+    scores = (f"{name} {score:.4g}" for name, score in means["held_out_score"].items())
+    verdict, *others = findings
+    findings = [verdict, f"Mean held-out {score_name(study.scoring)}: {', '.join(scores)}", *others]
     return Page("Comparison of strategies", findings, tables + appendix(study), pictures, method)
 
 
 def _pictures(
     study: Study, means: pd.DataFrame, tests: pd.DataFrame, paired: pd.DataFrame
 ) -> dict[str, Picture]:
-    score = f"held-out {study.scoring}"
+    score = f"held-out {score_name(study.scoring)}"
     finished = study.table[study.table["status"] == "finished"]
     # One order gives a strategy one colour everywhere. Those without a search, and so a curve, come last.
     searched = finished.groupby("strategy", sort=False)["evaluations"].max() > 0
@@ -91,12 +96,8 @@ def _pictures(
             "Paired differences",
             partial(plot_differences, tests, xlabel=f"difference in {score}", alpha=ALPHA),
             "The mean difference and its 95% interval. A filled dot is significant after Holm's correction.",
-            rows=len(tests) + 2,
+            rows=2 * len(tests) + 2,
         )
-    courses = COURSES
-    if len(study.facts.get("fitness_groups", [])) > 1:  # their fitness does not belong on one axis
-        courses = {"diversity": COURSES["diversity"]}
-    pictures |= course_pictures(study, fits["strategy"], courses)
     if fits["size"].notna().any():
         points = fits.rename(columns={"strategy": "name", "held_out_score": "score"})
         pictures["score_size"] = Picture(
@@ -104,4 +105,7 @@ def _pictures(
             partial(plot_score_size, points, ylabel=score),
             "A point for each fit. Up and to the left is better.",
         )
-    return pictures
+    courses = COURSES
+    if len(study.facts.get("fitness_groups", [])) > 1:  # their fitness does not belong on one axis
+        courses = {"diversity": COURSES["diversity"]}
+    return pictures | course_pictures(study, fits["strategy"], courses)

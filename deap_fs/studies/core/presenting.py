@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 from deap_fs import __version__
 from deap_fs._utils.checks import check_choice
 from deap_fs._utils.files import atomic_write
+from deap_fs._utils.notebook import card
+from deap_fs._utils.text import cell_text, spelled_out
 from deap_fs._utils.typing import PathLike
 
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
     from deap_fs.plots.page import Page
     from deap_fs.plots.picture import Picture
+
+_MOST_FIGURES = 6
 
 
 class Presentable(ABC):
@@ -27,6 +31,10 @@ class Presentable(ABC):
     @abstractmethod
     def summary(self) -> str:
         """The findings in plain words."""
+
+    @abstractmethod
+    def headline(self) -> dict[str, float]:
+        """The main figures, by name."""
 
     @abstractmethod
     def _page(self) -> "Page":
@@ -54,19 +62,25 @@ class Presentable(ABC):
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default it makes a new figure.
         **settings : object
-            A sweep's "heat_map" takes the parameters for its `rows` and `columns`, "frequencies" takes `top`,
-            and "predicted" takes `models`. A benchmark's "convergence" and "box" take a `problem`, by default
-            the first, and `log=True` for a logarithmic axis. Its "ecdf" takes a `problem`, by default all.
+            An assessment's "predicted" and "residuals" take a `target`, its "roc", "precision_recall" and
+            "calibration" take the `positive` class, and "frequencies" takes `top`. In a comparison of models,
+            "predicted" takes `models`. A sweep's "heat_map" takes the parameters for its `rows` and
+            `columns`. A benchmark's "convergence" and "box" take a `problem`, by default the first, and
+            `log=True` for a logarithmic axis. Its "ecdf" takes a `problem`, by default all.
 
         Returns
         -------
         matplotlib.axes.Axes
-            The axes with the picture.
+            The axes with the picture. New axes show themselves in a notebook.
         """
         pictures = self._pictures()
         if name is None:
             name = next(iter(pictures), "")
         return check_choice("The picture", name, pictures).on(ax, **settings)
+
+    def methods(self) -> str:
+        """The methods of the report as plain text. An assessment's are one paragraph, for a paper."""
+        return "\n\n".join(self._page().method)
 
     def report(self, path: PathLike, title: str | None = None) -> Path:
         """Write the findings, tables, pictures and method as one HTML file.
@@ -86,6 +100,21 @@ class Presentable(ABC):
         with atomic_write(Path(path)) as file:
             file.write(self._html(title))
         return Path(path)
+
+    def __repr__(self) -> str:
+        figures = [f"{spelled_out(name)}={cell_text(value)}" for name, value in self.headline().items()]
+        if len(figures) > _MOST_FIGURES:
+            figures[_MOST_FIGURES:] = ["..."]
+        return f"<{type(self).__name__}: {', '.join(figures)}>"
+
+    def _repr_html_(self) -> str:
+        """The findings and the main table. It draws nothing, so that it is quick."""
+        page = self._shown_page()
+        table = next((table.frame for table in page.tables if not table.folded), None)
+        footer = "report(path) writes the whole report."
+        if pictures := self.pictures:
+            footer = f"plot(name) draws: {', '.join(pictures)}. {footer}"
+        return card(page.title, page.findings, table, footer)
 
     def _presentation(self) -> dict[str, bytes]:
         images = {f"pictures/{name}.png": image for name, image in self._images.items()}

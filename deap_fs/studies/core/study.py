@@ -23,7 +23,7 @@ STORED = "study.json"
 S = TypeVar("S", bound="Study")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Study(Presentable):
     """The base of the results of studies.
 

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 
 from deap_fs._utils.checks import check_choice
 from deap_fs.plots.comparisons import plot_paired
-from deap_fs.plots.curves import plot_predicted
 from deap_fs.plots.page import Page, Table
 from deap_fs.plots.picture import Picture
+from deap_fs.plots.regression import plot_predicted
 from deap_fs.studies.core.study import Study
-from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
+from deap_fs.studies.pages.shared import appendix, appraisal_method, interval_note, worded
 from deap_fs.studies.pages.spectra import spectrum_pictures
+from deap_fs.studies.pages.words import score_name
 
 _LEADERS = 4
 
@@ -42,11 +43,11 @@ def page_of(
     if paired.notna().any(axis=None):
         pictures["paired"] = Picture(
             "Held-out scores",
-            partial(plot_paired, paired, means=scores, xlabel=f"held-out {study.scoring}"),
+            partial(plot_paired, paired, means=scores, xlabel=f"held-out {score_name(study.scoring)}"),
             "A dot for each fold, joined across the models. The bar and the figure are the overall score.",
             rows=max(2 * paired.shape[1], 6),
         )
-        tables.append(Table("Paired tests", worded(tests), "The first less the second.", folded=True))
+        tables.append(Table("Paired tests", worded(tests), "The first minus the second.", folded=True))
     if answers:
         correlations = answers.error_correlations.rename_axis("").reset_index(allow_duplicates=True)
         tables.append(Table("Correlations of the errors", correlations, folded=True))
@@ -62,12 +63,21 @@ def page_of(
         *appraisal_method(study),
     ]
     pictures |= spectrum_pictures(study.facts["spectrum"], frequencies)
+    if scores.notna().any():
+        best = f"{score_name(study.scoring)}: {scores.max():.4g}{interval_note(study)}"
+        findings = [f"{scores.idxmax()} has the highest held-out {best}", *findings]
     return Page("Comparison of models", findings, tables + appendix(study), pictures, method)
 
 
-def _predicted(answers: Answers, scores: pd.Series, ax: Axes, models: Iterable[str] | None = None) -> Axes:
+def _predicted(
+    answers: Answers,
+    scores: pd.Series,
+    ax: Axes,
+    models: Iterable[str] | None = None,
+    target: str | None = None,
+) -> Axes:
     known = {name: name for name in scores.index}
     if models is None:
         models = scores.nlargest(_LEADERS).index
     shown = answers.predictions[[check_choice("A model", name, known) for name in models]]
-    return plot_predicted(shown.astype(float), ax, answers.measured)
+    return plot_predicted(shown.astype(float), ax, answers.measured, target)

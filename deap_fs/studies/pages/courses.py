@@ -19,6 +19,11 @@ COURSES = {
     "convergence_time": ("Convergence against time", _TIME, *_FITNESS),
     "diversity": ("Diversity of the population", "evaluations", "diversity", "diversity"),
 }
+_CAPTIONS = {
+    "convergence": "The best result so far, against the number of candidates that were evaluated.",
+    "convergence_time": "The best result so far, against the time that the searches took.",
+    "diversity": "How much the members of the population differ. Near 0, a search has little left to try.",
+}
 
 
 def course_pictures(
@@ -30,16 +35,17 @@ def course_pictures(
     for key, (title, along, measure, label) in courses.items():
         known = curves[curves["fit"].isin(names.index) & np.isfinite(curves[measure].astype(float))]
         if len(known):
-            caption = "The median over the searches, in a band that holds the middle half of them."
+            caption = f"{_CAPTIONS[key]} A line is the median search, and its band holds the middle half."
             if measure != "diversity" and (fitness := study.facts.get("fitness")):
                 label = f"{fitness} (optimistic)"
                 caption += f" The searches go by the {fitness}, and not by the study's score."
-            pictures[key] = Picture(title, partial(_draw, known, names, along, measure, label), caption)
+            draw = partial(_draw, known, names, along, measure, label)
+            pictures[key] = Picture(title, draw, caption, is_diagnostic=True)
     return pictures
 
 
 def _draw(curves: pd.DataFrame, names: pd.Series, along: str, measure: str, label: str, ax: Axes) -> Axes:
-    xlabel = "seconds of search" if along == _TIME else along
+    xlabel = "search time (s)" if along == _TIME else along
     return plot_bands(bands(curves, names, along, measure), ax, xlabel, label, log=along == _TIME)
 
 

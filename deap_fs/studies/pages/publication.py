@@ -3,6 +3,7 @@
 from functools import partial
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import in_words
 from deap_fs.plots.comparisons import plot_critical_difference
 from deap_fs.plots.page import Table
 from deap_fs.plots.picture import Picture
@@ -35,6 +36,20 @@ def page_table(table: PaperTable, folded: bool = False) -> Table:
     return Table(table.title, table.grid(), " ".join(table.notes), folded, table.algorithms)
 
 
+def rank_answer(friedman: Friedman | None) -> list[str]:
+    """The sentence that names the strategy with the best mean rank."""
+    if friedman is None:
+        return []
+    ranks = friedman.mean_ranks
+    leaders = ranks.index[ranks == ranks.iloc[0]]
+    if len(leaders) > 1:
+        return [f"{in_words(leaders)} share the best mean rank."]
+    close = ranks.index[ranks - ranks.iloc[0] <= friedman.reach][1:]
+    if len(close):
+        return [f"{leaders[0]} has the best mean rank, but the ranks cannot tell it from {in_words(close)}."]
+    return [f"{leaders[0]} ranks clearly above every other strategy."]
+
+
 def rank_pictures(friedman: Friedman | None) -> dict[str, Picture]:
     if friedman is None:
         return {}
@@ -47,7 +62,7 @@ def rank_pictures(friedman: Friedman | None) -> dict[str, Picture]:
         ),
         f"The ranks are over {len(friedman.ranks)} {friedman.blocks}. "
         "A black bar joins strategies that the data cannot tell apart.",
-        rows=len(ranks) + len(alike) + 4,
+        rows=len(ranks) + len(alike) + 5,
     )
     return {"critical_difference": diagram}
 

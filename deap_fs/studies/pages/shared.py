@@ -4,6 +4,7 @@ import pandas as pd
 
 from deap_fs.plots.page import Table
 from deap_fs.studies.core.study import Study
+from deap_fs.studies.core.verdicts import interval_text
 
 _MOST_FITS = 2000
 _HEADINGS = {
@@ -12,6 +13,9 @@ _HEADINGS = {
     "search_fitness": "search fitness (optimistic)",
     "validation_score": "validation score",
     "size": "features",
+    "test_seconds": "seconds to predict",
+    "model_bytes": "bytes of the model",
+    "max_error": "largest error",
     "effect_size": "Cohen's d",
     "p_value": "p",
     "p_holm": "p, Holm",
@@ -22,12 +26,24 @@ def worded(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns=_HEADINGS)
 
 
+def interval_note(study: Study) -> str:
+    """The interval of the main score in brackets, if the study has one."""
+    if "interval" not in study.appraisal:
+        return ""
+    return f" ({interval_text(study.appraisal['interval'])})"
+
+
 def appraisal_method(study: Study) -> list[str]:
     if not study.validation:
         return []
+    baselines = "Chance is the best score of one answer for all rows, or of the answers in random order."
+    if "lasso" in study.baselines:
+        baselines += (
+            " The lasso, which for classes is L1 logistic regression, had its penalty tuned on the training"
+            " rows."
+        )
     return [
-        "Chance is the best score of one answer for all rows, or of the answers in random order. The lasso, "
-        "which for classes is L1 logistic regression, had its penalty tuned on the training rows.",
+        baselines,
         "An interval is the wider of two: one from the spread of the folds, corrected for their overlap "
         "(Nadeau and Bengio 2003), and one from a jackknife over independent rows or groups. A score counts "
         "as better than a baseline only if the 95% interval of their paired difference lies above 0.",

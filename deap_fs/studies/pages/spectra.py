@@ -7,6 +7,7 @@ import pandas as pd
 
 from deap_fs.plots.picture import Picture
 from deap_fs.plots.spectra import plot_spectrum
+from deap_fs.studies.pages.words import axis_name
 
 
 def spectrum_pictures(spectrum: dict[str, Any] | None, frequencies: pd.DataFrame) -> dict[str, Picture]:
@@ -14,8 +15,11 @@ def spectrum_pictures(spectrum: dict[str, Any] | None, frequencies: pd.DataFrame
     if not spectrum or frequencies.empty or len(frequencies) != len(spectrum["axis"]):
         return {}
     mean = pd.Series(spectrum["mean"], spectrum["axis"])
-    draw = partial(
-        plot_spectrum, mean, chosen=frequencies, xlabel=spectrum["unit"] or "position in the header"
+    draw = partial(plot_spectrum, mean, chosen=frequencies, xlabel=axis_name(spectrum["unit"]))
+    caption = (
+        "The mean spectrum, scaled to fit. In each strip below it, the height of a bar is the fraction of "
+        "the subsets that hold that point."
     )
-    caption = "The mean spectrum, and below it the share of the subsets that hold each point."
-    return {"spectrum": Picture("What was chosen", draw, caption, rows=11 + 2 * frequencies.shape[1])}
+    return {
+        "spectrum": Picture("Chosen parts of the spectrum", draw, caption, rows=11 + 2 * frequencies.shape[1])
+    }

@@ -13,7 +13,7 @@ from deap_fs.studies.publication.results import Results
 from deap_fs.studies.publication.runs import Runs
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking(Presentable, Exportable):
     """The ranks of strategies over several data sets or problems, as `rank` returns them.
 
@@ -73,6 +73,13 @@ class Ranking(Presentable, Exportable):
     def critical_difference(self) -> float:
         """The gap in mean rank beyond which two strategies differ, by Nemenyi's test."""
         return self._friedman.critical_difference
+
+    def headline(self) -> dict[str, float]:
+        """The mean rank of each strategy. It is empty if there is too little to rank."""
+        friedman = self._results().friedman
+        if friedman is None:
+            return {}
+        return {f"mean_rank.{name}": rank for name, rank in friedman.mean_ranks.items()}
 
     def summary(self) -> str:
         """The findings in plain words."""

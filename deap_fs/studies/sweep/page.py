@@ -16,6 +16,7 @@ from deap_fs.plots.picture import Picture
 from deap_fs.studies.core.study import Study
 from deap_fs.studies.pages.courses import COURSES, course_pictures
 from deap_fs.studies.pages.shared import appendix, appraisal_method, worded
+from deap_fs.studies.pages.words import score_name
 
 _LEADERS = 5
 _MOST_CANDIDATES = 200
@@ -52,7 +53,7 @@ def page_of_model(study: Study, overview: Overview) -> Page:
         _EFFECTS.format("validation score"),
         *appraisal_method(study),
     ]
-    pictures = _pictures(study, overview, f"validation {study.scoring}")
+    pictures = _pictures(study, overview, f"validation {score_name(study.scoring)}")
     return _page(study, overview, pictures | _courses(study, overview, _COURSES), [], method)
 
 
@@ -120,7 +121,7 @@ def _pictures(study: Study, overview: Overview, score: str) -> dict[str, Picture
         )
     pictures["effects"] = Picture(
         "The effect of each parameter",
-        partial(plot_effects, effects, xlabel=f"{score}, less the mean of all"),
+        partial(plot_effects, effects, xlabel=f"{score}, minus the mean of all"),
         "How far the candidates with each value lie from the mean of all that have the parameter.",
         rows=len(effects) + len(study.facts["parameters"]),
     )
