@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from deap_fs._utils.arrays import Array
 from deap_fs.plots import style
-from deap_fs.plots.held_out import PROBABILITY, answers_of, detections_of, suffixes, weights_of
+from deap_fs.plots.held_out import PROBABILITY, Detection, answers_of, detections_of, suffixes, weights_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +17,7 @@ MOST_COLOURED = 8
 WEAKEST = 3
 _ROWS_PER_BIN = 20
 _MOST_BINS = 10
+_POINTS_OF_MEAN = 1001
 _LIMITS = (-0.02, 1.02)
 
 
@@ -30,12 +31,15 @@ class _Curve(NamedTuple):
 def plot_roc(predictions: "pd.DataFrame", ax: Axes, positive: object = None) -> Axes:
     """Draw the ROC curve of two classes, or that of each of many classes against the others.
 
+    With a column `fold`, it draws the mean of the curves of the folds that have both classes, since the
+    scores of different models may not be comparable. Its area is then the AUC of `Assessment.figures`.
+
     Parameters
     ----------
     predictions : DataFrame
         As `Assessment.predictions`: with the columns `observed` and `predicted`, and `probability_<class>` or
-        `score_<class>` for each class. For two classes, one column `score` of the positive class is enough.
-        A column `weight` weights the rows.
+        `score_<class>` for each class. For two classes, one column `score` is enough, which rises with the
+        second class in sorted order. A column `weight` weights the rows.
     ax : matplotlib.axes.Axes
         The axes to draw on.
     positive : label, optional
@@ -54,16 +58,31 @@ def plot_roc(predictions: "pd.DataFrame", ax: Axes, positive: object = None) -> 
     >>> ax.get_legend().get_texts()[0].get_text()
     'class 1 (AUC 0.750)'
     """
-    from sklearn.metrics import auc, roc_curve
-
     answers = answers_of(predictions)
-    curves = []
-    for each in detections_of(answers, positive):
-        false_rate, true_rate, _ = roc_curve(each.is_member, each.scores, sample_weight=weights_of(answers))
-        curves.append(_Curve(each.name, false_rate, true_rate, auc(false_rate, true_rate)))
+    folds = list(answers.groupby("fold").indices.values()) if "fold" in answers else []
+    curves = [_roc_of(each, folds, weights_of(answers)) for each in detections_of(answers, positive)]
     _draw_curves(ax, curves, "AUC", "default")
     ax.plot([0, 1], [0, 1], **style.REFERENCE)
     return style.dress(ax, "false positive rate (1 − specificity)", "sensitivity", grid="xy")
+
+
+def _roc_of(detection: Detection, folds: list[Array], weights: Array | None) -> _Curve:
+    from sklearn.metrics import auc, roc_curve
+
+    is_member = detection.is_member
+    if weights is None:
+        weights = np.ones(len(is_member))
+    counted = [rows[weights[rows] > 0] for rows in folds]
+    mixed = [rows for rows in counted if 0 < is_member[rows].sum() < len(rows)] or [np.arange(len(is_member))]
+    curves = [
+        roc_curve(is_member[rows], detection.scores[rows], sample_weight=weights[rows])[:2] for rows in mixed
+    ]
+    area = float(np.mean([auc(*curve) for curve in curves]))
+    if len(curves) == 1:
+        return _Curve(detection.name, *curves[0], area)
+    grid = np.linspace(0, 1, _POINTS_OF_MEAN)
+    mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
+    return _Curve(detection.name, np.r_[0, grid], np.r_[0, mean], area)
 
 
 def plot_precision_recall(predictions: "pd.DataFrame", ax: Axes, positive: object = None) -> Axes:
@@ -72,7 +91,7 @@ def plot_precision_recall(predictions: "pd.DataFrame", ax: Axes, positive: objec
     Parameters
     ----------
     predictions : DataFrame
-        The same table as for `roc`.
+        The same table as for `roc`. The rows of all the folds are pooled.
     ax : matplotlib.axes.Axes
         The axes to draw on.
     positive : label, optional

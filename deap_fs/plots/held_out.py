@@ -67,17 +67,19 @@ def detections_of(answers: "pd.DataFrame", positive: object = None) -> list[Dete
     if positive is not None:
         shown = [check_choice("positive", str(positive), {name: name for name in classes})]
     observed = answers["observed"].astype(str).to_numpy(dtype=str)
-    detections = [Detection(name, observed == name, _scores_of(answers, name)) for name in shown]
+    detections = [Detection(name, observed == name, _scores_of(answers, name, classes)) for name in shown]
     detections = [each for each in detections if 0 < each.is_member.sum() < len(answers)]
     if not detections:
         raise ValueError("This picture needs rows of the class, and rows of another class.")
     return detections
 
 
-def _scores_of(answers: "pd.DataFrame", name: str) -> Array:
+def _scores_of(answers: "pd.DataFrame", name: str, classes: list[str]) -> Array:
     for column in (PROBABILITY + name, SCORE + name, "score"):
         if column in answers:
             scores = answers[column].to_numpy(dtype=float)
+            if column == "score" and name == classes[0]:  # it rises with the second class
+                scores = -scores
             # A model that never saw the class has no score for it, so those rows rank last.
             is_known = np.isfinite(scores)
             return np.where(is_known, scores, scores[is_known].min(initial=0.0))

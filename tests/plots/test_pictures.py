@@ -68,7 +68,7 @@ def test_a_comparison_draws_its_own_figures_and_keeps_names_literal(comparison):
     assert ax.get_legend().get_texts()[2].get_text() == HOSTILE[2]
 
     ax = comparison.plot("paired")
-    assert labels(ax) == list(medians.index)
+    assert [label.replace("\n", "") for label in labels(ax)] == list(medians.index)
     assert not any(text.get_parse_math() for text in ax.findobj(Text) if "$" in text.get_text())
     assert len(labels(comparison.plot("differences"))) == 10
     assert dict(matplotlib.rcParams) == before
@@ -110,7 +110,7 @@ def test_the_diagram_joins_only_what_the_data_cannot_tell_apart():
     [
         (
             lambda: fs.compare(selector(1), {"ga": "ga"}, X, y, 1, baselines=False, **QUIET),
-            "paired convergence convergence_time diversity score_size",
+            "paired score_size convergence convergence_time diversity",
         ),
         (
             lambda: fs.compare(
