@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from deap_fs.plots.page import Page
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Assessment(Study):
     """The held-out score of a model that searches, as `assess` returns it.
 
