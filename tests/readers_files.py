@@ -36,13 +36,15 @@ def new_rows():
 
 def spectra():
     X, y, _ = fs.load_tecator()
-    return X.assign(fat=y).drop_duplicates().head(ROWS)
+    return X.join(y).drop_duplicates().head(ROWS)
 
 
 def meat():
     table = spectra()
     noise = np.random.default_rng(0).normal(size=(2, ROWS))
-    return table.assign(water=77 - 0.8 * table["fat"] + noise[0], protein=21 - 0.2 * table["fat"] + noise[1])
+    water = 77 - 0.8 * table["fat"] + noise[0]
+    protein = 21 - 0.2 * table["fat"] + noise[1]
+    return table.join([water.rename("water"), protein.rename("protein")])
 
 
 def patients():
