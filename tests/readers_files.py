@@ -63,6 +63,8 @@ TABLES = {
     "meat": meat,
     "new": new_rows,
     "nose": lambda: classes(columns=24),
+    "panel": lambda: classes("diagnosis", ("cancer", "healthy")),
+    "patients": patients,
     "scans": scans,
     "sonar": classes,
     "spectra": spectra,
