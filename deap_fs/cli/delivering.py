@@ -87,7 +87,9 @@ class Delivery:
             self.written[kind] = path
         parts = [f"{_FILES[kind][1]} to {path}" for kind, path in self.written.items()]
         if parts:
-            note = "Wrote " + ", and ".join(parts) + "."
+            if len(parts) > 1:
+                parts[-1] = f"and {parts[-1]}"
+            note = f"Wrote {', '.join(parts)}."
             if "table" in self.written and fitted.assessment.facts["bands"]:
                 note += " The table has only the bands, but the model needs whole spectra."
             echo(printable(note), err=self._given["as_json"])

@@ -47,7 +47,7 @@ def figure_lines(table: pd.DataFrame, heading: str = "Figures", positive: Any = 
 
 
 def _heading(own: pd.DataFrame, heading: str) -> str:
-    if own["target"].nunique() == 1 and "balanced_accuracy" in set(own["figure"]):
+    if own["target"].nunique() == 1 and "rmse" not in set(own["figure"]):
         return f"{heading}, positive class {own['target'].iloc[0]!r}"
     return heading
 

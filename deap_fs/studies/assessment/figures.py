@@ -122,6 +122,7 @@ def _class_answers(predictions: pd.DataFrame, positive: Any) -> tuple[ClassAnswe
     if "score" in predictions and len(names) == 2:  # it rises with the later class
         score = predictions["score"].to_numpy(float)
         scores = {0: -score, 1: score}
+    scores = {number: each for number, each in scores.items() if not np.isnan(each).any()}
     if positive is None:
         positive = default_positive([1 if name in ("1", "1.0") else name for name in names])
     number = None if positive is None else number_of(positive)

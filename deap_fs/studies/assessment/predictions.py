@@ -50,7 +50,7 @@ def predictions_of(
     else:
         assert known is not None
         columns["observed"] = target.classes[target.values]
-        columns["predicted"] = target.classes[answers[PREDICT][:, 0].astype(int)]
+        columns["predicted"] = target.classes.take(answers[PREDICT][:, 0].astype(int))
         columns |= _scores(answers, target.classes, known)
     if target.weights is not None:
         columns["weight"] = target.weights

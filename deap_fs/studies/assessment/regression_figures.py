@@ -23,14 +23,15 @@ def regression_figures(tallies: Tallies, target: str, observed: Array, predicted
     shift = tallies.for_every_fold(tallies.mean(centred))
     variance = tallies.for_every_fold(tallies.mean(centred**2)) - shift**2
     slope = 1 + (tallies.mean(centred * (residuals - bias[0])) - shift * (bias - bias[0])) / variance
-    unexplained, least, most = _error(tallies, squared_error / variance)
+    # The RMSE in units of the target's spread, and the upper and the lower end of its interval.
+    relative = np.array(_error(tallies, np.sqrt(squared_error / variance)))[[0, 2, 1]]
     count = len(np.unique(tallies.uncertainty.folds.rows))
-    rpd = np.sqrt(count / (count - 1) / np.array([unexplained, most, least]))
+    rpd = np.sqrt(count / (count - 1)) / relative
     return [
         *figures,
         (target, "slope", *_symmetric(tallies, slope)),
         (target, "rpd", *rpd.tolist()),
-        (target, "r2", 1 - unexplained, 1 - most, 1 - least),
+        (target, "r2", *(1 - relative**2).tolist()),
     ]
 
 

@@ -228,8 +228,10 @@ class Assessment(Study):
     def figure_lines(self, rows: str = "held_out") -> list[str]:
         """The summary's table of figures, for the "held_out" or the "test" rows."""
         figures = self.figures
-        # The lines above the table have the accuracy, as a mean of the folds.
-        is_shown = (figures["rows"] == rows) & (figures["figure"] != "accuracy")
+        hidden = ["accuracy"]
+        if rows == "held_out" and self.scoring == "balanced_accuracy":
+            hidden.append(self.scoring)  # the lines above have it as a mean of the folds, which may differ
+        is_shown = (figures["rows"] == rows) & ~figures["figure"].isin(hidden)
         heading = "Held-out figures" if rows == "held_out" else "Test figures"
         lines = figure_lines(figures[is_shown], heading, self.positive)
         if rows == "held_out" and self.facts.get("pools_auc"):

@@ -29,8 +29,9 @@ def answers_of(model: Any, X: Data, target: Target) -> dict[str, Array]:
     answers: dict[str, Array] = {}
     if target.classes is None:
         if target.values is not None or is_classifier(model):  # a row may have several labels
-            with suppress(Exception):
-                answers[PREDICT] = dense(model.predict(X)).astype(float).reshape(X.shape[0], -1)
+            with suppress(Exception):  # also if it predicts something else than the target's columns
+                shape = X.shape[0], target.y[:1].size
+                answers[PREDICT] = dense(model.predict(X)).astype(float).reshape(shape)
         return answers
 
     def ask(method: str) -> None:
@@ -44,6 +45,8 @@ def answers_of(model: Any, X: Data, target: Target) -> dict[str, Array]:
         ask(DECISIONS)
     if not (answers and _votes_among_neighbours(model)):
         ask(PREDICT)
+    if PREDICT in answers and answers[PREDICT].max() >= len(target.classes):
+        return {}  # it predicts a label that is no class, as a model that may abstain does
     return completed(answers)
 
 
