@@ -9,15 +9,18 @@ import pytest
 from scipy import sparse
 from sklearn import metrics
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
+from sklearn.model_selection import FixedThresholdClassifier, KFold, RepeatedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from stored import FORMAT_3, cases, finished_fits, unpacked
 
 import deap_fs as fs
+from deap_fs.studies.core.answers import answers_of
 from deap_fs.studies.core.study import from_json
+from deap_fs.validation.target import Target
 
 RNG = np.random.default_rng(0)
 ROWS = pd.DataFrame(RNG.normal(size=(90, 4)), columns=list("abcd"), index=[f"s{row}" for row in range(90)])
@@ -64,6 +67,22 @@ def test_predictions_are_those_of_scikit_learn_and_survive_a_journal_and_json(mo
     ):
         pd.testing.assert_frame_equal(again.predictions, found)
         pd.testing.assert_frame_equal(again.figures, study.figures)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        selector(RandomForestClassifier(4, random_state=0)),
+        selector(fs.TiedNeighborsClassifier(2)),
+        selector(FixedThresholdClassifier(GaussianNB(), threshold=0.9)),
+        fs.AutoSubsetClassifier(budget=6, cv=2, class_weight="balanced"),
+        fs.SubsetCommitteeClassifier(SVC(), budget=3, n_searches=2, cv=2, backend="sklearn"),
+    ],
+)
+def test_the_predicted_class_is_the_models_own_also_with_ties_or_a_threshold(model):
+    model = clone(model).fit(X, LABELS[:60])
+    answers = answers_of(model, NEW, Target.of(model, LABELS, 90))
+    assert model.classes_[answers["predict"][:, 0]].tolist() == model.predict(NEW).tolist()
 
 
 def test_an_earlier_journal_gives_what_it_holds_and_an_earlier_study_has_none():

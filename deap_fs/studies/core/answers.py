@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.neighbors import KNeighborsClassifier
 
 from deap_fs._utils.arrays import Array, Data
 from deap_fs.estimators.selector import EvolutionarySelector
-from deap_fs.models.tied_neighbors import TiedNeighborsClassifier
 from deap_fs.validation.scorers import final_step
 from deap_fs.validation.scoring import Scoring
 from deap_fs.validation.target import Target, dense
@@ -19,6 +17,14 @@ PROBABILITIES = "predict_proba"
 DECISIONS = "decision_function"
 #: For each method of a classifier, a scorer that reads it. `Scoring` gives each class its column.
 _READERS = {PREDICT: "accuracy", PROBABILITIES: "neg_log_loss", DECISIONS: "roc_auc"}
+#: The slow models that always predict their most probable class.
+_PREDICT_MOST_PROBABLE = {
+    "sklearn.KNeighborsClassifier",
+    "sklearn.RandomForestClassifier",
+    "deap_fs.TiedNeighborsClassifier",
+    "deap_fs.BlendClassifier",
+    "deap_fs.SubsetCommitteeClassifier",
+}
 
 
 def answers_of(model: Any, X: Data, target: Target) -> dict[str, Array]:
@@ -43,7 +49,7 @@ def answers_of(model: Any, X: Data, target: Target) -> dict[str, Array]:
     ask(PROBABILITIES)
     if not answers:
         ask(DECISIONS)
-    if not (answers and _votes_among_neighbours(model)):
+    if not _follows_from(answers, model):
         ask(PREDICT)
     if PREDICT in answers and answers[PREDICT].max() >= len(target.classes):
         return {}  # it predicts a label that is no class, as a model that may abstain does
@@ -60,9 +66,17 @@ def completed(answers: dict[str, Array]) -> dict[str, Array]:
     return answers | {PREDICT: scores.argmax(axis=1, keepdims=True)}
 
 
-def _votes_among_neighbours(model: Any) -> bool:
-    """Such a model predicts its most probable class, and to ask it again would double a slow step."""
+def _follows_from(answers: dict[str, Array], model: Any) -> bool:
+    """Whether `completed` gives the model's own predictions. To ask for them would double a slow step."""
     last = final_step(model)
-    if isinstance(last, EvolutionarySelector):
-        return _votes_among_neighbours(last.estimator_)
-    return type(last) in (KNeighborsClassifier, TiedNeighborsClassifier)
+    if type(last) is EvolutionarySelector or _name_of(last) == "deap_fs.AutoSubsetClassifier":
+        return _follows_from(answers, last.estimator_)
+    if DECISIONS in answers:  # of more classes they are votes, and a row on the boundary has its own rule
+        values = answers[DECISIONS]
+        return _name_of(last) == "sklearn.SVC" and values.shape[1] == 1 and bool(values.all())
+    return PROBABILITIES in answers and _name_of(last) in _PREDICT_MOST_PROBABLE
+
+
+def _name_of(model: Any) -> str:
+    """Its package and its class, which needs no import of that class."""
+    return f"{type(model).__module__.partition('.')[0]}.{type(model).__name__}"
