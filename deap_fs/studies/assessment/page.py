@@ -1,94 +1,101 @@
-"""The page of an assessment."""
+"""The page of an assessment: the answer, its pictures, the methods, and last the course of the searches."""
 
 from functools import partial
 
 import pandas as pd
 
 from deap_fs.plots.comparisons import plot_paired
-from deap_fs.plots.page import Page, Table
+from deap_fs.plots.page import Page
 from deap_fs.plots.picture import Picture
 from deap_fs.plots.subsets import NAMED, plot_frequencies, plot_frequency_profile
+from deap_fs.studies.assessment.report.chosen import Chosen
+from deap_fs.studies.assessment.report.figure_tables import figure_tables
+from deap_fs.studies.assessment.report.methods import methods_of
+from deap_fs.studies.assessment.report.prediction_pictures import MOST_TARGETS, PredictionPictures
 from deap_fs.studies.core.study import Study
 from deap_fs.studies.core.verdicts import BASELINES
 from deap_fs.studies.pages.courses import course_pictures
-from deap_fs.studies.pages.shared import appendix, appraisal_method
+from deap_fs.studies.pages.shared import appendix
 from deap_fs.studies.pages.spectra import spectrum_pictures
+from deap_fs.studies.pages.words import score_name
 
-_MOST_FEATURES = 500
-_MOST_NAMED = 30
+#: How the findings start that concern the searches, and not their result.
+_DIAGNOSTIC = ("Search score", "Each search ran")
 
 
-def page_of(study: Study, frequencies: pd.Series) -> Page:
-    chosen = frequencies[frequencies > 0].sort_values(ascending=False, kind="stable")
-    note = f"{len(chosen):,} of {len(frequencies):,} features were chosen at least once."
-    if len(chosen) > _MOST_FEATURES:
-        note += f" The first {_MOST_FEATURES} are listed."
-    features = Table(
-        "Features chosen in the outer folds",
-        chosen.head(_MOST_FEATURES).rename_axis("feature").reset_index(),
-        note,
-        folded=True,
+def page_of(
+    study: Study,
+    findings: list[str],
+    frequencies: pd.Series,
+    figures: pd.DataFrame,
+    predictions: dict[str, pd.DataFrame | None],
+) -> Page:
+    """`predictions` has those of the "held_out" rows and of the "test" set."""
+    chosen = Chosen.of(study.facts, frequencies)
+    results = [line for line in findings if not line.startswith(_DIAGNOSTIC)]
+    finished = study.table.index[study.table["status"] == "finished"]
+    pictures = _score_pictures(study) | _choice_pictures(study, frequencies)
+    for rows, table in predictions.items():
+        # The predictions of the folds that happened to work would flatter.
+        if table is not None and (rows == "test" or len(finished) == len(study.table)):
+            pictures |= PredictionPictures(table, rows, study.facts).all()
+    return Page(
+        "Held-out assessment",
+        chosen.lines[:2] + results + chosen.lines[2:],
+        figure_tables(figures, study.facts.get("positive"), study.scoring) + chosen.tables + appendix(study),
+        pictures | course_pictures(study, pd.Series("", finished)),
+        [methods_of(study, predictions["held_out"])],
+        _notes(study),
+        [line for line in findings if line.startswith(_DIAGNOSTIC)],
     )
+
+
+def _notes(study: Study) -> list[str]:
     scored = "pooled and scored together" if study.facts["pooled"] else "scored fold by fold"
-    method = [
-        f"Nested cross-validation: the whole search was repeated on the training rows of each of "
-        f"{len(study.table)} outer folds. The predictions for the rows left out were {scored} by "
-        f"{study.scoring}. The baselines had the same folds.",
-        *appraisal_method(study),
-        "The search score is optimistic, since the search chose its result for it. Report the held-out one.",
+    notes = [
+        f"The predictions for the held-out rows were {scored}. Report that score: the search score is "
+        "optimistic, since the search chose its result for it."
     ]
-    if len(frequencies):
-        method.append(
-            "Stability is the index of Nogueira, Sechidis and Brown (2018) over the folds' subsets. "
-            "It counts only the features that were free to choose."
+    if study.validation:
+        notes.append(
+            "A score counts as better than a baseline only if the 95% interval of their paired difference "
+            "lies above 0."
         )
-    findings = study.summary().splitlines()
-    tables = [features, *appendix(study)]
-    selected = study.facts.get("selected")
-    if selected:
-        findings = study.facts.get("answer", [_answer(selected, len(frequencies))]) + findings
-        tables.insert(0, _chosen(selected, frequencies))
-    return Page("Held-out assessment", findings, tables, _pictures(study, frequencies), method)
+    if len(study.facts.get("design", {}).get("targets", [])) > MOST_TARGETS:
+        notes.append(f"Only the first {MOST_TARGETS} targets have pictures here.")
+    return notes
 
 
-def _answer(selected: list[str], total: int) -> str:
-    names = ", ".join(selected[:_MOST_NAMED])
-    if len(selected) > _MOST_NAMED:
-        names += f", and {len(selected) - _MOST_NAMED:,} more"
-    return f"Selected {len(selected):,} of {total:,} features: {names}"
-
-
-def _chosen(selected: list[str], frequencies: pd.Series) -> Table:
-    frame = frequencies.reindex(selected).sort_values(ascending=False, kind="stable")
-    note = "These were chosen on all the rows. The frequency is how often the outer folds chose each."
-    return Table("The chosen features", frame.rename_axis("feature").reset_index(), note)
-
-
-def _pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
-    pictures = {}
+def _score_pictures(study: Study) -> dict[str, Picture]:
     names = {"held_out": "With the search"} | {name: BASELINES[name][0] for name in study.baselines}
     scores = pd.DataFrame({label: study.table[f"{name}_score"] for name, label in names.items()})
-    if scores.notna().any(axis=None):  # a fold of one row may have no score of its own
-        overall = pd.Series([study.facts["held_out_score"], *study.baselines.values()], scores.columns)
-        pictures["paired"] = Picture(
-            "Held-out scores",
-            partial(plot_paired, scores, means=overall, xlabel=f"held-out {study.scoring}"),
-            "A dot for each outer fold, joined across the models. The bar is the overall score.",
-            rows=3 * len(names),
-        )
-    pictures |= spectrum_pictures(study.facts.get("spectrum"), frequencies.to_frame("chosen"))
+    if scores.isna().all(axis=None):  # a fold of one row may have no score of its own
+        return {}
+    overall = pd.Series([study.facts["held_out_score"], *study.baselines.values()], scores.columns)
+    picture = Picture(
+        "Held-out scores",
+        partial(plot_paired, scores, means=overall, xlabel=f"held-out {score_name(study.scoring)}"),
+        "The model beside its baselines. The dots of one outer fold are joined. The bar and the number are "
+        "the overall score.",
+        rows=3 * len(names) + 2,
+    )
+    return {"paired": picture}
+
+
+def _choice_pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
+    pictures = spectrum_pictures(study.facts.get("spectrum"), frequencies.to_frame("chosen"))
     if len(frequencies):
         pictures["frequencies"] = Picture(
             "Selection frequency",
             partial(plot_frequencies, frequencies),
-            "How often the outer folds' searches chose each feature.",
+            "How often the searches in the outer folds chose each of the leading features.",
             rows=min(len(frequencies), NAMED),
         )
     if len(frequencies) > NAMED:
         pictures["frequency_profile"] = Picture(
             "Selection frequency of all features",
             partial(plot_frequency_profile, frequencies),
-            "Neighbours that carry the same information share their frequency between them.",
+            "How often every feature was chosen. Features that carry the same information share their "
+            "frequency between them.",
         )
-    finished = study.table.index[study.table["status"] == "finished"]
-    return pictures | course_pictures(study, pd.Series("", finished))
+    return pictures

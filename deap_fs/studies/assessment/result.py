@@ -281,7 +281,8 @@ class Assessment(Study):
     def _page(self) -> "Page":
         from deap_fs.studies.assessment.page import page_of
 
-        return page_of(self, self.frequencies)
+        predictions = {"held_out": self.predictions, "test": self.test_predictions}
+        return page_of(self, self.findings(), self.frequencies, self.figures, predictions)
 
 
 def _rivals(appraisal: dict[str, Any]) -> str:

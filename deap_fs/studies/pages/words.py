@@ -27,7 +27,10 @@ _QUANTITIES = {
 
 def score_name(scoring: str) -> str:
     """The usual name of one of scikit-learn's scorers. Any other keeps its own."""
-    return _SCORES.get(scoring, scoring)
+    name, _, positive = scoring.partition(":")
+    if positive:
+        return f"{_SCORES.get(name, name)} of the class {positive!r}"
+    return _SCORES.get(name, name)
 
 
 def axis_name(unit: str) -> str:

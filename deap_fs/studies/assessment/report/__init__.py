@@ -1,0 +1,1 @@
+"""The parts of an assessment's report."""

@@ -1,0 +1,204 @@
+"""The sentences of a methods paragraph that describe the model and its search, for each kind of estimator."""
+
+from typing import Any
+
+from deap_fs._utils.text import counted, in_words
+from deap_fs.studies.core.kinds import AUTOMATIC, SPECTRA
+from deap_fs.studies.core.study import Study
+from deap_fs.studies.pages.words import score_name
+
+_STRATEGIES = {
+    "GA": "a genetic algorithm",
+    "PSO": "particle swarm optimisation",
+    "DE": "differential evolution",
+    "CMAES": "CMA-ES",
+    "NSGA2": "NSGA-II",
+    "CompetitiveSwarm": "a competitive swarm optimiser",
+    "RandomSearch": "random search",
+    "ForwardSelection": "forward selection",
+    "TopRanked": "a scan along a ranking of the features",
+}
+#: These propose their candidates in batches, which are no population.
+_WITHOUT_POPULATION = ("RandomSearch", "ForwardSelection", "TopRanked")
+_MOST_NAMED = 10
+
+
+def search_sentences(study: Study) -> list[str]:
+    design = study.facts.get("design")
+    if design is None:  # an earlier release stored the study
+        model = study.facts.get("model")
+        return [f"The model was {model}." if model else "", *_effort(study)]
+    settings = dict(design["estimator_settings"])
+    if "backpropagation" in study.baselines:
+        sentences = _network(design, settings)
+    elif study.facts["fitness"] == SPECTRA.own_fitness:
+        sentences = _spectra(design, settings)
+    elif study.facts["fitness"] == AUTOMATIC.own_fitness:
+        sentences = _automatic(study, design)
+    else:
+        sentences = _subset(study, design, settings)
+    if design["preprocessing"]:
+        steps = in_words(design["preprocessing"])
+        sentences.append(f"The preprocessing ({steps}) was fitted on training rows only.")
+    if settings.pop("class_weight", None) == "balanced":
+        sentences.append("The classes were weighted inversely to their sizes.")
+    elif weights := design["estimator_settings"].get("class_weight"):
+        sentences.append(f"The weights of the classes were {weights}.")
+    for name in ("backend", "search_rows"):  # the first changes no result, and `_effort` has the other
+        settings.pop(name, None)
+    if settings:
+        sentences.append(f"Further settings were {_listed(settings)}.")
+    return sentences + _constraints(design["constraints"]) + _effort(study)
+
+
+# Each of the next functions takes out of `settings` those that it describes.
+
+
+def _subset(study: Study, design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
+    model = design["model"]
+    if design["model_settings"]:
+        model += f" ({_listed(design['model_settings'])})"
+    score = score_name(study.facts["search_scoring"])
+    if design["inner_folds"]:
+        score += f" in an inner {design['inner_folds']}-fold cross-validation"
+    sentences = [
+        f"Features were selected by {_strategy(design)}, for the model {model}.",
+        f"The fitness of a subset was its {score}{_penalty(design)}.",
+    ]
+    settings.pop("n_searches", None)
+    searches = design["searches"]
+    if "Committee" in design["estimator"]:
+        sentences.append(
+            f"The predictions were averaged over a committee of {counted(searches, 'such model')}, "
+            "each from a search of its own."
+        )
+    elif searches > 1:
+        sentences.append(f"The features that {searches} independent searches agreed on were kept.")
+    if tuned := settings.pop("params", None):
+        sentences.append(f"The search also chose {in_words(name for name, _ in tuned)}.")
+    if transformer := settings.pop("preprocessing", None):
+        sentences.append(f"Whole rows were transformed by {transformer} before the selection.")
+    return sentences
+
+
+def _automatic(study: Study, design: dict[str, Any]) -> list[str]:
+    linear = "logistic" if study.appraisal["class_counts"] else "ridge"
+    return [
+        "Candidate subsets were proposed by three rankings (forward selection, the lasso and elimination "
+        f"under a kernel), and by {_strategy(design)}.",
+        f"The search maximised the left-out R² of a kernel ridge regression{_penalty(design)}.",
+        "Inner validation folds decided among these methods and among the sizes of the subset.",
+        f"The model on the selected features was a weighted mean of {linear} regression and of nonlinear "
+        "models, such as kernel ridge regression, with weights chosen on left-out rows.",
+    ]
+
+
+def _spectra(design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
+    targets = len(design["targets"])
+    members = design["searches"] // targets
+    settings.pop("n_searches", None)
+    offered = "raw or SNV-scaled spectra, with no, a first or a second Savitzky-Golay derivative"
+    if own := settings.pop("preprocessings", None):
+        offered = in_words(name or "raw spectra" for name in own)
+    folds = f"{design['inner_folds']}-fold " if design["inner_folds"] else ""
+    return [
+        f"The model{' for each target' if targets > 1 else ''} was a committee of "
+        f"{counted(members, 'member')}, each a ridge regression or a Gaussian process with an RBF kernel.",
+        f"The members took their preprocessing in turn from this list: {offered}.",
+        f"Each member's bands and settings were chosen by {_strategy(design)}, which maximised the marginal "
+        "likelihood.",
+        f"The members were weighted by their scores in an inner {folds}cross-validation.",
+    ]
+
+
+def _network(design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
+    hidden = design["layer_sizes"][1:-1]
+    layers = "no hidden layer"
+    activation = settings.pop("activation", "tanh")
+    if hidden:
+        layers = f"{counted(len(hidden), 'hidden layer')} of {in_words(hidden)} {activation} units"
+    evolved = "Its weights"
+    is_solved = settings.pop("readout", None) == "solve"
+    if is_solved:
+        evolved = "Its hidden weights"
+    if settings.pop("select_features", False):
+        evolved += " and its choice of inputs"
+    decay = "a weight decay that was set from the training rows"
+    if design["penalty"] != "auto":
+        decay = f"a weight decay of {design['penalty']:g}" if design["penalty"] else "no weight decay"
+    sentences = [
+        f"The model was a feed-forward network with {layers}.",
+        f"{evolved} were found by {_strategy(design)}, with {decay}.",
+    ]
+    if is_solved:
+        sentences.append("The output layer was solved by ridge regression for each candidate.")
+    if settings.pop("polish", False):
+        sentences.append("The evolved weights were then refined by L-BFGS.")
+    for name in ("hidden_layer_sizes", "shuffle"):
+        settings.pop(name, None)
+    return sentences
+
+
+def _strategy(design: dict[str, Any]) -> str:
+    name = design["strategy"]
+    strategy = _STRATEGIES.get(name, f"the strategy {name}")
+    if design["population"] and name not in _WITHOUT_POPULATION:
+        strategy += f" with a population of {design['population']}"
+    return strategy
+
+
+def _penalty(design: dict[str, Any]) -> str:
+    penalty = design["penalty"]
+    if not penalty:
+        return ""
+    if isinstance(penalty, str):
+        return f", minus the penalty {penalty}"
+    if "costs" in design["constraints"]:
+        return f", with a penalty of {penalty:g} that was divided among the features by their costs"
+    return f", with a penalty of {penalty:g} for using all the features and proportionally less for fewer"
+
+
+def _constraints(constraints: dict[str, Any]) -> list[str]:
+    sentences = []
+    if isinstance(most := constraints.get("max_features"), int):
+        sentences.append(f"A subset had at most {counted(most, 'feature')}.")
+    if least := constraints.get("min_features"):
+        sentences.append(f"A subset had at least {counted(least, 'feature')}.")
+    for name, outcome in (("required", "always included"), ("excluded", "excluded")):
+        if columns := constraints.get(name):
+            sentences.append(f"{_columns(columns)} {outcome}.")
+    if width := constraints.get("band_width"):
+        sentences.append(f"Bands of {width} neighbouring features were chosen as a whole.")
+    if "feature_groups" in constraints:
+        sentences.append("Given groups of features were chosen as a whole.")
+    return sentences
+
+
+def _columns(columns: Any) -> str:
+    """The subject of a sentence. A mask, or a long array of which only a fingerprint is kept, has no names."""
+    if not isinstance(columns, list):
+        columns = [columns]
+    if not all(isinstance(name, str) and not name.startswith("array ") for name in columns):
+        return "Some given features were"
+    if len(columns) == 1:
+        return f"The feature {columns[0]} was"
+    return f"The features {in_words(columns, _MOST_NAMED)} were"
+
+
+def _effort(study: Study) -> list[str]:
+    """What the searches really spent, which is less than the budget if one runs out of candidates."""
+    spent = study.curves.groupby(["fit", "search"])["evaluations"].max()
+    if spent.empty:
+        return []
+    amounts = " to ".join(dict.fromkeys(f"{int(each):,}" for each in (spent.min(), spent.max())))
+    sentences = [f"The budget of each search was {amounts} evaluations."]
+    budget = study.facts.get("design", {}).get("budget") or 0
+    if spent.max() < budget:
+        sentences = [f"Each search used {amounts} of its budget of {budget:,} evaluations."]
+    if rows := study.facts.get("search_rows"):
+        sentences.append(f"Each search ran on a sample of about {rows:,} of its training rows.")
+    return sentences
+
+
+def _listed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
