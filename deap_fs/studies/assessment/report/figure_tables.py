@@ -6,7 +6,13 @@ import pandas as pd
 
 from deap_fs.plots.page import Table
 from deap_fs.studies.assessment.class_figures import ALL_CLASSES
-from deap_fs.studies.assessment.figure_text import FIGURE_NAMES, SELECTED, labelled_rows, with_interval
+from deap_fs.studies.assessment.figure_text import (
+    FIGURE_NAMES,
+    SELECTED,
+    _format_of,
+    _labelled,
+    _with_interval,
+)
 
 ROWS = {"held_out": "held-out rows", "test": "external test set"}
 
@@ -23,7 +29,7 @@ def figure_tables(figures: pd.DataFrame, positive: Any, scoring: str) -> list[Ta
         note = "Each figure has its 95% interval in brackets."
         if positive is not None:
             note += f" The positive class is {str(positive)!r}."
-        frame = _beside_baselines(table, labelled_rows(own, positive))
+        frame = _beside_baselines(table, _labelled(own, positive))
         tables.append(Table(f"Figures on the {ROWS[str(rows)]}", frame, note))
         if ALL_CLASSES in set(own["target"]):
             title = f"Each class against the others, on the {ROWS[str(rows)]}"
@@ -32,7 +38,9 @@ def figure_tables(figures: pd.DataFrame, positive: Any, scoring: str) -> list[Ta
 
 
 def _beside_baselines(table: pd.DataFrame, shown: list[tuple[str, Any]]) -> pd.DataFrame:
-    texts = {(each.model, each.target, each.figure): with_interval(each) for each in table.itertuples()}
+    own = table[table["model"] == SELECTED]
+    errors = own[own["figure"] == "rmse"].set_index("target")["value"].to_dict()
+    texts = {(each.model, each.target, each.figure): _text(each, errors) for each in table.itertuples()}
     columns = {"figure": [label.replace("pooled R2", "pooled R²", 1) for label, _ in shown]}
     for model in table["model"].unique():
         heading = "this model" if model == SELECTED else model.replace("_", " ")
@@ -40,9 +48,14 @@ def _beside_baselines(table: pd.DataFrame, shown: list[tuple[str, Any]]) -> pd.D
     return pd.DataFrame(columns)
 
 
+def _text(row: Any, errors: dict[Any, float]) -> str:
+    """`errors` has the model's RMSE for each target, which decides the number of decimals."""
+    return _with_interval(row, _format_of(row.figure, errors.get(row.target, float("nan"))))
+
+
 def _by_class(own: pd.DataFrame) -> pd.DataFrame:
     rows: dict[Any, dict[str, Any]] = {}
     for each in own.itertuples():
         row = rows.setdefault(each.target, {"class": each.target})
-        row[FIGURE_NAMES[str(each.figure)]] = with_interval(each)
+        row[FIGURE_NAMES[str(each.figure)]] = _text(each, {})
     return pd.DataFrame(list(rows.values()))

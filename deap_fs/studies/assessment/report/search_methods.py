@@ -175,7 +175,7 @@ def _constraints(constraints: dict[str, Any]) -> list[str]:
 
 
 def _columns(columns: Any) -> str:
-    """The subject of a sentence. A mask, or a long array of which only a fingerprint is kept, has no names."""
+    """The subject of a sentence. A mask has no names, and of a long array only a fingerprint is kept."""
     if not isinstance(columns, list):
         columns = [columns]
     if not all(isinstance(name, str) and not name.startswith("array ") for name in columns):
