@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 #: The characters that fit side by side in all the columns.
 _ROOM = 40
 _MOST_NAMED = 30
+_FEW = 4
 
 
 def plot_confusion(predictions: "pd.DataFrame", ax: Axes, target: str | None = None) -> Axes:
@@ -59,13 +60,14 @@ def plot_confusion(predictions: "pd.DataFrame", ax: Axes, target: str | None = N
     fractions = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
 
     edges = np.arange(len(classes) + 1) - 0.5
-    # The square root makes rare confusions visible.
-    cells = ax.pcolormesh(edges, edges, fractions, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
+    # Among many classes, the square root makes rare confusions visible.
+    power = 1.0 if len(classes) <= _FEW else 0.5
+    cells = ax.pcolormesh(edges, edges, fractions, cmap="Blues", norm=PowerNorm(power, 0, 1))
     bar = style.add_colour_bar(ax, cells, "fraction of the observed class")
-    bar.set_ticks([0, 0.05, 0.2, 0.5, 1])
+    bar.set_ticks([0, 0.1, 0.25, 0.5, 0.75, 1])
     bar.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if len(classes) * (len(str(counts.max())) + 1) <= _ROOM:
-        _write_counts(ax, counts, fractions)
+        _write_counts(ax, counts, fractions**power)
     _name_classes(ax, classes)
     style.dress(ax, "predicted class", "observed class", grid="")
     ax.spines["bottom"].set_visible(False)
@@ -73,11 +75,13 @@ def plot_confusion(predictions: "pd.DataFrame", ax: Axes, target: str | None = N
     return ax
 
 
-def _write_counts(ax: Axes, counts: Array, fractions: Array) -> None:
+def _write_counts(ax: Axes, counts: Array, darkness: Array) -> None:
+    is_roomy = len(counts) <= _FEW
+    size = 12 if is_roomy and counts.max() < 10_000 else style.SMALL
     for (row, column), count in np.ndenumerate(counts):
-        if count or len(counts) < 5:
-            colour = "white" if fractions[row, column] > 0.4 else style.INK
-            ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=style.SMALL)
+        if count or is_roomy:
+            colour = "white" if darkness[row, column] > 0.6 else style.INK
+            ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=size)
 
 
 def _name_classes(ax: Axes, classes: list[str]) -> None:

@@ -54,6 +54,8 @@ class Page:
     notes: Sequence[str] = ()
     #: Lines on how the searches went. They come last, with the pictures that are diagnostic.
     diagnostics: Sequence[str] = ()
+    #: Further findings to show in bold.
+    stressed: Sequence[str] = ()
 
     def html(self, images: Mapping[str, bytes], footer: str) -> bytes:
         """`images` has a PNG for each of the pictures."""

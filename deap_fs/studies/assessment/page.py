@@ -46,7 +46,8 @@ def page_of(
         pictures | course_pictures(study, pd.Series("", finished)),
         [methods_of(study, predictions["held_out"])],
         _notes(study),
-        [line for line in findings if line.startswith(_DIAGNOSTIC)],
+        diagnostics=[line for line in findings if line.startswith(_DIAGNOSTIC)],
+        stressed=[line for line in results if line.startswith((f"Held-out {study.scoring}:", "Test "))],
     )
 
 
@@ -84,12 +85,12 @@ def _score_pictures(study: Study) -> dict[str, Picture]:
 
 def _choice_pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
     pictures = spectrum_pictures(study.facts.get("spectrum"), frequencies.to_frame("chosen"))
-    if len(frequencies):
+    if count := min(int(frequencies.gt(0).sum()), NAMED):
         pictures["frequencies"] = Picture(
             "Selection frequency",
-            partial(plot_frequencies, frequencies),
+            partial(plot_frequencies, frequencies, top=count),
             "How often the searches in the outer folds chose each of the leading features.",
-            rows=min(len(frequencies), NAMED),
+            rows=count,
         )
     if len(frequencies) > NAMED:
         pictures["frequency_profile"] = Picture(

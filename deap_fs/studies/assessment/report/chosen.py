@@ -98,5 +98,6 @@ def _bands(names: list[str], frequencies: pd.Series, spectrum: dict[str, Any] | 
 def _table(title: str, frequencies: pd.Series, noun: str, note: str, folded: bool = False) -> Table:
     if len(frequencies) > _MOST_LISTED:
         note += f" The first {_MOST_LISTED} of {len(frequencies):,} are listed."
-    frame = frequencies.head(_MOST_LISTED).round(2).rename("frequency").rename_axis(noun).reset_index()
+    percentages = (100 * frequencies.head(_MOST_LISTED)).round()
+    frame = percentages.rename("frequency (%)").rename_axis(noun).reset_index()
     return Table(title, frame, note, folded)

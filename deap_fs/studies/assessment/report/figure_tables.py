@@ -50,7 +50,8 @@ def _beside_baselines(table: pd.DataFrame, shown: list[tuple[str, Any]]) -> pd.D
 
 def _text(row: Any, errors: dict[Any, float]) -> str:
     """`errors` has the model's RMSE for each target, which decides the number of decimals."""
-    return _with_interval(row, _format_of(row.figure, errors.get(row.target, float("nan"))))
+    text = _with_interval(row, _format_of(row.figure, errors.get(row.target, float("nan"))))
+    return text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def _by_class(own: pd.DataFrame) -> pd.DataFrame:

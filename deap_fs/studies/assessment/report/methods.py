@@ -39,14 +39,14 @@ def _sample(study: Study) -> list[str]:
         if design["groups"]:
             size += f" in {design['groups']:,} groups"
         size += f", with {design['features']:,} feature{'s' * (design['features'] > 1)}"
-        if design["targets"] != ["y"]:
-            target += f" ({in_words(design['targets'])})"
+        if design["targets"] not in (["y"], ["target"]):
+            target += f", {in_words(design['targets'])},"
     sentences = [f"The data had {size}."]
     if counts := study.appraisal["class_counts"]:
         sentences.append(f"{target} had {_classes(counts)}.")
     elif design and len(design["targets"]) > 1:
         sentences.append(f"The targets were {in_words(design['targets'])}.")
-    elif design and design["targets"] != ["y"] and study.facts["figures"]:
+    elif design and study.facts["figures"]:
         sentences.append(f"{target} was continuous.")
     if study.facts.get("positive") is not None:
         sentences.append(f"The positive class was {str(study.facts['positive'])!r}.")
@@ -116,7 +116,7 @@ def _baselines(study: Study) -> list[str]:
         scored.append("chance (the best score that needs no features)")
     if not scored:
         return []
-    return [f"On the same splits, the model was compared with {in_words(scored)}."]
+    return [f"These baselines had the same splits: {'; '.join(scored)}."]
 
 
 def _final_model(facts: dict[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from deap_fs._utils.text import counted, in_words
+from deap_fs.estimators.committee import MEMBER_SIZE
 from deap_fs.studies.core.kinds import AUTOMATIC, SPECTRA
 from deap_fs.studies.core.study import Study
 from deap_fs.studies.pages.words import score_name
@@ -72,6 +73,8 @@ def _subset(study: Study, design: dict[str, Any], settings: dict[str, Any]) -> l
             f"The predictions were averaged over a committee of {counted(searches, 'such model')}, "
             "each from a search of its own."
         )
+        if _has_usual_limit(study, design):
+            sentences.append(f"A member had at most {MEMBER_SIZE} features or bands.")
     elif searches > 1:
         sentences.append(f"The features that {searches} independent searches agreed on were kept.")
     if tuned := settings.pop("params", None):
@@ -79,6 +82,14 @@ def _subset(study: Study, design: dict[str, Any], settings: dict[str, Any]) -> l
     if transformer := settings.pop("preprocessing", None):
         sentences.append(f"Whole rows were transformed by {transformer} before the selection.")
     return sentences
+
+
+def _has_usual_limit(study: Study, design: dict[str, Any]) -> bool:
+    """Whether a committee's `max_features="auto"` limited its members."""
+    settings = study.facts.get("settings", {})
+    is_automatic = any(name.endswith("max_features") and value == "auto" for name, value in settings.items())
+    is_lifted = design["constraints"].keys() & {"min_features", "required", "feature_groups"}
+    return is_automatic and not is_lifted and design["features"] > MEMBER_SIZE
 
 
 def _automatic(study: Study, design: dict[str, Any]) -> list[str]:
@@ -104,7 +115,7 @@ def _spectra(design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
     return [
         f"The model{' for each target' if targets > 1 else ''} was a committee of "
         f"{counted(members, 'member')}, each a ridge regression or a Gaussian process with an RBF kernel.",
-        f"The members took their preprocessing in turn from this list: {offered}.",
+        f"Each member had one of these preprocessings: {offered}.",
         f"Each member's bands and settings were chosen by {_strategy(design)}, which maximised the marginal "
         "likelihood.",
         f"The members were weighted by their scores in an inner {folds}cross-validation.",
