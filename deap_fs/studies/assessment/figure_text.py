@@ -38,10 +38,10 @@ def figure_lines(table: pd.DataFrame, heading: str = "Figures", positive: Any = 
     models = list(rivals["model"].unique())
     errors = own[own["figure"] == "rmse"].set_index("target")["value"].to_dict()
     lines = [[_heading(own, heading), "value (95% interval)", *(name.replace("_", " ") for name in models)]]
-    for label, each in _labelled(own, positive):
+    for label, each in labelled_rows(own, positive):
         beside = (values.get((model, each.target, each.figure), np.nan) for model in models)
-        form = _format_of(each.figure, errors.get(each.target, np.nan))
-        lines.append([f"  {label}", _with_interval(each, form), *(_number(value, form) for value in beside)])
+        form = format_of(each.figure, errors.get(each.target, np.nan))
+        lines.append([f"  {label}", with_interval(each, form), *(_number(value, form) for value in beside)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
 
@@ -52,7 +52,7 @@ def _heading(own: pd.DataFrame, heading: str) -> str:
     return heading
 
 
-def _labelled(own: pd.DataFrame, positive: Any) -> list[tuple[str, Any]]:
+def labelled_rows(own: pd.DataFrame, positive: Any) -> list[tuple[str, Any]]:
     """The rows to show, each with its label."""
     targets = list(own["target"].unique())
     if len(targets) == 1:
@@ -76,7 +76,7 @@ def _labelled(own: pd.DataFrame, positive: Any) -> list[tuple[str, Any]]:
     return labelled
 
 
-def _format_of(figure: str, rmse: float) -> str:
+def format_of(figure: str, rmse: float) -> str:
     """The RMSE and the bias have the target's unit. Their decimals show four digits of the RMSE."""
     if figure not in ("rmse", "bias"):
         return "z.2f" if figure == "rpd" else "z.3f"
@@ -85,7 +85,7 @@ def _format_of(figure: str, rmse: float) -> str:
     return f"z.{3 - int(np.floor(np.log10(rmse)))}f"
 
 
-def _with_interval(row: Any, form: str) -> str:
+def with_interval(row: Any, form: str) -> str:
     value, low, high = (_number(each, form) for each in (row.value, row.low, row.high))
     if np.isnan(row.low):
         return value

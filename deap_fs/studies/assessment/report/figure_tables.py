@@ -9,9 +9,9 @@ from deap_fs.studies.assessment.class_figures import ALL_CLASSES
 from deap_fs.studies.assessment.figure_text import (
     FIGURE_NAMES,
     SELECTED,
-    _format_of,
-    _labelled,
-    _with_interval,
+    format_of,
+    labelled_rows,
+    with_interval,
 )
 
 ROWS = {"held_out": "held-out rows", "test": "external test set"}
@@ -29,7 +29,7 @@ def figure_tables(figures: pd.DataFrame, positive: Any, scoring: str) -> list[Ta
         note = "Each figure has its 95% interval in brackets."
         if positive is not None:
             note += f" The positive class is {str(positive)!r}."
-        frame = _beside_baselines(table, _labelled(own, positive))
+        frame = _beside_baselines(table, labelled_rows(own, positive))
         tables.append(Table(f"Figures on the {ROWS[str(rows)]}", frame, note))
         if ALL_CLASSES in set(own["target"]):
             title = f"Each class against the others, on the {ROWS[str(rows)]}"
@@ -50,7 +50,7 @@ def _beside_baselines(table: pd.DataFrame, shown: list[tuple[str, Any]]) -> pd.D
 
 def _text(row: Any, errors: dict[Any, float]) -> str:
     """`errors` has the model's RMSE for each target, which decides the number of decimals."""
-    text = _with_interval(row, _format_of(row.figure, errors.get(row.target, float("nan"))))
+    text = with_interval(row, format_of(row.figure, errors.get(row.target, float("nan"))))
     return text.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
