@@ -13,10 +13,10 @@ _FOLDS = 5
 _QUANTILE = 0.99
 _ROOM = 1.3
 _ROOM_FOR_FEW_ROWS = 15
-#: T² and Q are squares of distances.
-_POWERS = np.array([1, 1, 2, 2])
-#: Half a range beyond an end, 6 usual residuals, a twentieth of a deviation, and 5 deviations.
-_LEAST_LIMITS = np.array([0.5, 6.0, 0.0025, 25.0])
+#: T² and Q are squares of distances, and the largest of many residuals has a long tail.
+_POWERS = np.array([1, 2, 2, 2])
+#: Half a range beyond an end, 10 usual residuals, a twentieth of a deviation, and 5 deviations.
+_LEAST_LIMITS = np.array([0.5, 10.0, 0.0025, 25.0])
 _LEAST_NOISE = 0.01
 
 
@@ -26,6 +26,8 @@ class Limits:
 
     scaling: Scaling
     components: Components
+    #: The unit of a step beyond each column's range.
+    spans: Array
     noise: Array
     values: Array
 
@@ -35,9 +37,12 @@ class Limits:
         scaling = Scaling.of(rows, low, high)
         scaled = scaling.apply(rows)
         ends = scaling.apply(np.array([low, high]))
+        # The next level of a column with few levels is no far value.
+        steps = np.maximum((np.diff(np.sort(scaled, axis=0), axis=0) > 0).sum(axis=0), 1)
+        spans = (ends[1] - ends[0]) * (1 + 2 / steps)
         folds = groups % _FOLDS
         parts = [
-            Components.of(scaled[folds != fold]).parts(scaled[folds == fold], ends[1] - ends[0])
+            Components.of(scaled[folds != fold]).parts(scaled[folds == fold], spans)
             for fold in np.unique(folds)
         ]
         held_out = Parts(*map(np.concatenate, zip(*parts, strict=True)))
@@ -46,11 +51,10 @@ class Limits:
         room = _ROOM + _ROOM_FOR_FEW_ROWS / (groups.max() + 1)
         limits = room**_POWERS * np.quantile(held_out.statistics(noise), _QUANTILE, axis=0)
         components = replace(Components.of(scaled), low=ends[0], high=ends[1])
-        return cls(scaling, components, noise, np.maximum(limits, _LEAST_LIMITS))
+        return cls(scaling, components, spans, noise, np.maximum(limits, _LEAST_LIMITS))
 
     def ratios(self, rows: Array) -> tuple[Array, Array]:
         """Each statistic over its limit; and the columns of the largest excess and the largest residual."""
-        components = self.components
-        parts = components.parts(self.scaling.apply(rows), components.high - components.low)
+        parts = self.components.parts(self.scaling.apply(rows), self.spans)
         columns = [parts.excesses.argmax(axis=1), np.abs(parts.residuals / self.noise).argmax(axis=1)]
         return parts.statistics(self.noise) / self.values, np.column_stack(columns)

@@ -221,8 +221,8 @@ class Domain:
         state = dict(state)
         plain = json.loads(state.pop("json"))
         if (limits := state["_limits"]) is not None:
-            parts = Scaling(**limits["scaling"]), Components(**limits["components"])
-            state["_limits"] = Limits(*parts, limits["noise"], limits["values"])
+            parts = {"scaling": Scaling(**limits["scaling"]), "components": Components(**limits["components"])}
+            state["_limits"] = Limits(**limits | parts)
         vars(self).update(state | plain)
 
 
