@@ -80,7 +80,13 @@ def flags_of(folder, name):
                 texts = chosen.iloc[test, len(columns) :].reset_index(drop=True)
                 new = pd.concat([pd.DataFrame(rows, columns=columns), texts], axis=1)
                 flags = domain.reasons(new) != ""
-                yield {"data": name, "columns": choice, "kind": kind, "flagged": flags.sum(), "rows": len(flags)}
+                yield {
+                    "data": name,
+                    "columns": choice,
+                    "kind": kind,
+                    "flagged": flags.sum(),
+                    "rows": len(flags),
+                }
 
 
 def main():

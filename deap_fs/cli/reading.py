@@ -25,10 +25,10 @@ def read_table(file: Path, given: dict[str, Any]) -> "Dataset":
 
 
 def roles_of(given: dict[str, Any]) -> Roles:
-    return _settings(Roles, given | {"labels": _labels_of(given)})
+    return _settings(Roles, given | {"labels": labels_of(given)})
 
 
-def _labels_of(given: dict[str, Any]) -> Labels | None:
+def labels_of(given: dict[str, Any]) -> Labels | None:
     names = [name for name in given if name.startswith("labels_") and given[name] not in (None, (), [])]
     if given.get("skip_unlabelled"):
         names.append("skip_unlabelled")

@@ -66,6 +66,7 @@ def description(dataset: "Dataset") -> dict[str, Any]:
         "unnamed_columns": None if dataset.has_header else list(dataset.positions.values()),
         "group": _group_column(dataset),
         "group_pattern": dataset.group_pattern,
+        "ordered": dataset.ordered,
     }
 
 

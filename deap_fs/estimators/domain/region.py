@@ -221,7 +221,10 @@ class Domain:
         state = dict(state)
         plain = json.loads(state.pop("json"))
         if (limits := state["_limits"]) is not None:
-            parts = {"scaling": Scaling(**limits["scaling"]), "components": Components(**limits["components"])}
+            parts = {
+                "scaling": Scaling(**limits["scaling"]),
+                "components": Components(**limits["components"]),
+            }
             state["_limits"] = Limits(**limits | parts)
         vars(self).update(state | plain)
 
