@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from scipy import sparse
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.blas import one_blas_thread
 from deap_fs._utils.frames import as_pandas, take_columns
-from deap_fs.estimators.domain.distances import RANGE, RESIDUAL, Components, Q, Scaling, quantile_of
-from deap_fs.estimators.domain.limits import Limits
+from deap_fs.estimators.domain.limits import RANGES, RESIDUAL, Limits, Q
+from deap_fs.estimators.domain.scaling import ends_of, medians_of
 from deap_fs.estimators.inputs import columns_named, has_names
 from deap_fs.models.table_cells import as_categories
 
@@ -70,7 +69,7 @@ class Domain:
         for column in np.flatnonzero(self._is_text):
             self._count_categories(_column(table, column))
         numbers = self._numbers(table)
-        self._low, self._high = _ranges(numbers)
+        self._ends = _ends(numbers)
         rows = _sample(*numbers.shape)
         if groups is not None and np.shape(groups)[:1] == numbers.shape[:1]:
             groups = np.asarray(groups)[rows]
@@ -105,13 +104,13 @@ class Domain:
         if (pending := self._pending) is None:
             return
         rows = _dense(pending[0])
-        varies = self._high > self._low
+        varies = self._ends[1] > self._ends[0]
         self._limits = None
         if len(rows) >= _FEWEST_ROWS and varies.any():
             units = _units(rows, pending[1])
             with one_blas_thread():
-                self._limits = Limits.of(rows[:, varies], self._low[varies], self._high[varies], units)
-        self._typical = np.nan_to_num(quantile_of(rows, 0.5))
+                self._limits = Limits.of(rows[:, varies], self._ends[:, varies], units)
+        self._typical = np.nan_to_num(medians_of(rows))
         self._knows_gaps = bool(np.isnan(rows).all(axis=1).any())
         blanks = (np.nan_to_num(rows) == 0).sum(axis=1)
         self._knows_zeros = bool(rows.shape[1] < _FEWEST_FOR_ZEROS or blanks.max() > rows.shape[1] / 2)
@@ -177,13 +176,13 @@ class Domain:
         reasons = np.full(len(rows), "", dtype=object)
         columns = np.flatnonzero(~self._is_text)
         if self._limits is not None:
-            varies = self._high > self._low
+            varies = self._ends[1] > self._ends[0]
             ratios, worst = self._limits.ratios(rows[:, varies])
             for row in np.flatnonzero(ratios.max(axis=1) > 1):
                 reasons[row] = self._reason(ratios[row], columns[varies][worst[row]])
         if self._has_constants:
-            is_constant = self._high == self._low
-            constants = self._low[is_constant]
+            is_constant = self._ends[1] == self._ends[0]
+            constants = self._ends[0, is_constant]
             has_moved = np.abs(rows[:, is_constant] - constants) > _TOLERANCE * np.abs(constants)
             for row in np.flatnonzero(has_moved.any(axis=1) & (reasons == "")):
                 column = columns[is_constant][has_moved[row].argmax()]
@@ -196,8 +195,9 @@ class Domain:
         return reasons
 
     def _reason(self, ratios: Array, worst: Array) -> str:
-        if ratios[RANGE] > 1:
-            return f"{self._name(worst[RANGE])} is far outside its training range"
+        for statistic in RANGES:
+            if ratios[statistic] > 1:
+                return f"{self._name(worst[statistic])} is far outside its training range"
         if ratios[RESIDUAL] > 1 and ratios[RESIDUAL] ** 2 > ratios[Q]:
             return f"{self._name(worst[RESIDUAL])} does not agree with the other columns"
         if ratios[Q] > 1:
@@ -214,18 +214,14 @@ class Domain:
         state = dict(vars(self))
         state["json"] = json.dumps({name: state.pop(name) for name in _AS_JSON})
         if self._limits is not None:
-            state["_limits"] = asdict(self._limits)
+            state["_limits"] = self._limits.as_data()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         plain = json.loads(state.pop("json"))
-        if (limits := state["_limits"]) is not None:
-            parts = {
-                "scaling": Scaling(**limits["scaling"]),
-                "components": Components(**limits["components"]),
-            }
-            state["_limits"] = Limits(**limits | parts)
+        if state["_limits"] is not None:
+            state["_limits"] = Limits.from_data(state["_limits"])
         vars(self).update(state | plain)
 
 
@@ -258,11 +254,10 @@ def _dense(rows: Data) -> Array:
     return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
 
 
-def _ranges(numbers: Data) -> tuple[Array, Array]:
-    """NaN for a column without values."""
+def _ends(numbers: Data) -> Array:
     if sparse.issparse(numbers):
-        return _dense(numbers.nanmin(axis=0)).ravel(), _dense(numbers.nanmax(axis=0)).ravel()
-    return np.fmin.reduce(numbers, axis=0), np.fmax.reduce(numbers, axis=0)
+        return np.array([_dense(each).ravel() for each in (numbers.nanmin(axis=0), numbers.nanmax(axis=0))])
+    return ends_of(numbers)
 
 
 def _sample(rows: int, columns: int) -> Array:
