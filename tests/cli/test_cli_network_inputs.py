@@ -46,7 +46,7 @@ def test_a_network_behind_a_step_that_mixes_the_columns_is_given_them_all(deap_f
     assert not network.support_.all()
     fs.save(model, "own.model")
     table.to_csv("table.csv", index=False)
-    printed = deap_fs("predict", "own.model", "table.csv").out.split()[1:]
+    printed = deap_fs("predict", "own.model", "table.csv", "--no-outliers").out.split()[1:]
     assert list(map(float, printed)) == pytest.approx(model.predict(table))
 
 

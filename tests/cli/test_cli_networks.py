@@ -58,7 +58,8 @@ def test_predict_finds_columns_by_name_and_reads_them_as_in_training(deap_fs, ta
     new.iloc[:, ::-1].assign(id="007").to_csv("new.csv", index=False)
     done = deap_fs("predict", "table.model", "new.csv", "--keep", "ID")
     written = pd.read_csv(io.StringIO(done.out), dtype={"id": str})
-    assert (list(written), set(written["id"]), done.err) == (["id", "predicted_force"], {"007"}, "")
+    assert list(written) == ["id", "predicted_force", "outlier"]
+    assert (set(written["id"]), done.err) == ({"007"}, "")
     assert written["predicted_force"].to_numpy() == pytest.approx(fs.load("table.model").predict(new))
 
 

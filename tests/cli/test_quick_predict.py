@@ -32,7 +32,7 @@ def test_it_answers_as_the_model_does_without_the_slow_libraries(model):
     X.to_csv("rows.csv", index=False)
     command = [sys.executable, "-c", PROGRAM, "predict", "saved.model", "rows.csv"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert done.stdout.split()[1:] == list(map(str, model.predict(X)))
+    assert done.stdout.split()[1:] == [f"{label},False" for label in model.predict(X)]
     assert not {"numba", "matplotlib", "mlflow", "dask", "pytest"} & set(done.stderr.split())
 
 

@@ -25,7 +25,9 @@ _ROOM_FOR_FEW_ROWS = 15
 #: T² and Q are squares of distances.
 _POWERS = np.array([1, 1, 1, 1, 2, 2])
 #: In ranges beyond an end, in usual residuals, and in squared deviations.
-_LEAST_LIMITS = np.array([0.5, 2.0, 0.5, 8.0, 0.0025, 25.0])
+_LEAST_LIMITS = np.array([0.5, 0.5, 0.5, 8.0, 0.0025, 25.0])
+#: Few rows show less of a range. These, divided by their number, are added.
+_LEAST_FOR_FEW_ROWS = np.array([5, 75, 10, 0, 0, 0])
 #: The usual residual of a column is at least this fraction of the median one, and of a deviation.
 _LEAST_RELATIVE_NOISE = 0.25
 _LEAST_NOISE = 0.01
@@ -88,8 +90,10 @@ class Limits:
         of_others = np.sqrt((totals - squares).clip(min=0) / (counts - 1))
         statistics, _ = held_out.statistics(of_others.clip(min=least))
 
-        room = _ROOM + _ROOM_FOR_FEW_ROWS / (groups.max() + 1)
-        values = np.maximum(room**_POWERS * np.quantile(statistics, _QUANTILE, axis=0), _LEAST_LIMITS)
+        count = groups.max() + 1
+        room = _ROOM + _ROOM_FOR_FEW_ROWS / count
+        floors = _LEAST_LIMITS + _LEAST_FOR_FEW_ROWS / count
+        values = np.maximum(room**_POWERS * np.quantile(statistics, _QUANTILE, axis=0), floors)
         values[LONG] = max(values[LIGHT], values[LONG])
         return cls(*_fitted(rows, ends), noise.clip(min=least), values)
 

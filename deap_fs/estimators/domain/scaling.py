@@ -10,6 +10,8 @@ from deap_fs._utils.arrays import Array
 #: The kinds of tail, and the typical deviations between the median and an end at which the last two begin.
 LIGHT, LONG, HEAVY = range(3)
 _TAIL_LENGTHS = 8, 30
+#: Few rows seldom show a long tail. It is likely if one end is so many times farther than the other.
+_LOPSIDED = 4
 #: The deviation of a column is at least this fraction of its range, so that a rare value weighs less.
 _LEAST_DEVIATION = 1 / 6
 _FARTHEST = 1e12
@@ -42,6 +44,8 @@ class Scaling:
         typical = np.fmin(medians_of(offsets), reach)
         is_tied = (rows == medians).mean(axis=0) > 0.5
         tails = np.sum([reach / length > typical for length in _TAIL_LENGTHS], axis=0)
+        is_lopsided = reach / _LOPSIDED > np.abs(ends - medians).min(axis=0)
+        tails[is_lopsided & (tails == LIGHT)] = LONG
         tails[is_tied] = HEAVY
         ones = np.ones(len(medians))
         scaling = cls(medians, np.where(reach > 0, typical, np.inf), tails, ones, ends, ones)
