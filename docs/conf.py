@@ -31,5 +31,7 @@ html_theme = "furo"
 html_title = f"deap_fs {release}"
 html_show_copyright = False
 html_copy_source = False
+# A browser may not fetch the excerpts for search results from a site that is opened as local files.
+html_show_search_summary = False
 html_static_path = ["_site/static"]
 html_css_files = ["manual.css"]

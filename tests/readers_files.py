@@ -57,7 +57,7 @@ def scans():
 
 #: What each file holds, by its name without the extension.
 TABLES = {
-    "concrete": lambda: quantities("strength"),
+    "concrete": lambda: quantities("strength").rename(columns={"x7": "batch"}),
     "diagnoses": lambda: patients()[["id", "diagnosis"]].sample(frac=1, random_state=0),
     "expression": lambda: patients().drop(columns="diagnosis"),
     "meat": meat,
