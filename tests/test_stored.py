@@ -79,7 +79,7 @@ def test_a_model_answers_the_same_and_can_be_saved_again(release, name, stored):
     model = fs.load(release / "models" / f"{name}.model")
     fs.save(model, "again.model")
     for each in (model, fs.load("again.model")):
-        assert type(each) is type(cases.models()[name][0])
+        assert isinstance(each, type(cases.models()[name][0]))
         assert cases.answers_of(each).tolist() == roughly(stored["answers"])
         assert clone(each).get_params().keys() == cases.models()[name][0].get_params().keys()
         if "front" in stored:

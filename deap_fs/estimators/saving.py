@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 import deap_fs
 from deap_fs._utils.files import atomic_write
 from deap_fs._utils.typing import Estimator, PathLike
+from deap_fs.estimators.building_rules import BuildingError
+from deap_fs.estimators.inputs import by_name
 from deap_fs.estimators.stable_names import (
     with_present_paths,
     with_stable_names,
@@ -21,8 +23,13 @@ from deap_fs.estimators.stable_names import (
 from deap_fs.estimators.stored_values import with_stored_values
 from deap_fs.estimators.trusted_types import Trusted, UntrustedError, checked_types
 
-FORMAT = 2
+FORMAT = 3
 _HEADER = "deap_fs.json"
+#: What reading a damaged file may raise. A wrong size or depth in it gives the last three.
+_OF_DAMAGE = (
+    AttributeError, BadZipFile, EOFError, LookupError, TypeError, ValueError, zlib.error,
+    MemoryError, OverflowError, RecursionError,
+)  # fmt: skip
 
 
 def save(
@@ -53,6 +60,13 @@ def save(
     >>> model = fs.TiedNeighborsClassifier(1).fit([[0], [1]], ["low", "high"])
     >>> fs.save(model, "level.model", notes={"unit": "mg/L"})
     """
+    archive = archive_of(model, notes, trusted)
+    with atomic_write(Path(path)) as file:
+        file.write(archive)
+
+
+def archive_of(model: Estimator, notes: Mapping[str, Any] | None = None, trusted: Trusted = ()) -> bytes:
+    """The content of the file that `save` writes."""
     check_is_fitted(model)
     try:
         dumped = skops.io.dumps(with_stored_values(model))
@@ -63,8 +77,7 @@ def save(
     header = {"format": FORMAT, "deap_fs": deap_fs.__version__, "notes": dict(notes or {})}
     with ZipFile(archive, "a") as members:
         members.writestr(_HEADER, json.dumps(header))
-    with atomic_write(Path(path)) as file:
-        file.write(archive.getvalue())
+    return archive.getvalue()
 
 
 def load(path: PathLike, *, trusted: Trusted = ()) -> Any:
@@ -80,7 +93,7 @@ def load(path: PathLike, *, trusted: Trusted = ()) -> Any:
     Returns
     -------
     estimator
-        The fitted model.
+        The fitted model. If it has selected among named columns, it takes any frame that has those.
 
     Raises
     ------
@@ -105,11 +118,11 @@ def load_with_notes(path: PathLike, trusted: Trusted = ()) -> tuple[Any, dict[st
         if header["format"] <= FORMAT:
             archive = with_present_paths(archive)
             model = skops.io.loads(archive, checked_types(archive, trusted, str(path)))
-            return model, dict(header["notes"])
-    except UntrustedError:
+            return by_name(model), dict(header["notes"])
+    except (BuildingError, UntrustedError):
         raise
     except ImportError as error:
         raise ValueError(f"The model {path} needs a module that cannot be imported: {error}") from error
-    except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
+    except _OF_DAMAGE as error:
         raise ValueError(f"{path} is cut short, damaged or no model saved by deap_fs ({error}).") from error
     raise ValueError(f"The model {path} has format {header['format']}, and needs a later deap_fs.")

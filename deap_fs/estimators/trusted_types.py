@@ -1,4 +1,4 @@
-"""Which types and functions a saved model may name. Loading can call any of them with data from the file."""
+"""Which types and functions a saved model may name. `building_rules` says how it may use them."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector
 from sklearn.utils import all_estimators
 
+from deap_fs.estimators.building_rules import BuildingError, check_building
 from deap_fs.estimators.stable_names import stable_name_of, storable_classes
 
 #: Classes and functions, or their full names.
@@ -133,14 +134,24 @@ def _named_by(trusted: Trusted) -> set[str]:
 
 
 def checked_types(archive: bytes, trusted: Trusted, subject: str) -> list[str]:
-    """The types in `archive` that skops does not trust by itself, if we or the user do."""
+    """The types in `archive` that skops does not trust by itself, if we or the user do.
+
+    Loading an archive that passes calls none of them but to build an object.
+    """
     needed: list[str] = skops.io.get_untrusted_types(data=archive)
-    allowed = _trusted() | _named_by(trusted)
+    of_user = _named_by(trusted)
+    allowed = _trusted() | of_user
     untrusted = sorted(name for name in set(needed) - allowed if not _is_known_class(name))
     if untrusted:
         raise UntrustedError(
             f"{subject} holds types or functions that could run any code: {', '.join(untrusted)}.", untrusted
         )
+    try:
+        check_building(archive, needed, of_user)
+    except BuildingError as error:
+        raise BuildingError(
+            f"{subject} is refused, because loading it could do more than build its objects: {error}."
+        ) from None
     return needed
 
 
