@@ -1,5 +1,6 @@
 from . import plots as plots
 from . import testing as testing
+from .deploying.logging import log_model as log_model
 from .estimators.automatic.blend import BlendClassifier as BlendClassifier
 from .estimators.automatic.blend import BlendRegressor as BlendRegressor
 from .estimators.automatic.estimators import AutoSubsetClassifier as AutoSubsetClassifier

@@ -61,6 +61,8 @@ class Domain:
     ) -> None:
         table = take_columns(_as_table(X), needed)
         self.names = list(map(str, table.columns)) if has_names(X) else None
+        #: Whether X had numbers as labels, such as wavelengths. `names` has them as text.
+        self.has_numeric_labels = has_names(X) and table.columns.dtype.kind in "iuf"
         self.missing = list(missing)
         self._needed = np.array(needed)
         self._is_text = _text_columns(table)

@@ -13,6 +13,7 @@ from deap_fs.tracking.mlflow.entries import (
     End,
     File,
     Metrics,
+    Model,
     Name,
     Params,
     Plot,
@@ -24,12 +25,14 @@ from deap_fs.tracking.mlflow.formats import as_json
 from deap_fs.tracking.mlflow.outbox import Outbox
 from deap_fs.tracking.mlflow.run_record import RunRecord
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "deap_fs-run.json"
 #: The stores that have all of the run, with its id in each.
 RECEIPTS = "deap_fs-sent.json"
 #: For people to read: what was added with `log_metrics`.
 METRICS = "metrics.json"
+#: It has a folder of files for each model, named by the model's key.
+MODELS = "deap_fs-models"
 _ENTRY_TYPES: dict[str, type[Value | Plot]] = {
     "params": Params,
     "metrics": Metrics,
@@ -54,21 +57,25 @@ class RunHeader:
 class SavedRun:
     folder: Path
     header: RunHeader
-    entries: list[Value | Artifact]
+    entries: list[Value | Artifact | Model]
 
 
 def write_backup(folder: Path, record: RunRecord) -> None:
     artifacts = record.files()
+    models = list(record.added_models)
     manifest = {
         "format": FORMAT,
         "saved_at": now(),
         "run": asdict(_header_of(record)),
         "artifacts": list(artifacts),
         "entries": [{"type": _ENTRY_NAMES[type(entry)], **vars(entry)} for entry in list(record.entries)],
+        "models": [vars(model) | {"files": list(model.files)} for model in models],
     }
     files = {MANIFEST: json.dumps(manifest).encode()}  # first, since it alone makes the folder a whole run
     if record.added_metrics:
         files[METRICS] = as_json(record.added_metrics)
+    for model in models:
+        files |= {f"{MODELS}/{model.key}/{name}": content for name, content in model.files.items()}
     (folder / RECEIPTS).unlink(missing_ok=True)
     for name, content in (files | artifacts).items():
         with atomic_write(folder / name) as file:
@@ -82,14 +89,28 @@ def read_backup(folder: Path) -> SavedRun:
     if manifest["format"] > FORMAT:
         raise ValueError("a later version of deap_fs wrote it")
     saved_at = manifest["saved_at"]
-    entries: list[Value | Artifact] = []
+    entries: list[Value | Artifact | Model] = []
     for fields in manifest["entries"]:
         entries.append(_ENTRY_TYPES[fields.pop("type")](**fields))
     statuses = [entry.status for entry in entries if isinstance(entry, End)]
     if not statuses or statuses[-1] == "RUNNING":  # the process died during the search
         entries.append(End("KILLED", {}, saved_at))
-    entries += [file for file in files_in(folder) if file.name in manifest["artifacts"]]
+    files = files_in(folder)
+    entries += [file for file in files if file.name in manifest["artifacts"]]
+    entries += _whole_models(manifest.get("models", []), files)
     return SavedRun(folder, _parse_header(manifest["run"], saved_at), entries)
+
+
+def _whole_models(described: list[dict[str, Any]], files: list[File]) -> list[Model]:
+    """A process that died while it saved a model has left only some of its files."""
+    contents = {file.name: file.content for file in files}
+    models = []
+    for fields in described:
+        paths = {name: f"{MODELS}/{fields['key']}/{name}" for name in fields["files"]}
+        if contents.keys() >= set(paths.values()):
+            own_files = {name: contents[path] for name, path in paths.items()}
+            models.append(Model(**fields | {"files": own_files}))
+    return models
 
 
 def files_in(folder: Path) -> list[File]:

@@ -11,10 +11,10 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.tracking.context.registry import resolve_tags
 
-from deap_fs.tracking.mlflow import conversion, opening, sql_stores, whole_runs
+from deap_fs.tracking.mlflow import conversion, logged_models, opening, sql_stores, whole_runs
 from deap_fs.tracking.mlflow.destination import Destination
 from deap_fs.tracking.mlflow.diagnosis import diagnose
-from deap_fs.tracking.mlflow.entries import Artifact, End, File, Plot, Start, Stored, Value, WholeRun
+from deap_fs.tracking.mlflow.entries import Artifact, End, File, Model, Plot, Start, Stored, Value, WholeRun
 from deap_fs.tracking.mlflow.errors import RefusedError
 from deap_fs.tracking.mlflow.formats import as_columns, short_text
 
@@ -54,6 +54,8 @@ def read(uri: str, run_id: str, name: str) -> bytes:
 
 
 def write_values(uri: str, run: Stored, entries: list[Value]) -> None:
+    if run.is_borrowed:
+        return
     client = _client(uri)
     metrics = [Metric(*row) for row in conversion.metric_rows(entries)]
     lacking = [metric for metric in metrics if _lacks(run, metric)]
@@ -73,6 +75,8 @@ def write_values(uri: str, run: Stored, entries: list[Value]) -> None:
 
 def write_artifacts(uri: str, run: Stored, entries: list[Artifact]) -> None:
     """A file that is refused, perhaps for its size, does not keep the others back."""
+    if run.is_borrowed:
+        return
     client = _client(uri)
     files = {entry.name: entry.content for entry in entries if isinstance(entry, File)}
     if plots := [entry for entry in entries if isinstance(entry, Plot)]:
@@ -87,6 +91,10 @@ def write_artifacts(uri: str, run: Stored, entries: list[Artifact]) -> None:
                 raise
     if refusal:
         raise refusal
+
+
+def write_model(uri: str, run: Stored, model: Model) -> str:
+    return logged_models.write(_client(uri), run, model)
 
 
 def _client(uri: str) -> MlflowClient:

@@ -4,8 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from deap_fs.tracking.mlflow.backup import LocalBackup
+from deap_fs.tracking.mlflow.entries import Model
 from deap_fs.tracking.mlflow.run_record import RunRecord
 from deap_fs.tracking.mlflow.sender import BackgroundSender
+
+#: Where runs are kept by default if their store fails.
+RESCUE_DIR = "mlflow-unsent"
+
+
+def model_uri(model_id: str) -> str:
+    return f"models:/{model_id}"
 
 
 class Delivery:
@@ -37,6 +45,14 @@ class Delivery:
             self.wait()
         else:
             self.backup.keep(self.records)
+
+    def store_model(self, record: RunRecord, model: Model) -> str | None:
+        """Add a model to a run and wait for its URI. Without one, the model is kept like the rest."""
+        record.add_model(model)
+        self.send(record)
+        model_id = self.sender.wait_for_model(record, model.key)
+        self.settle(record)
+        return model_id and model_uri(model_id)
 
     def wait(self) -> None:
         """Wait until the store has all the runs that have ended."""

@@ -24,6 +24,8 @@ class Destination:
     run_id: str | None = None
     #: Whether the ids of runs come from another address, which may or may not be the same store.
     is_redirected: bool = False
+    #: Whether `run_id` is a run of the user's, which gets our models and is otherwise left as it is.
+    is_borrowed: bool = False
 
 
 def is_databricks(uri: str) -> bool:

@@ -3,10 +3,12 @@
 import time
 import uuid
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 #: The tag of a study's child that says "finished", "failed" or "pruned".
 FIT_STATUS = "deap_fs.fit_status"
+#: The label of a model's column, if any, and MLflow's type. A numeric label has a twin as text.
+ColumnSpec: TypeAlias = tuple[str | float | None, str]
 
 
 def now() -> int:
@@ -44,6 +46,8 @@ class Stored:
     is_newer: bool = False
     #: Whether an earlier request to create the run may have taken effect too.
     may_have_twin: bool = False
+    #: As in `Destination`.
+    is_borrowed: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,25 @@ class Plot:
     history: list[dict[str, float]]
     #: With several objectives: the columns of the front's table.
     front: dict[str, list[float]] | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model that the run has made. The writer adds the files that describe it to MLflow."""
+
+    name: str
+    #: By their paths in the model's folder.
+    files: dict[str, bytes]
+    requirements: list[str]
+    inputs: list[ColumnSpec]
+    #: NumPy's type and the shape of an answer, or else its columns as in `inputs`.
+    output: dict[str, Any]
+    #: The `params` of a request, which are all false by default.
+    switches: list[str]
+    #: Rows with a cell for each of the inputs whose label is no number.
+    example: list[list[Any]]
+    #: A model that is sent twice is stored once.
+    key: str = field(default_factory=new_key)
 
 
 @dataclass(frozen=True)

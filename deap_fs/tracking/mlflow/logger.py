@@ -13,8 +13,8 @@ from deap_fs._utils.checks import check_int
 from deap_fs.evolution.generation import Course, Generation
 from deap_fs.tracking.fit_log import FitLog
 from deap_fs.tracking.mlflow import shutdown
-from deap_fs.tracking.mlflow.delivery import Delivery
-from deap_fs.tracking.mlflow.destination import absolute_uri, configured_uri
+from deap_fs.tracking.mlflow.delivery import RESCUE_DIR, Delivery
+from deap_fs.tracking.mlflow.entries import Model
 from deap_fs.tracking.mlflow.formats import as_json
 from deap_fs.tracking.mlflow.placement import Placement
 from deap_fs.tracking.mlflow.run_record import RunRecord
@@ -92,21 +92,16 @@ class MLflowLogger:
         parent_run_id: str | None = None,
         nested: bool = True,
         plot: bool = True,
-        rescue_dir: str | os.PathLike[str] = "mlflow-unsent",
+        rescue_dir: str | os.PathLike[str] = RESCUE_DIR,
     ) -> None:
-        if experiment is not None and not (isinstance(experiment, str) and experiment.strip()):
-            raise ValueError(f"experiment must be a name, not {experiment!r}.")
-        uri = absolute_uri(tracking_uri) if tracking_uri else configured_uri()
-        self._placement = Placement(
-            experiment=experiment,
-            uri=uri,
-            is_uri_given=bool(tracking_uri),
+        self._placement = Placement.of(
+            experiment,
+            tracking_uri,
             run_name=run_name,
             tags={str(name): str(value) for name, value in (tags or {}).items()},
             parent_run_id=parent_run_id,
             nested=nested,
             dataset=dataset,
-            latest_uri=uri,
         )
         self._user_metrics = UserMetrics(stats, metrics)
         self._plot = plot
@@ -309,6 +304,10 @@ class MLflowLogger:
         record = self._runs.latest()
         record.add_file(name, _as_bytes(content))
         self._delivery.settle(record)
+
+    def _store_model(self, model: Model) -> str | None:
+        """Add a model to the latest search's run. Its URI is None if the store has failed."""
+        return self._delivery.store_model(self._runs.latest(), model)
 
     @property
     def tracking_uri(self) -> str:

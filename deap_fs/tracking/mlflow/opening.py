@@ -28,6 +28,8 @@ def find_or_create(client: MlflowClient, destination: Destination, start: Start,
             raise RefusedError(
                 f"the run was deleted: `mlflow runs restore --run-id {destination.run_id}` brings it back"
             )
+        if destination.is_borrowed:
+            return Stored(destination.run_id, run.info.experiment_id, is_borrowed=True)
         if run.data.tags.get(KEY, start.key) == start.key:
             return _resume(client, run, start)
         # Another process has logged its search to this run, and two searches cannot share one.

@@ -3,7 +3,7 @@
 from collections import deque
 
 from deap_fs.tracking.mlflow.destination import Destination
-from deap_fs.tracking.mlflow.entries import Artifact, Start, Stored, Value
+from deap_fs.tracking.mlflow.entries import Artifact, Model, Start, Stored, Value
 
 
 class Outbox:
@@ -22,6 +22,9 @@ class Outbox:
         self.needs_client = False
         self.values: deque[Value] = deque()
         self.artifacts: deque[Artifact] = deque()
+        self.models: deque[Model] = deque()
+        #: The ids that the store has given to the models, by their keys.
+        self.model_ids: dict[str, str] = {}
         self.stored: Stored | None = None
         #: Why the store missed something, if it ever did.
         self.trouble: str | None = None
@@ -36,13 +39,15 @@ class Outbox:
 
     @property
     def has_unsent(self) -> bool:
-        return bool(self.values or self.artifacts)
+        return bool(self.values or self.artifacts or self.models)
 
     def release(self) -> None:
         """The store has all of the run."""
 
-    def put(self, entry: Value | Artifact) -> None:
-        if isinstance(entry, Artifact):
+    def put(self, entry: Value | Artifact | Model) -> None:
+        if isinstance(entry, Model):
+            self.models.append(entry)
+        elif isinstance(entry, Artifact):
             self.artifacts.append(entry)
         else:
             self.values.append(entry)

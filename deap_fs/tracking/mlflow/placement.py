@@ -1,10 +1,18 @@
 """Where a logger puts a new run, and what it calls it."""
 
+import os
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from deap_fs.tracking.fit_log import DataReference
-from deap_fs.tracking.mlflow.destination import Destination, configured_experiment, under_active_run
+from deap_fs.tracking.mlflow.destination import (
+    Destination,
+    absolute_uri,
+    configured_experiment,
+    configured_uri,
+    under_active_run,
+)
 from deap_fs.tracking.mlflow.entries import Dataset, Start, new_key
 
 
@@ -14,14 +22,21 @@ class Placement:
     uri: str
     #: If it is not, a run that the user has open decides the store.
     is_uri_given: bool
-    run_name: str | None
-    tags: dict[str, str]
-    parent_run_id: str | None
-    nested: bool
-    #: What the user calls the data.
-    dataset: str | None
     #: The store that was chosen last.
     latest_uri: str
+    run_name: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    parent_run_id: str | None = None
+    nested: bool = True
+    #: What the user calls the data.
+    dataset: str | None = None
+
+    @classmethod
+    def of(cls, experiment: str | None, tracking_uri: str | os.PathLike[str] | None, **others: Any) -> Self:
+        if experiment is not None and not (isinstance(experiment, str) and experiment.strip()):
+            raise ValueError(f"experiment must be a name, not {experiment!r}.")
+        uri = absolute_uri(tracking_uri) if tracking_uri else configured_uri()
+        return cls(experiment, uri, bool(tracking_uri), uri, **others)
 
     def destination(self) -> Destination:
         place = None

@@ -19,6 +19,7 @@ from deap_fs.tracking.mlflow.entries import (
     End,
     File,
     Metrics,
+    Model,
     Name,
     Params,
     Plot,
@@ -64,6 +65,7 @@ class RunRecord(Outbox):
         self._history: list[dict[str, float]] = []
         self.parameters: dict[str, Any] = {}
         self._files: dict[str, bytes] = {}
+        self.added_models: list[Model] = []
         self.added_metrics: dict[str, float] = {}
         self._inputs: set[tuple[str, str]] = set()
         #: How to run the search again, if that is known.
@@ -163,6 +165,10 @@ class RunRecord(Outbox):
         self._files[name] = content
         self._append(File(name, content))
 
+    def add_model(self, model: Model) -> None:
+        self.added_models.append(model)
+        self._append(model)
+
     def end(self, reason: str | None, error: BaseException | None) -> None:
         """End the run. An error after its search, while the caller adds to it, ends it once more."""
         status = _status_after(error)
@@ -189,8 +195,8 @@ class RunRecord(Outbox):
         """The artifacts as they stand, by file name."""
         return {PARAMETERS: as_json(self.parameters)} | self._outcome() | self._files
 
-    def _append(self, entry: Value | Artifact) -> None:
-        if not isinstance(entry, File):
+    def _append(self, entry: Value | Artifact | Model) -> None:
+        if not isinstance(entry, File | Model):
             self.entries.append(entry)
         self.put(entry)
         self.length += 1

@@ -23,6 +23,8 @@ BATCH = 250
 #: Entries of the whole runs in one transaction, which keeps other processes out of the store meanwhile.
 WHOLE_BATCH = 10_000
 _WRITER = ("writer",)
+#: These are sent only once the store has opened their run.
+_PARTS_OF_RUNS = ("artifacts", "models")
 
 
 class BackgroundSender:
@@ -60,6 +62,12 @@ class BackgroundSender:
         with self._changed:
             self._changed.wait_for(lambda: run.run_id or run.trouble)
         return run.run_id
+
+    def wait_for_model(self, run: Outbox, key: str) -> str | None:
+        """The id of the run's model with this key, unless the store has failed."""
+        with self._changed:
+            self._changed.wait_for(lambda: key in run.model_ids or run.trouble)
+        return run.model_ids.get(key)
 
     def wait(self, runs: Sequence[Outbox]) -> None:
         """Wait until each of these ended runs is stored or given up."""
@@ -132,6 +140,9 @@ class BackgroundSender:
         if run.artifacts:
             artifact_store = ("artifacts", run.destination.uri, run.stored.experiment_id)
             attempts.add(self._attempt(artifact_store, run, partial(_send_artifacts, run)))
+        if run.models:
+            model_store = ("models", run.destination.uri, run.stored.experiment_id)
+            attempts.add(self._attempt(model_store, run, partial(_send_models, run)))
         if count:
             attempts.add(self._attempt(store, run, partial(_send_values, run, count)))
         return attempts
@@ -167,8 +178,7 @@ class BackgroundSender:
     def _endpoint(self, name: tuple[str, ...]) -> Endpoint:
         with self._changed:
             if name not in self._endpoints:
-                # Artifacts are sent only once the store has opened their run.
-                self._endpoints[name] = Endpoint(has_answered=name[0] == "artifacts")
+                self._endpoints[name] = Endpoint(has_answered=name[0] in _PARTS_OF_RUNS)
             return self._endpoints[name]
 
     def _attempt(self, endpoint: tuple[str, ...], run: Outbox, call: Callable[[], None]) -> Attempt:
@@ -182,8 +192,8 @@ class BackgroundSender:
 
         attempt, cause = self._endpoint(endpoint).attempt(run, call_in_turn)
         if attempt is Attempt.FAILED:
-            if endpoint[0] == "artifacts":
-                cause = f"its artifacts were not stored: {cause}"
+            if endpoint[0] in _PARTS_OF_RUNS:
+                cause = f"its {endpoint[0]} were not stored: {cause}"
             run.trouble = cause
             run.may_exist = True  # its backup may be uploaded meanwhile
             if run.parent:  # a backup needs it, if it is to go to another store
@@ -231,7 +241,7 @@ def _is_whole(run: Outbox) -> bool:
         return False
     if run.parent is None or run.parent.stored is None:
         return False
-    if not all(isinstance(entry, File) for entry in list(run.artifacts)):
+    if run.models or not all(isinstance(entry, File) for entry in list(run.artifacts)):
         return False
     return run.parent.destination.uri == run.destination.uri and bool(sqlite_file(run.destination.uri))
 
@@ -262,6 +272,13 @@ def _send_artifacts(run: Outbox) -> None:
     batch = [run.artifacts[position] for position in range(len(run.artifacts))]
     writer.call("write_artifacts", run.destination.uri, run.stored, batch)
     _drop(run.artifacts, len(batch))
+
+
+def _send_models(run: Outbox) -> None:
+    while run.models:
+        model = run.models[0]
+        run.model_ids[model.key] = writer.call("write_model", run.destination.uri, run.stored, model)
+        run.models.popleft()
 
 
 def _send_values(run: Outbox, count: int) -> None:

@@ -1,0 +1,1 @@
+"""Our models as MLflow models. See docs/deploy.md."""
