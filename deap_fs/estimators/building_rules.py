@@ -7,6 +7,7 @@ a stored function of the same name could replace. These rules are checked before
 
 import inspect
 import io
+from collections import OrderedDict
 from collections.abc import Collection
 from functools import WRAPPER_ASSIGNMENTS, cache, cached_property
 from types import NoneType
@@ -40,7 +41,7 @@ _CALLING_NO_NAME = {*_OF_DATA, *_OF_FUNCTIONS, *_OF_NATIVE_OBJECTS, "DefaultDict
 _CONSTRUCTOR = "ConstructorFromReduceNode"
 _OF_PLAIN_VALUES = {*_OF_DATA, "DTypeNode", "ListNode", "NdArrayNode", "SetNode", "TupleNode"}
 _KEY_TYPES = str | int | float | NoneType | np.number | np.bool_
-_FACTORIES = (dict, float, int, list, set, str)
+_FACTORIES = (dict, float, int, list, OrderedDict, set, str)
 _GETTERS = ("attrgetter", "itemgetter", "methodcaller")
 #: The modules of scikit-learn's compiled losses. One calls itself `_loss` in some versions.
 _LOSS_MODULES = ("_loss", "sklearn._loss._loss", "sklearn.linear_model._sgd_fast")
