@@ -50,7 +50,7 @@ _ARGUMENT = re.compile(
 _PYTHON = re.compile(
     rf"""{_QUOTED}
     | (?<![\w./\\-])(?P<code>
-        (?:fs|deap_fs|sklearn|numpy|np|scipy)\.\w+ | \w+\((?!s\)) | (?:[A-Z][a-z]+){{2,}}\b | \w+KFold\b
+        (?:fs|deap_fs|sklearn|numpy|np|scipy)\.\w+ | [\w.]+\((?!s\)) | (?:[A-Z][a-z]+){{2,}}\b | \w+KFold\b
         | (?!deap_fs\b)[a-z]+(?:=|(?:_[a-z]+)+(?![\w/\\-]|\.\w))
     )""",
     re.VERBOSE,

@@ -1,5 +1,6 @@
 """The models that the command line offers by name. None depends on a unit or on the order of the rows."""
 
+import warnings
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,8 @@ _WITH_THRESHOLDS = ("nb", "svm", "tree", "forest")
 #: A column has many ties if this fraction of its cells repeat a value for at least the fourth time.
 _TIED_FRACTION = 0.1
 _REPEATS = 4
+#: A leaf of one row has one class, so that the weights of the classes would hardly matter.
+_BALANCED_LEAF = 5
 
 
 def make_model(
@@ -48,6 +51,7 @@ def make_model(
     from sklearn.compose import TransformedTargetRegressor
 
     import deap_fs as fs
+    from deap_fs.models.quantile_bins import QuantileBins
 
     settings = dict(settings or {})
     check_names(settings, setting_names(name, dataset), name)
@@ -59,8 +63,7 @@ def make_model(
             return plain
     if name == "knn":
         model = _neighbors(model, dataset, settings, balanced)
-    # scikit-learn is replacing this setting of an SVM with a wrapper.
-    is_calibrated = "probability" not in model.get_params() and settings.pop("probability", False)
+    is_calibrated = _needs_calibrator(model, settings)
     apply_settings(model, settings, dataset, name)
     if balanced:
         _balance(model, dataset, settings)
@@ -68,7 +71,10 @@ def make_model(
         model = resolve_name("sklearn.calibration:CalibratedClassifierCV")(model, ensemble=False)
     if name in _WITH_THRESHOLDS and dataset.task != "classification":
         model = TransformedTargetRegressor(model, transformer=fs.TargetScaler(), check_inverse=False)
-    return prepared(model, dataset, scaled or name in _WITH_THRESHOLDS)
+    pipeline = prepared(model, dataset, scaled or name in _WITH_THRESHOLDS)
+    if name == "boosting" and getattr(model, "class_weight", None) is not None:
+        pipeline.steps.insert(-1, ("quantilebins", QuantileBins(model.max_bins)))
+    return pipeline
 
 
 def setting_names(name: str, dataset: "Dataset") -> list[str]:
@@ -124,6 +130,19 @@ def _neighbors(plain: Any, dataset: "Dataset", settings: dict[str, Any], balance
     return plain
 
 
+def _needs_calibrator(model: Any, settings: dict[str, Any]) -> bool:
+    """scikit-learn is replacing an SVM's `probability` with a wrapper, which no kernel reproduces.
+
+    So the setting is used for as long as it exists, and after that it is taken out of `settings`.
+    """
+    if "probability" not in settings:
+        return False
+    if "probability" not in model.get_params():
+        return bool(settings.pop("probability"))
+    warnings.filterwarnings("ignore", ".*(`probability`|`prob[AB]_`).* deprecated", FutureWarning)
+    return False
+
+
 def _balance(model: Any, dataset: "Dataset", settings: dict[str, Any]) -> None:
     for name in settings.keys() & {"class_weight", "priors"}:
         raise ValueError(f"Give --balanced or --set {name}, not both.")
@@ -133,6 +152,8 @@ def _balance(model: Any, dataset: "Dataset", settings: dict[str, Any]) -> None:
         model.set_params(priors=[1 / count] * count)
     else:
         model.set_params(class_weight="balanced")
+    if model.get_params().get("min_samples_leaf") == 1 and "min_samples_leaf" not in settings:
+        model.set_params(min_samples_leaf=_BALANCED_LEAF)
 
 
 def _check_every_fold_has_every_class(dataset: "Dataset") -> None:

@@ -22,6 +22,7 @@ _OTHER_CLASSES: dict[str, str] = {
     "FinalEstimator": "deap_fs.validation.routing.FinalEstimator",
     "StoredValue": "deap_fs.estimators.stored_values.StoredValue",
     "OneHotText": "deap_fs.models.one_hot.OneHotText",
+    "QuantileBins": "deap_fs.models.quantile_bins.QuantileBins",
     "BandProcess": "deap_fs.models.band_process.BandProcess",
     "FittedMembers": "deap_fs.estimators.spectra.members.FittedMembers",
     "SpectraMember": "deap_fs.estimators.spectra.members.SpectraMember",

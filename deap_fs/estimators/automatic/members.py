@@ -13,6 +13,7 @@ from deap_fs._utils.blas import one_openmp_thread
 from deap_fs.estimators.automatic.tails import ClippedTails
 from deap_fs.models.kernel_ridge.regressor import MOST_EXACT_ROWS, TunedKernelRidge
 from deap_fs.models.kernel_ridge.sampling import Sampling, spaced_rows
+from deap_fs.models.quantile_bins import QuantileBins
 
 #: The deviation of the logarithms of the columns' scales, and the steps of the tuning.
 #: A class tells less of each column's worth than a quantity does.
@@ -47,6 +48,9 @@ class Member(BaseEstimator):
         weights = None  # equal weights would only slow the binning of a boosted model
         if np.ptp(sampling.weights):
             weights = sampling.weights
+        if self.kind == "boosting" and weights is not None:
+            self.bins_ = QuantileBins().set_output(transform="default")
+            X = self.bins_.fit_transform(X)
         if self.kind.endswith("kernel"):
             self.models_ = [self._kernel_ridge().fit(self._fit_inputs(X), Y, sampling)]
         elif self.has_classes:
@@ -103,6 +107,8 @@ class Member(BaseEstimator):
     @one_openmp_thread()
     def predict(self, X: Array) -> Array:
         first = self.models_[0]
+        if hasattr(self, "bins_"):
+            X = self.bins_.transform(X)
         if not hasattr(first, "classes_"):
             return np.column_stack([model.predict(self._inputs(X)) for model in self.models_])
         scores = np.zeros((len(X), self.width_))
