@@ -9,10 +9,11 @@ from deap_fs._utils.text import cell_text, spelled_out
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_LINES = 14
+_MOST_LINES = 20
 _MOST_ROWS = 12
 _MOST_COLUMNS = 10
 _LONGEST_TEXT = 400
+_PADDING = 'style="padding:.2em .6em"'
 #: Jupyter would otherwise read two dollar signs in a user's names as mathematics.
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
@@ -30,13 +31,13 @@ def card(title: str, lines: Sequence[str], table: "pd.DataFrame | None" = None, 
             parts.append(_small("The whole table has {:,} rows and {:,} columns.".format(*table.shape)))
     if footer:
         parts.append(_small(footer))
-    return f'<div class="{_NO_MATHEMATICS}">{"".join(parts)}</div>'
+    return f'<div class="{_NO_MATHEMATICS}" style="margin-bottom:.5em">{"".join(parts)}</div>'
 
 
 def _table(table: "pd.DataFrame") -> str:
-    header = "".join(f"<th>{_text(name)}</th>" for name in table.columns)
+    header = "".join(f"<th {_PADDING}>{_text(name)}</th>" for name in table.columns)
     rows = [
-        "".join(f"<td>{_text(cell_text(value))}</td>" for value in row)
+        "".join(f"<td {_PADDING}>{_text(cell_text(value))}</td>" for value in row)
         for row in table.itertuples(index=False, name=None)
     ]
     body = "".join(f"<tr>{row}</tr>" for row in rows)

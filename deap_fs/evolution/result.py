@@ -99,7 +99,7 @@ class Result:
             lines.append(f"The front has {len(self.front):,} genomes.")
             table = self.front.table
         title = f"Result of {self.parameters.get('strategy', 'a search')}"
-        return card(title, lines, table, "`best` is the whole genome, and `history` has every generation.")
+        return card(title, lines, table, ".best is the whole genome, and .history has every generation.")
 
 
 def _genome_line(genome: Array) -> str:

@@ -87,13 +87,17 @@ def _write_counts(ax: Axes, counts: Array, darkness: Array) -> None:
 def _name_classes(ax: Axes, classes: list[str]) -> None:
     """Names that are too long for the columns get numbers, which the rows explain."""
     places = range(0, len(classes), -(-len(classes) // _MOST_NAMED))
-    rows = [style.fitted(classes[place], 20) for place in places]
-    columns = rows
+    shorten = style.wrapped if len(classes) <= 2 * _FEW else style.fitted
+    rows = [shorten(classes[place], 20) for place in places]
     longest = max(map(len, rows))
-    if longest > 3 and (longest + 1) * len(rows) > _ROOM - longest / 2:
-        columns = [str(place + 1) for place in places]
-        rows = [f"{name} ({number})" for name, number in zip(rows, columns, strict=True)]
-    is_crowded = (max(map(len, columns)) + 1) * len(columns) > _ROOM
-    ax.set_xticks(places, columns, rotation=90 if is_crowded else 0, **style.LITERAL)
+    room = _ROOM - min(longest, 24) / 2
+    if (longest + 1) * len(rows) <= room:
+        ax.set_xticks(places, rows, **style.LITERAL)
+    elif longest <= 3:
+        ax.set_xticks(places, rows, rotation=90, **style.LITERAL)
+    else:
+        numbered = places[:: int(np.ceil(4 * len(rows) / room))]
+        ax.set_xticks(numbered, [f"({place + 1})" for place in numbered])
+        rows = [f"{name} ({place + 1})" for name, place in zip(rows, places, strict=True)]
     ax.set_yticks(places, rows, **style.LITERAL)
     ax.set_ylim(len(classes) - 0.5, -0.5)

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabel: str = "") -> Axes:
-    """Draw a spectrum, and below it a strip of bars for each selection. A single one also shades it.
+def plot_spectrum(
+    spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabel: str = "", shaded: bool | None = None
+) -> Axes:
+    """Draw a spectrum, and below it a strip of bars for each selection.
 
     Parameters
     ----------
@@ -24,6 +26,8 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
         A row for each point, and a column for each selection: a mask, or frequencies from 0 to 1.
     xlabel : str, default=""
         The label of the x axis.
+    shaded : bool, optional
+        Whether the first selection also shades the spectrum. By default it does if it is the only one.
 
     Returns
     -------
@@ -54,15 +58,17 @@ def plot_spectrum(spectrum: "pd.Series", ax: Axes, chosen: "pd.DataFrame", xlabe
         ax.stairs(floor + 0.85 * share, edges, baseline=floor, fill=True, color=colour, linewidth=0)
         # One point of thousands is narrower than a pixel.
         ax.vlines(axis[used], floor, floor + 0.85 * share[used], color=colour, linewidth=0.9)
-    if len(shares) == 1:
+    if shaded is None:
+        shaded = len(shares) == 1
+    if shaded:
         ax.pcolormesh(
             edges,
             [0, room],
-            shares,
+            shares[:1],
             cmap="Blues",
             vmin=0,
             vmax=2,
-            alpha=(shares > 0) * 1.0,
+            alpha=(shares[:1] > 0) * 1.0,
             antialiased=False,
         )
     names = ["spectrum", *(style.wrapped(name, 18) for name in chosen.columns)]

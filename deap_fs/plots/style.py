@@ -97,6 +97,8 @@ def log_along_x(ax: Axes, low: float, high: float) -> None:
     ax.set_xscale("log")
     is_wide = high > 300 * low
     ax.xaxis.set_major_locator(LogLocator(subs=[1] if is_wide else [1, 2, 5]))
+    if high < 5 * low:  # matplotlib would fall back on more ticks than fit
+        ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter("{x:g}")
 

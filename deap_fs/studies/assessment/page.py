@@ -84,7 +84,10 @@ def _score_pictures(study: Study) -> dict[str, Picture]:
 
 
 def _choice_pictures(study: Study, frequencies: pd.Series) -> dict[str, Picture]:
-    pictures = spectrum_pictures(study.facts.get("spectrum"), frequencies.to_frame("chosen"))
+    strips = frequencies.to_frame("outer folds")
+    if selected := study.facts.get("selected"):
+        strips.insert(0, "final model", frequencies.index.isin(selected))
+    pictures = spectrum_pictures(study.facts.get("spectrum"), strips, shaded=True)
     if count := min(int(frequencies.gt(0).sum()), NAMED):
         pictures["frequencies"] = Picture(
             "Selection frequency",

@@ -54,7 +54,10 @@ def page_of(
         if not study.facts["has_classes"]:
             caption = f"Held-out predictions of the best models, at most {_LEADERS}."
             pictures["predicted"] = Picture(
-                "Predicted against measured", partial(_predicted, answers, scores), caption, 18
+                "Predicted against measured",
+                partial(_predicted, answers, scores, target=study.facts.get("target")),
+                caption,
+                18,
             )
     method = [
         "Each model was fitted on the training rows of the same folds, with its filters and searches, and "

@@ -163,8 +163,12 @@ def _statistics(study: Study) -> list[str]:
                 f"Bengio 2003), and one {interval}"
             )
         sentences.append(f"A held-out 95% confidence interval was {interval}.")
+        if "test" in study.facts:
+            sentences.append("On the test set, it came from a jackknife alone.")
         if study.appraisal["class_counts"] and study.facts.get("figures"):
-            sentences.append("That of a proportion was at least as wide as the Clopper-Pearson interval.")
+            sentences.append(
+                "The interval of a proportion was at least as wide as the Clopper-Pearson interval."
+            )
     if np.isfinite(study.facts["stability"]):
         sentences.append(
             "The stability of the selection was measured by the index of Nogueira, Sechidis and Brown (2018)."

@@ -19,6 +19,11 @@ _STRATEGIES = {
     "ForwardSelection": "forward selection",
     "TopRanked": "a scan along a ranking of the features",
 }
+_STEPS = {
+    "OneHotText": "one-hot encoding of text",
+    "SimpleImputer": "imputation of missing values",
+    "StandardScaler": "standardisation",
+}
 #: These propose their candidates in batches, which are no population.
 _WITHOUT_POPULATION = ("RandomSearch", "ForwardSelection", "TopRanked")
 _MOST_NAMED = 10
@@ -39,7 +44,7 @@ def search_sentences(study: Study) -> list[str]:
     else:
         sentences = _subset(study, design, settings)
     if design["preprocessing"]:
-        steps = in_words(design["preprocessing"])
+        steps = in_words(_STEPS.get(name, name) for name in design["preprocessing"])
         sentences.append(f"The preprocessing ({steps}) was fitted on training rows only.")
     if settings.pop("class_weight", None) == "balanced":
         sentences.append("The classes were weighted inversely to their sizes.")
@@ -61,7 +66,7 @@ def _subset(study: Study, design: dict[str, Any], settings: dict[str, Any]) -> l
         model += f" ({_listed(design['model_settings'])})"
     score = score_name(study.facts["search_scoring"])
     if design["inner_folds"]:
-        score += f" in an inner {design['inner_folds']}-fold cross-validation"
+        score += f" in {_inner_validation(design)}"
     sentences = [
         f"Features were selected by {_strategy(design)}, for the model {model}.",
         f"The fitness of a subset was its {score}{_penalty(design)}.",
@@ -111,14 +116,13 @@ def _spectra(design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
     offered = "raw or SNV-scaled spectra, with no, a first or a second Savitzky-Golay derivative"
     if own := settings.pop("preprocessings", None):
         offered = in_words(name or "raw spectra" for name in own)
-    folds = f"{design['inner_folds']}-fold " if design["inner_folds"] else ""
     return [
         f"The model{' for each target' if targets > 1 else ''} was a committee of "
         f"{counted(members, 'member')}, each a ridge regression or a Gaussian process with an RBF kernel.",
         f"Each member had one of these preprocessings: {offered}.",
         f"Each member's bands and settings were chosen by {_strategy(design)}, which maximised the marginal "
         "likelihood.",
-        f"The members were weighted by their scores in an inner {folds}cross-validation.",
+        f"The members were weighted by their scores in {_inner_validation(design)}.",
     ]
 
 
@@ -148,6 +152,15 @@ def _network(design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
     for name in ("hidden_layer_sizes", "shuffle"):
         settings.pop(name, None)
     return sentences
+
+
+def _inner_validation(design: dict[str, Any]) -> str:
+    folds = design["inner_folds"]
+    groups = design["groups"]
+    # Training rows with fewer groups than folds get fewer folds.
+    if not folds or (groups and groups < 2 * folds):
+        return "an inner cross-validation"
+    return f"an inner {folds}-fold cross-validation"
 
 
 def _strategy(design: dict[str, Any]) -> str:
