@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from typing import Any
 
 from deap_fs._utils.text import cell_text, spelled_out
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_LINES = 20
 _MOST_ROWS = 12
@@ -18,8 +15,8 @@ _PADDING = 'style="padding:.2em .6em"'
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
-def card(title: str, lines: Sequence[str], table: "pd.DataFrame | None" = None, footer: str = "") -> str:
-    """The first of the lines and of the table, whose index is not shown. All text is escaped."""
+def card(title: str, lines: Sequence[str], table: Any = None, footer: str = "") -> str:
+    """The first of the lines, and of the DataFrame `table` without its index. All text is escaped."""
     parts = [f"<div><strong>{_text(title)}</strong></div>"]
     parts += [f"<div>{_text(line)}</div>" for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:
@@ -34,7 +31,7 @@ def card(title: str, lines: Sequence[str], table: "pd.DataFrame | None" = None, 
     return f'<div class="{_NO_MATHEMATICS}" style="margin-bottom:.5em">{"".join(parts)}</div>'
 
 
-def _table(table: "pd.DataFrame") -> str:
+def _table(table: Any) -> str:
     header = "".join(f"<th {_PADDING}>{_text(name)}</th>" for name in table.columns)
     rows = [
         "".join(f"<td {_PADDING}>{_text(cell_text(value))}</td>" for value in row)

@@ -79,7 +79,8 @@ def _roc_of(detection: Detection, folds: list[Array], weights: Array | None) -> 
     ]
     area = float(np.mean([auc(*curve) for curve in curves]))
     if len(curves) == 1:
-        return _Curve(detection.name, *curves[0], area)
+        false_rate, true_rate = curves[0]
+        return _Curve(detection.name, false_rate, true_rate, area)
     grid = np.linspace(0, 1, _POINTS_OF_MEAN)
     mean = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
     return _Curve(detection.name, np.r_[0, grid], np.r_[0, mean], area)

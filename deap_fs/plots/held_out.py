@@ -50,7 +50,7 @@ def answers_of(predictions: "pd.DataFrame", target: str | None = None) -> "pd.Da
 def weights_of(answers: "pd.DataFrame") -> Array | None:
     if "weight" not in answers:
         return None
-    return answers["weight"].to_numpy(dtype=float)
+    return np.asarray(answers["weight"], dtype=float)
 
 
 def classes_of(answers: "pd.DataFrame") -> list[str]:
@@ -77,7 +77,7 @@ def detections_of(answers: "pd.DataFrame", positive: object = None) -> list[Dete
 def _scores_of(answers: "pd.DataFrame", name: str, classes: list[str]) -> Array:
     for column in (PROBABILITY + name, SCORE + name, "score"):
         if column in answers:
-            scores = answers[column].to_numpy(dtype=float)
+            scores = np.asarray(answers[column], dtype=float)
             if column == "score" and name == classes[0]:  # it rises with the second class
                 scores = -scores
             # A model that never saw the class has no score for it, so those rows rank last.

@@ -100,7 +100,7 @@ class PredictionPictures:
         return pictures
 
     def _of_targets(self, pictures_of: Callable[[str], dict[str, Picture]]) -> dict[str, Picture]:
-        pictures = {}
+        pictures: dict[str, Picture] = {}
         for number, target in enumerate(self.facts["design"]["targets"][:MOST_TARGETS], start=1):
             suffix = f"_{number}" if number > 1 else ""
             pictures |= {name + suffix: picture for name, picture in pictures_of(target).items()}
