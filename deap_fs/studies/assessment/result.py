@@ -1,11 +1,12 @@
 """What `assess` found."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from deap_fs._utils.typing import Estimator
 from deap_fs.studies.assessment.figure_text import figure_lines, figure_metrics
 from deap_fs.studies.assessment.figures import COLUMNS
 from deap_fs.studies.core.study import Study
@@ -52,7 +53,7 @@ class Assessment(Study):
 
     predictions: pd.DataFrame | None = field(default=None, repr=False)
     test_predictions: pd.DataFrame | None = field(default=None, repr=False)
-    final_model: Any = field(default=None, repr=False)
+    final_model: Estimator | None = field(default=None, repr=False)
 
     kind = "assess"
     _long_tables = ("predictions", "test_predictions")
@@ -225,7 +226,7 @@ class Assessment(Study):
             *verdict_lines(facts, "The test result"),
         ]
 
-    def figure_lines(self, rows: str = "held_out") -> list[str]:
+    def figure_lines(self, rows: Literal["held_out", "test"] = "held_out") -> list[str]:
         """The summary's table of figures, for the "held_out" or the "test" rows."""
         figures = self.figures
         hidden = ["accuracy"]
