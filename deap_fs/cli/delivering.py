@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deap_fs.cli.assessing import Fitted
+from deap_fs.cli.deploying import log_saved_model
 from deap_fs.cli.output import cautions, how_to_open, print_json, printable
 from deap_fs.cli.status import echo
-from deap_fs.cli.writing import Outputs, reduced, save_model, write_csv
+from deap_fs.cli.writing import Outputs, deployable, reduced, save_model, write_csv
 
 if TYPE_CHECKING:
     from deap_fs.tracking.mlflow.logger import MLflowLogger
@@ -56,15 +57,14 @@ class Delivery:
             log.log_metrics(metrics)
             log.log_artifact(STORED, fitted.assessment.to_json())  # for `deap-fs report`
 
-        uri = None
+        saved = None
         try:
-            self._write(fitted)
+            saved = self._write(fitted)
         finally:  # a file that cannot be written must not cost the result
+            uri = _log_model(log, fitted, saved)
             if as_json:
-                paths = dict.fromkeys(["model", "predictions"]) | {
-                    kind: str(path) for kind, path in self.written.items()
-                }
-                places = paths | {"run_id": log and log.run_id, "model_uri": uri}
+                places = {"model": None, "predictions": None, "run_id": log and log.run_id, "model_uri": uri}
+                places |= {kind: str(path) for kind, path in self.written.items()}
                 print_json(metrics | _shared_facts(fitted) | facts | places)
         if log and log.run_id and not as_json:
             if uri:
@@ -103,6 +103,16 @@ class Delivery:
         places = places_in_file(fitted.file, dataset, self._given)
         test = fitted.test.rows if fitted.test else None
         write_csv(path, prediction_columns(fitted.assessment, dataset, places, test))
+
+
+def _log_model(
+    log: "MLflowLogger | None", fitted: Fitted, saved: tuple[Any, dict[str, Any]] | None
+) -> str | None:
+    """Its URI. A model that was not written to a file is logged in the same form."""
+    if log is None:
+        return None
+    model, notes = saved or deployable(fitted.model, fitted.reading.dataset, fitted.assessment.positive)
+    return log_saved_model(log, model, notes)
 
 
 def _shared_facts(fitted: Fitted) -> dict[str, Any]:

@@ -74,6 +74,7 @@ def test_the_run_has_the_test_scores_the_predictions_and_the_model(deap_fs, tabl
     logged = MlflowClient(f"sqlite:///{Path('mlflow.db').resolve()}").get_run(facts["run_id"]).data.metrics
     for name in ("test_score", "test_linear_score", "test_auc", "held_out_specificity"):
         assert logged[name] == facts[name]
+    assert facts["model_uri"].startswith("models:/")
     study = fs.load_study(facts["run_id"])
     assert (len(study.predictions), len(study.test_predictions)) == (60, 40)
     assert study.figures.to_dict("records") == facts["figures"]
