@@ -76,9 +76,13 @@ def binary_parts(score: str) -> ScorerParts:
 def class_scorer(score: str, label: Any, classes: Array) -> Any:
     """A scikit-learn scorer of this class against the rest."""
     parts = binary_parts(score)
+    methods = parts.response_method
+    if len(classes) > 2 and not isinstance(methods, str):
+        # A class's margin ignores how high the other classes' margins are, and its probability does not.
+        methods = ("predict_proba", "decision_function")
     return make_scorer(
         score_of_class,
-        response_method=parts.response_method,
+        response_method=methods,
         greater_is_better=parts.sign > 0,
         score=score,
         pos_label=label,

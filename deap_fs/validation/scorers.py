@@ -81,7 +81,7 @@ class Scorer:
         if parts.function is score_of_class:
             name = parts.keywords["score"]
             positive = parts.keywords["column"]
-            parts = binary_parts(name)
+            parts = binary_parts(name)._replace(response_method=parts.response_method)
             classes = TWO_CLASSES
         elif not isinstance(name, str):
             name = next(
@@ -208,7 +208,7 @@ def _check_needs_no_label(name: str, classes: Array) -> None:
     )
     if len(labels) > 2:
         of_all = "roc_auc_ovr" if name == "roc_auc" else "balanced_accuracy"
-        message += f" The others then count as negative. To score all the classes, use {of_all!r}."
+        message += f" With more than two classes, the others count as negative. {of_all!r} scores all."
     raise ValueError(message)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import get_scorer, make_scorer, recall_score
+from sklearn.metrics import get_scorer, make_scorer, recall_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 import deap_fs as fs
@@ -62,6 +62,15 @@ def test_each_class_is_scored_against_the_rest_by_a_kernel(name, labels):
         scorer = problem.task.scoring.scorer.call
         scores = [scorer(model.fit(X[train], y[train]), X[test], y[test]) for train, test in splits]
         assert np.mean(scores) == pytest.approx(expected)
+
+
+def test_among_many_classes_the_probability_ranks_the_rows():
+    X, y = table(LABELS[3])
+    split = np.arange(100), np.arange(100, 150)
+    model = LogisticRegression(tol=1e-8)
+    problem = fs.FeatureSubset(model, X, y, cv=[split], scoring="roc_auc:b: c")
+    expected = roc_auc_score(y[100:] == "b: c", model.fit(X[:100], y[:100]).predict_proba(X[100:])[:, 1])
+    assert problem.score(np.ones((1, 3), bool))[0] == pytest.approx(expected)
 
 
 def test_weights_of_rows_count():
