@@ -169,7 +169,7 @@ class _Forwarder(BaseHTTPRequestHandler):
         elif fault.status:
             self.reply(fault.status, b"a fault of the proxy", fault.retry_after)
 
-    do_GET = do_POST = do_PUT = forward
+    do_GET = do_PATCH = do_POST = do_PUT = forward
 
     def reply(self, status, content, retry_after=None):
         self.send_response(status)

@@ -36,6 +36,8 @@ def upload(folder: Path | None, tracking_uri: str | None, experiment: str | None
         click.echo(f"Runs sent now: {count - before}. Runs sent before: {before}.")
         run_id = next(each.run_id for each in arrived if each.uri == uri)
         click.echo(printable(*how_to_open_run(run_id, str(uri)).splitlines()))
+    for model in (model for each in arrived for model in each.models):
+        click.echo(printable(f"The MLflow model is {model}"))
 
     if failed := [each for each in uploads if each.error]:
         first = failed[0]

@@ -17,7 +17,10 @@ _PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 #: With these, a server says that it has not acted on the request.
 _TURNED_AWAY = (429, 503)
 
-#: How often a request to create a run was repeated. A gateway may have passed on both requests.
+#: A second such request would make a second run, model, or link between them.
+_CREATIONS = ("/runs/create", "/logged-models", "/outputs")
+
+#: How often a request to create something was repeated. A gateway may have passed on both requests.
 repeated_creations = 0
 
 _urllib3_is_retry = Retry.is_retry
@@ -54,9 +57,9 @@ def _increment(
         return _urllib3_increment(retry, method, url, response, error, **context)
 
     pause = _retry_after(retry, response)
-    creates_run = (url or "").endswith("/runs/create")
+    creates = (url or "").endswith(_CREATIONS)
     is_passing = response is not None or isinstance(error, ProtocolError)
-    if pause > LONGEST_QUICK_PAUSE_SECONDS or (creates_run and status not in _TURNED_AWAY):
+    if pause > LONGEST_QUICK_PAUSE_SECONDS or (creates and status not in _TURNED_AWAY):
         retry = retry.new(total=0)
     elif is_passing and not retry.total and len(retry.history) < QUICK_RETRIES:
         retry = retry.new(total=1, status=1, read=1, backoff_factor=0.1, backoff_jitter=0.1)
@@ -69,7 +72,7 @@ def _increment(
         busy = TryLaterError(f"the server answered {status} {response.reason}")
         busy.retry_after = pause
         raise busy from None
-    repeated_creations += creates_run
+    repeated_creations += creates
     return retry
 
 

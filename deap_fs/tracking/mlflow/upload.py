@@ -13,6 +13,7 @@ from deap_fs.tracking.mlflow.backup_format import (
     read_backup,
     receipts,
 )
+from deap_fs.tracking.mlflow.delivery import model_uri
 from deap_fs.tracking.mlflow.destination import (
     Destination,
     absolute_uri,
@@ -36,6 +37,8 @@ class Upload:
     run_id: str | None = None
     was_sent_before: bool = False
     error: str | None = None
+    #: The URIs of the models that were sent now.
+    models: tuple[str, ...] = ()
 
 
 def upload_backups(root: Path, tracking_uri: str | None, experiment: str | None) -> list[Upload]:
@@ -92,7 +95,7 @@ def _conclude(folder: Path, outbox: Outbox) -> Upload:
         return Upload(folder, uri, outbox.run_id, error=without_password(str(outbox.trouble)))
     with contextlib.suppress(OSError):  # without a receipt, the next upload finds the run by its key
         add_receipt(folder, uri, outbox.run_id)
-    return Upload(folder, uri, outbox.run_id)
+    return Upload(folder, uri, outbox.run_id, models=tuple(map(model_uri, outbox.model_ids.values())))
 
 
 class _Outboxes:
