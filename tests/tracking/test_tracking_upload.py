@@ -148,3 +148,12 @@ def test_the_folders_of_the_first_release_are_sent_once(store, deap_fs):
     assert store.artifacts(search) == ["best.json", "convergence.png", "history.csv", "parameters.json"]
     assert [run.data.tags["mlflow.parentRunId"] for run in runs.values()] == [study] * 2
     assert len(fs.load_study(study, store.uri).table) == 2
+
+
+def test_a_run_that_was_kept_in_format_2_is_sent_whole(store, deap_fs):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored" / "kept-run-2", "kept")
+    assert deap_fs("upload", folder, "--tracking-uri", store.uri).status == 0
+    (run,) = store.runs("kept")
+    assert (run.info.status, run.data.params["genes"]) == ("FINISHED", "8")
+    assert store.series(run.info.run_id, "evaluations") == [(0, 4), (1, 8)]
+    assert store.artifacts(run.info.run_id) == ["best.json", "history.csv", "parameters.json", "rerun.json"]
