@@ -1,4 +1,4 @@
-"""The model of a command, from a tracking server through the registry to `mlflow models serve`, on loopback."""
+"""A command's model, from a tracking server through the registry to `mlflow models serve`, on loopback."""
 
 import io
 import json
@@ -21,7 +21,7 @@ from stored import cases
 import deap_fs as fs
 
 pytest_plugins = ["mlflow_fixtures"]
-SMALL = ["--budget", "12", "--folds", "2", "--json"]
+OPTIONS = ["--missing", "-999", "--categorical", "site", "--folds", "2", "--json"]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def tracking_server(store_template, tmp_path_factory):
 
 @pytest.fixture
 def table(mlflow_sandbox):
-    """It has whole numbers with a code for a missing value, text that looks like numbers, and truth values."""
+    """It has whole numbers with a code for missing values, text that looks like numbers, and booleans."""
     table = cases.X[list("abcd")].assign(
         count=(10 * cases.X["e"]).round().astype(int),
         site=np.resize(["01", "02", "B7"], len(cases.X)),
@@ -76,8 +76,8 @@ def serving(uri):
 
 def test_the_command_the_file_pyfunc_and_the_endpoint_agree(tracking_server, table, deap_fs, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking_server.uri)
-    required = ["--require", "a,count,site,smoker", "--exclude", "d", "--missing", "-999"]
-    done = deap_fs("select", "table.csv", "--model", "logistic", *required, *SMALL)
+    required = ["--require", "a,count,site,smoker", "--exclude", "d", "--budget", "12"]
+    done = deap_fs("select", "table.csv", "--model", "logistic", *required, *OPTIONS)
     assert done.status == 0, done.err
     facts = json.loads(done.out)
     rows = table[facts["selected"][::-1]][:10]
@@ -118,7 +118,8 @@ def test_a_model_of_an_array_answers_its_own_example_from_sqlite(store, monkeypa
     X = cases.X.to_numpy()
     model = cases.network(random_state=0).fit(X, np.column_stack([cases.AMOUNTS, X[:, 2]]))
     uri = fs.log_model(model)
-    example = json.loads(mlflow.artifacts.load_text(f"{uri}/serving_input_example.json"))
+    folder = mlflow.artifacts.download_artifacts(uri, dst_path="downloaded")
+    example = json.loads(Path(folder, "serving_input_example.json").read_text())
     whole = X[:3].round().astype(int).tolist()
     with serving(uri) as post:
         assert post(json=example).json()["predictions"] == model.predict(example["inputs"]).tolist()
@@ -127,7 +128,7 @@ def test_a_model_of_an_array_answers_its_own_example_from_sqlite(store, monkeypa
 
 def test_a_command_keeps_its_model_for_a_store_that_is_down(store, table, deap_fs, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{free_port()}")
-    done = deap_fs("train", "table.csv", "--missing", "-999", "--budget", "100", "--folds", "2", "--json")
+    done = deap_fs("train", "table.csv", "--budget", "100", *OPTIONS)
     facts = json.loads(done.out)
     assert (done.status, facts["model_uri"]) == (0, None)
     assert "deap-fs upload" in done.err
