@@ -126,6 +126,7 @@ def test_a_model_of_an_array_answers_its_own_example_from_sqlite(store, monkeypa
         assert post(json={"inputs": whole}).json()["predictions"] == model.predict(whole).tolist()
 
 
+@pytest.mark.filterwarnings("default::deap_fs.TrackingWarning")
 def test_a_command_keeps_its_model_for_a_store_that_is_down(store, table, deap_fs, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{free_port()}")
     done = deap_fs("train", "table.csv", "--budget", "100", *OPTIONS)
