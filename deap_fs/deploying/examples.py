@@ -1,6 +1,9 @@
 """The input example of a model: the user's rows, or a row of typical values that the model has kept."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,14 +11,17 @@ import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from deap_fs._utils.frames import as_pandas
-from deap_fs.estimators.inputs import columns_named, has_names, needed_columns
+from deap_fs.estimators.inputs import columns_named, has_names, needed_columns, needed_mask, steps_of
 from deap_fs.models.one_hot import OneHotText
 from deap_fs.models.table_cells import TableCells
 
 #: The attributes in which scikit-learn's imputers and scalers keep a typical value of each column.
 _CENTRES = ("statistics_", "mean_", "center_")
+#: As Python writes an ordinary integer or float.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.0|\.[0-9]*[1-9])?")
 
 
 def given_rows(model: Any, X: Any) -> pd.DataFrame:
@@ -40,55 +46,82 @@ def given_rows(model: Any, X: Any) -> pd.DataFrame:
 
 
 def typical_row(model: Any, categories: Mapping[str, list[str]]) -> pd.DataFrame:
-    """A column of which the model has kept nothing is 0. `categories` are those in the model's notes."""
-    labels: Any = range(model.n_features_in_)
+    """`categories` are those in the model's notes.
+
+    The columns of which the model has kept nothing get values from 0.25 to 0.75. A logarithm, a logit and a
+    correction of scatter all accept those.
+    """
+    labels = _labels_of(model)
+    known = _commonest(categories)
+    for part, own in _parts_on_raw_columns(model, labels):
+        known = _typical_values(part, own) | known
+        if isinstance(part, OneHotEncoder | OrdinalEncoder):  # a median need not be a category
+            for label, allowed in zip(own, part.categories_, strict=True):
+                if known.get(label) not in allowed.tolist():
+                    known[label] = allowed[0]
     if hasattr(model, "feature_names_in_"):
         labels = needed_columns(model)
-    known = _commonest(categories)
-    for part in _parts_on_raw_columns(model):
-        if part is model or hasattr(part, "feature_names_in_") == hasattr(model, "feature_names_in_"):
-            known = _typical_values(part) | known
-    return pd.DataFrame([[_plain(known.get(label, 0.0)) for label in labels]], columns=labels)
+    stand_ins = np.linspace(0.25, 0.75, len(labels))
+    cells = [_plain(known.get(label, other)) for label, other in zip(labels, stand_ins, strict=True)]
+    return pd.DataFrame([cells], columns=labels)
 
 
 def has_numeric_labels(model: Any, X: Any) -> bool:
-    """Whether the user's frames have numbers as labels, by the example `X` or by the training table."""
+    """Whether the user's frames may have numbers as labels, by the example `X` or by the training table."""
+    if not hasattr(model, "feature_names_in_") or not all(map(_NUMBER.fullmatch, model.feature_names_in_)):
+        return False
     if isinstance(X, pd.DataFrame) and has_names(X):
         return bool(X.columns.dtype.kind in "iuf")
-    domains = [part.domain_ for part in _parts_on_raw_columns(model) if "domain_" in vars(part)]
-    return any(getattr(domain, "has_numeric_labels", False) for domain in domains)
+    for part, _ in _parts_on_raw_columns(model, _labels_of(model)):
+        if "domain_" in vars(part):
+            return bool(getattr(part.domain_, "has_numeric_labels", True))
+    return True
 
 
-def _parts_on_raw_columns(model: Any) -> Iterator[Any]:
-    """The model, and then the parts to which it hands its columns unchanged."""
-    yield model
-    parts = []
+def _labels_of(model: Any) -> list[Any]:
+    return list(getattr(model, "feature_names_in_", range(model.n_features_in_)))
+
+
+def _parts_on_raw_columns(model: Any, labels: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """The model, and then the parts to which it hands columns unchanged, each with the labels of those."""
+    yield model, labels
+    for part, columns in _direct_parts(model):
+        if not hasattr(part, "n_features_in_"):
+            continue
+        if hasattr(part, "feature_names_in_"):
+            yield from _parts_on_raw_columns(part, _labels_of(part))
+            continue
+        with suppress(IndexError):  # the part got the columns in another form
+            own = np.atleast_1d(np.array(labels, dtype=object)[columns]).tolist()
+            if len(own) == part.n_features_in_:
+                yield from _parts_on_raw_columns(part, own)
+
+
+def _direct_parts(model: Any) -> list[tuple[Any, Any]]:
+    """Each with an index of the columns that it gets."""
+    every = slice(None)
     if isinstance(model, Pipeline):
-        parts = [step for _, step in model.steps if step not in (None, "passthrough")][:1]
-    elif isinstance(model, ColumnTransformer):
-        parts = [step for _, step, _ in model.transformers_]
-    elif isinstance(model, FeatureUnion):
-        parts = [step for _, step in model.transformer_list]
-    elif getattr(model, "preprocessing_", None) is None:
-        parts = [getattr(model, name, None) for name in ("best_estimator_", "estimator_")]
-    for part in filter(lambda part: hasattr(part, "fit"), parts):
-        if hasattr(part, "feature_names_in_") or getattr(part, "n_features_in_", 0) == model.n_features_in_:
-            yield from _parts_on_raw_columns(part)
+        return [(step, every) for step in steps_of(model)[:1]]
+    if isinstance(model, ColumnTransformer):
+        return [(step, columns) for _, step, columns in model.transformers_]
+    if isinstance(model, FeatureUnion):
+        return [(step, every) for _, step in model.transformer_list]
+    if hasattr(model, "best_estimator_"):
+        return [(model.best_estimator_, every)]
+    if hasattr(model, "support_") and getattr(model, "preprocessing_", None) is None:
+        return [(getattr(model, "estimator_", None), model.support_)]
+    return []
 
 
-def _typical_values(part: Any) -> dict[Any, Any]:
-    """By the name of the column, or else by its position."""
+def _typical_values(part: Any, labels: list[Any]) -> dict[Any, Any]:
     if "domain_" in vars(part):
-        return dict(part.domain_.example().astype(object).iloc[0])
+        values = part.domain_.example().to_numpy(object)[0]
+        return dict(zip(compress(labels, needed_mask(part)), values, strict=True))
     if isinstance(part, OneHotText | TableCells):
         return _commonest(part.categories or {})
-    labels = getattr(part, "feature_names_in_", range(getattr(part, "n_features_in_", 0)))
-    candidates = [vars(part).get(name) for name in _CENTRES]
-    if isinstance(vars(part).get("categories_"), list):
-        candidates.append([each[0] for each in part.categories_])
-    for values in candidates:
-        if np.ndim(values) == 1 and len(values) == len(labels):
-            return dict(zip(labels, values, strict=True))
+    for name in _CENTRES:
+        if np.shape(values := vars(part).get(name)) == (len(labels),):
+            return dict(zip(labels, np.asarray(values), strict=True))
     return {}
 
 
@@ -100,5 +133,5 @@ def _plain(cell: Any) -> Any:
     if isinstance(cell, np.generic):
         cell = cell.item()
     if isinstance(cell, float):
-        return float(f"{np.nan_to_num(cell):.4g}")
+        return cell if cell.is_integer() else float(f"{np.nan_to_num(cell):.4g}")
     return cell

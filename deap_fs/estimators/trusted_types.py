@@ -37,6 +37,7 @@ _KERNELS = (
 #: Beyond skops' own list, which has scikit-learn's estimators: the parts that ordinary ones are made of.
 _PARTS = (
     "builtins.frozenset",
+    "builtins.object",
     "builtins.range",
     "chemotools.utils._whittaker_solvers.BandedSolver",
     "chemotools.utils._whittaker_solvers.SparseSolver",

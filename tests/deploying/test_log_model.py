@@ -53,6 +53,10 @@ def encoded(*steps):
     return make_pipeline(encoder, *steps)
 
 
+def by_position(*steps):
+    return make_pipeline(make_column_transformer((OneHotEncoder(), [3]), ("passthrough", [0, 1])), *steps)
+
+
 MODELS = {
     "selector": lambda: (selector(), X, CLASSES),
     "array": lambda: (selector(), X.to_numpy(), CLASSES == "yes"),
@@ -64,6 +68,8 @@ MODELS = {
     "network": lambda: (cases.network(select_features=True, random_state=0), X, AMOUNTS),
     "scaled selector": lambda: (make_pipeline(StandardScaler(), selector(), GaussianNB()), X, CLASSES),
     "encoded text": lambda: (encoded(selector()), MIXED, CLASSES),
+    "logarithm": lambda: (make_pipeline(FunctionTransformer(np.log), selector()), X.abs(), CLASSES),
+    "text in an array": lambda: (by_position(selector()), MIXED.to_numpy(), CLASSES),
     "filter": lambda: (fs.CorrelationFilter(3), X, AMOUNTS),
     "filter on an array": lambda: (fs.CorrelationFilter(3), X.to_numpy(), AMOUNTS),
 }
