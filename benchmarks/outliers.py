@@ -29,16 +29,16 @@ def with_cells(rows, columns, values):
     return changed
 
 
-def faults(train, rows, is_spectrum, rng):
-    """The held-out rows with each fault that applies to this table."""
+def faults(train, rows, heights, rng):
+    """The held-out rows with each fault that applies. Only spectra have `heights`, which a spike takes."""
     low = np.nanmin(train, axis=0)
     high = np.nanmax(train, axis=0)
     columns = rng.choice(np.flatnonzero(high > low), len(rows))
     yield "units", rows * 1000
     yield "stuck", with_cells(rows, columns, (high + 10 * (high - low))[columns])
-    if is_spectrum:
+    if heights is not None:
         yield "zeros", np.zeros_like(rows)
-        yield "spike", with_cells(rows, columns, rows[np.arange(len(rows)), columns] + np.ptp(rows, axis=1))
+        yield "spike", with_cells(rows, columns, rows[np.arange(len(rows)), columns] + heights)
     some = rng.permutation(np.flatnonzero(high > low))[:500]
     correlations = np.triu(np.nan_to_num(np.corrcoef(train[:, some].T)), 1)
     if correlations.max() > CLOSE:
@@ -71,12 +71,9 @@ def flags_of(folder, name):
             chosen = pd.concat([numbers[columns], X.drop(columns=numbers.columns)], axis=1)
             domain = Domain(chosen.iloc[train], np.ones(chosen.shape[1], bool), units[train])
             cells = numbers[columns].to_numpy()
-            has_spikes = name in SPECTRA
-            kinds = [("ordinary", cells[test]), *faults(cells[train], cells[test], has_spikes, rng)]
+            heights = np.ptp(numbers.to_numpy()[test], axis=1) if name in SPECTRA else None
+            kinds = [("ordinary", cells[test]), *faults(cells[train], cells[test], heights, rng)]
             for kind, rows in kinds:
-                if kind == "spike" and choice == "ten":  # its height is still that of the whole spectrum
-                    heights = np.ptp(numbers.to_numpy()[test], axis=1, keepdims=True)
-                    rows = np.where(rows != cells[test], cells[test] + heights, rows)
                 texts = chosen.iloc[test, len(columns) :].reset_index(drop=True)
                 new = pd.concat([pd.DataFrame(rows, columns=columns), texts], axis=1)
                 flags = domain.reasons(new) != ""
@@ -98,7 +95,7 @@ def main():
     percentages = (100 * sums["flagged"] / sums["rows"]).unstack("kind")
     print("Percentage of rows flagged")
     print(percentages.sort_index().round(1).to_string(na_rep=""))
-    print(percentages.groupby("columns").agg(["mean", "min", "max", "count"]).T.round(1).to_string())
+    print(percentages.groupby("columns").agg(["mean", "median", "min", "max", "count"]).T.round(1).to_string())
 
 
 if __name__ == "__main__":

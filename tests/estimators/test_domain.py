@@ -40,7 +40,7 @@ def with_gaps(rng, rows):
 TABLES = {
     "normal": lambda rng, rows: rng.normal(size=(rows, 8)),
     "one column": lambda rng, rows: rng.normal(size=(rows, 1)),
-    "wide": lambda rng, rows: rng.normal(size=(rows, 600)),
+    "wide": lambda rng, rows: rng.normal(size=(rows, 1000)),
     "skewed": lambda rng, rows: rng.lognormal(size=(rows, 8)),
     "binary": lambda rng, rows: 1.0 * (rng.random((rows, 30)) < np.linspace(0.5, 0.005, 30)),
     "counts": lambda rng, rows: 1.0 * rng.poisson(np.linspace(2, 0.01, 40), (rows, 40)),
@@ -56,7 +56,9 @@ TABLES = {
 @pytest.mark.parametrize("kind", TABLES)
 def test_ordinary_rows_pass_and_a_stuck_sensor_does_not(kind, rows):
     rng = np.random.default_rng(1)
-    domain = domain_of(TABLES[kind](rng, rows))
+    train = TABLES[kind](rng, rows)
+    domain = domain_of(train)
+    assert flags(domain, train).mean() <= 0.01
     new = TABLES[kind](rng, 500)
     assert flags(domain, new).mean() <= 0.02
     new[:, 0] = 9999

@@ -2,7 +2,7 @@
 
 Hotelling's T² is the distance within the principal components, and Q is the squared residual outside them.
 A fault in one column of many hardly moves either. So the largest residual is measured too, and the largest
-step beyond a column's range. Each kind of tail has its own limit for that step, or the heavy ones would set all.
+step beyond a column's range. Each kind of tail has its own limit for that step.
 """
 
 from dataclasses import asdict, dataclass
@@ -93,9 +93,14 @@ class Limits:
         count = groups.max() + 1
         room = _ROOM + _ROOM_FOR_FEW_ROWS / count
         floors = _LEAST_LIMITS + _LEAST_FOR_FEW_ROWS / count
-        values = np.maximum(room**_POWERS * np.quantile(statistics, _QUANTILE, axis=0), floors)
+        quantiles = np.quantile(statistics, _QUANTILE, axis=0)
+        # In a wide table, the components follow the training rows, whose T² is then above that of new rows.
+        scaling, components = _fitted(rows, ends)
+        own, _ = components.distances(scaling.apply(rows))
+        quantiles[T2] = max(quantiles[T2], np.quantile(own, _QUANTILE))
+        values = np.maximum(room**_POWERS * quantiles, floors)
         values[LONG] = max(values[LIGHT], values[LONG])
-        return cls(*_fitted(rows, ends), noise.clip(min=least), values)
+        return cls(scaling, components, noise.clip(min=least), values)
 
     def ratios(self, rows: Array) -> tuple[Array, Array]:
         """Each statistic over its limit; and the worst column, for those that have one."""

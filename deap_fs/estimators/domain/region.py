@@ -29,8 +29,9 @@ _RARE = 0.005
 _FEWEST_FOR_ZEROS = 3
 #: A constant may have passed through single precision.
 _TOLERANCE = 1e-6
+_NUMBERS_AS_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 #: The attributes that a saved model holds as one text, since it opens in a time that grows with its objects.
-_AS_JSON = ("names", "missing", "_categories", "_closed")
+_AS_JSON = ("names", "missing", "_categories", "_closed", "_modes")
 
 
 class Domain:
@@ -60,7 +61,7 @@ class Domain:
         self, X: Data, needed: Array, groups: Any = None, missing: Sequence[float | str] = ()
     ) -> None:
         table = take_columns(_as_table(X), needed)
-        self.names = list(map(str, table.columns)) if has_names(X) else None
+        self.names = list(map(str, table.columns.tolist())) if has_names(X) else None
         #: Whether X had numbers as labels, such as wavelengths. `names` has them as text.
         self.has_numeric_labels = has_names(X) and table.columns.dtype.kind in "iuf"
         self.missing = list(missing)
@@ -68,20 +69,25 @@ class Domain:
         self._is_text = _text_columns(table)
         self._categories: list[list[str]] = []
         self._closed: list[bool] = []
+        self._modes: list[Any] = []
         for column in np.flatnonzero(self._is_text):
             self._count_categories(_column(table, column))
         numbers = self._numbers(table)
         self._ends = _ends(numbers)
         rows = _sample(*numbers.shape)
-        if groups is not None and np.shape(groups)[:1] == numbers.shape[:1]:
-            groups = np.asarray(groups)[rows]
+        if groups is not None and np.size(groups) == numbers.shape[0]:
+            groups = np.ravel(groups)[rows]
         else:
             groups = None
         self._pending: tuple[Data, Array | None] | None = numbers[rows], groups
 
     def _count_categories(self, cells: pd.Series) -> None:
         """The fraction of values that occur once is the chance of a new one (Good, 1953)."""
-        counts = cells.dropna().astype(str).value_counts()
+        known = cells.dropna()
+        texts = known.astype(str)
+        counts = texts.value_counts()
+        mode = known[texts.to_numpy() == counts.index[0]][:1].tolist()[0] if len(counts) else None
+        self._modes.append(mode if isinstance(mode, int | float | None) else counts.index[0])
         self._categories.append(counts.index[:_MOST_CATEGORIES].tolist())
         is_listed = 0 < len(counts) <= _MOST_CATEGORIES
         self._closed.append(bool(is_listed and (counts == 1).sum() < _RARE * len(cells)))
@@ -92,12 +98,11 @@ class Domain:
             table = take_columns(table, ~self._is_text)
         if sparse.issparse(table):
             return table.astype(float)
-        if self.missing or not isinstance(table, np.ndarray) or table.dtype == object:
-            table = pd.DataFrame(table)
-            if words := [code for code in self.missing if isinstance(code, str)]:
-                table = table.mask(table.isin(words))
-            table = table.to_numpy(dtype=float, na_value=np.nan)
-        numbers = np.asarray(table, dtype=float)
+        frame = pd.DataFrame(table, copy=False)
+        try:
+            numbers = frame.to_numpy(dtype=float, na_value=np.nan)
+        except (TypeError, ValueError):  # a missing cell may be a word, or an object of pandas
+            numbers = frame.astype(object).mask(frame.isna() | frame.isin(self.missing)).to_numpy(dtype=float)
         if codes := [code for code in self.missing if not isinstance(code, str)]:
             return np.where(np.isin(numbers, codes), np.nan, numbers)
         return numbers
@@ -112,12 +117,14 @@ class Domain:
             units = _units(rows, pending[1])
             with one_blas_thread():
                 self._limits = Limits.of(rows[:, varies], self._ends[:, varies], units)
-        self._typical = np.nan_to_num(medians_of(rows))
+        medians = np.nan_to_num(medians_of(rows))
+        is_whole = ~(rows % 1 > 0).any(axis=0)
+        self._typical = np.where(is_whole, np.floor(medians), medians)
         self._knows_gaps = bool(np.isnan(rows).all(axis=1).any())
         blanks = (np.nan_to_num(rows) == 0).sum(axis=1)
         self._knows_zeros = bool(rows.shape[1] < _FEWEST_FOR_ZEROS or blanks.max() > rows.shape[1] / 2)
         # A row that alone differs in a column would have met a constant there, had it been held out.
-        differs = np.abs(rows - self._typical) > 0
+        differs = np.abs(rows - medians) > 0
         alone = differs[:, differs.sum(axis=0) == 1].any(axis=1)
         self._has_constants = bool(alone.mean() < _RARE and len(rows) >= _FEWEST_ROWS)
         self._pending = None
@@ -129,7 +136,7 @@ class Domain:
         """
         self._complete()
         numbers = (float(f"{value:.4g}") for value in self._typical)
-        texts = (each[0] if each else None for each in self._categories)
+        texts = iter(self._modes)
         cells = [next(texts) if is_text else next(numbers) for is_text in self._is_text]
         return pd.DataFrame([cells], columns=self.names or np.flatnonzero(self._needed))
 
@@ -154,8 +161,8 @@ class Domain:
         return reasons
 
     def _is_new(self, cells: pd.Series, known: list[str]) -> Array:
-        is_given = cells.notna() & ~cells.isin([*self.missing, ""])
-        return np.asarray(is_given & ~cells.astype(str).isin(known) & as_categories(cells, known).isna())
+        accepted = [*known, *map(str, self.missing), ""]
+        return np.asarray(cells.notna() & as_categories(cells.astype(str), accepted).isna())
 
     def _needed_of(self, X: Data) -> Data:
         if self.names is not None and has_names(X):
@@ -197,9 +204,8 @@ class Domain:
         return reasons
 
     def _reason(self, ratios: Array, worst: Array) -> str:
-        for statistic in RANGES:
-            if ratios[statistic] > 1:
-                return f"{self._name(worst[statistic])} is far outside its training range"
+        if ratios[RANGES].max() > 1:
+            return f"{self._name(worst[ratios[RANGES].argmax()])} is far outside its training range"
         if ratios[RESIDUAL] > 1 and ratios[RESIDUAL] ** 2 > ratios[Q]:
             return f"{self._name(worst[RESIDUAL])} does not agree with the other columns"
         if ratios[Q] > 1:
@@ -243,9 +249,13 @@ def _text_columns(table: Data) -> Array:
     """Any column that holds neither numbers nor truth values counts as text."""
     if not isinstance(table, pd.DataFrame) and table.dtype != object:
         return np.zeros(table.shape[1], dtype=bool)
-    dtypes = pd.DataFrame(table).infer_objects().dtypes.tolist()
+    frame = pd.DataFrame(table)
+    dtypes = frame.dtypes.tolist()
     is_number = {dtype: pd.api.types.is_numeric_dtype(dtype) for dtype in set(dtypes)}
-    return ~np.array([is_number[dtype] for dtype in dtypes], dtype=bool)
+    is_text = ~np.array([is_number[dtype] for dtype in dtypes], dtype=bool)
+    for column in np.flatnonzero(is_text):
+        is_text[column] = pd.api.types.infer_dtype(frame.iloc[:, column]) not in _NUMBERS_AS_OBJECTS
+    return is_text
 
 
 def _column(table: Data, column: int) -> pd.Series:
