@@ -95,7 +95,9 @@ def main():
     percentages = (100 * sums["flagged"] / sums["rows"]).unstack("kind")
     print("Percentage of rows flagged")
     print(percentages.sort_index().round(1).to_string(na_rep=""))
-    print(percentages.groupby("columns").agg(["mean", "median", "min", "max", "count"]).T.round(1).to_string())
+    print(
+        percentages.groupby("columns").agg(["mean", "median", "min", "max", "count"]).T.round(1).to_string()
+    )
 
 
 if __name__ == "__main__":

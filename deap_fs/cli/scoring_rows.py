@@ -140,7 +140,7 @@ def score_of(truth: Truth, predicted: list[Array], of_classes: dict[str, Array])
     if truth.groups is not None:
         heading += f" in {counted(truth.groups.max() + 1, 'group')}"
     lines = figure_lines(figures, heading, truth.positive)
-    if unscored := np.count_nonzero(~truth.is_scored):
+    if unscored := len(truth.is_scored) - len(truth.targets):
         lines.append(f"Predicted, but did not score, {counted(unscored, 'row')} without a target.")
     facts = {
         "n_scored": len(truth.targets),

@@ -41,7 +41,7 @@ def class_columns(model: Any, method: str, X: Data) -> dict[str, Array]:
         }
     if values.ndim == 1:
         return {heading: values}
-    labels = getattr(model, "classes_", ())
+    labels: Any = getattr(model, "classes_", ())
     if len(labels) != values.shape[1] or np.ndim(labels[0]):  # for each target, or each pair of classes
         labels = range(1, values.shape[1] + 1)
     return {f"{heading}_{label}": column for label, column in zip(labels, values.T, strict=True)}

@@ -159,5 +159,5 @@ def by_name(model: Any) -> Any:
     if not any(hasattr(step, "_needed_mask") for step in steps_of(model)):
         return model
     pipeline = NamedInputPipeline(model.steps)
-    vars(pipeline).update(vars(model))
+    pipeline.__dict__.update(model.__dict__)
     return pipeline

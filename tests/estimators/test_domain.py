@@ -60,7 +60,7 @@ def test_ordinary_rows_pass_and_a_stuck_sensor_does_not(kind, rows):
     domain = domain_of(train)
     assert flags(domain, train).mean() <= 0.01
     new = TABLES[kind](rng, 500)
-    assert flags(domain, new).mean() <= 0.02
+    assert flags(domain, new).mean() <= 0.01 + 1.5 / rows  # one small sample can miss a long tail
     new[:, 0] = 9999
     assert set(domain.reasons(new)) == {"column 0 is far outside its training range"}
 

@@ -57,12 +57,12 @@ class Components:
         is_missing = np.isnan(centred)
         centred[is_missing] = 0.0
         alike: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(is_missing.any(axis=1)):
+        for row in np.flatnonzero(is_missing.any(axis=1)).tolist():
             alike.setdefault(is_missing[row].tobytes(), []).append(row)
         precision = np.diag(1 + self.remainder / self.variances)
         for members in alike.values():
             gaps = np.flatnonzero(is_missing[members[0]])
             unknown = self.loadings[gaps]
             scores = np.linalg.solve(precision - unknown.T @ unknown, (centred[members] @ self.loadings).T)
-            centred[np.ix_(members, gaps)] = (unknown @ scores).T
+            centred[np.ix_(np.array(members), gaps)] = (unknown @ scores).T
         return np.asarray(centred)

@@ -70,7 +70,7 @@ class Domain:
         self._categories: list[list[str]] = []
         self._closed: list[bool] = []
         self._modes: list[Any] = []
-        for column in np.flatnonzero(self._is_text):
+        for column in np.flatnonzero(self._is_text).tolist():
             self._count_categories(_column(table, column))
         numbers = self._numbers(table)
         self._ends = _ends(numbers)
@@ -153,7 +153,7 @@ class Domain:
                     _dense(numbers[start : start + step])
                 )
         for column, known, is_closed in zip(
-            np.flatnonzero(self._is_text), self._categories, self._closed, strict=True
+            np.flatnonzero(self._is_text).tolist(), self._categories, self._closed, strict=True
         ):
             if is_closed:
                 is_new = self._is_new(_column(table, column), known)
