@@ -6,7 +6,7 @@ from deap_fs._utils.typing import PathLike
 from deap_fs.studies.assessment.result import Assessment
 from deap_fs.studies.benchmark.result import Benchmark
 from deap_fs.studies.comparison.result import Comparison
-from deap_fs.studies.core.study import STORED, from_json
+from deap_fs.studies.core.study import STORED, Study, from_json
 from deap_fs.studies.model_comparison.result import ModelComparison
 from deap_fs.studies.subset_curve.result import SubsetCurve
 from deap_fs.studies.sweep.problem_result import ProblemSweep
@@ -38,7 +38,15 @@ def load_study(run_id: str, tracking_uri: PathLike | None = None) -> Any:
     >>> fs.load_study(study.run_id).table.equals(study.table)
     True
     """
-    kinds = [Assessment, Benchmark, Comparison, ModelComparison, ProblemSweep, SubsetCurve, Sweep]
+    kinds: list[type[Study]] = [
+        Assessment,
+        Benchmark,
+        Comparison,
+        ModelComparison,
+        ProblemSweep,
+        SubsetCurve,
+        Sweep,
+    ]
     study = from_json(read_artifact(run_id, STORED, tracking_uri), kinds)
     study.run_id = run_id
     return study

@@ -45,7 +45,7 @@ def findings_of(
     data: StudyData, own: Tested, baselines: dict[str, Tested], naming: Naming
 ) -> tuple[dict[str, Any], pd.DataFrame | None]:
     """The facts, and the model's own predictions."""
-    facts = {
+    facts: dict[str, Any] = {
         "appraisal": appraise(data, own, baselines),
         "outputs": appraisals_by_output(data, naming.targets, own, baselines),
     }

@@ -23,15 +23,14 @@ def regression_figures(tallies: Tallies, target: str, observed: Array, predicted
     shift = tallies.for_every_fold(tallies.mean(centred))
     variance = tallies.for_every_fold(tallies.mean(centred**2)) - shift**2
     slope = 1 + (tallies.mean(centred * (residuals - bias[0])) - shift * (bias - bias[0])) / variance
-    # The RMSE in units of the target's spread, and the upper and the lower end of its interval.
-    relative = np.array(_error(tallies, np.sqrt(squared_error / variance)))[[0, 2, 1]]
+    relative, least, most = _error(tallies, np.sqrt(squared_error / variance))
     count = len(np.unique(tallies.uncertainty.folds.rows))
-    rpd = np.sqrt(count / (count - 1)) / relative
+    correction = np.sqrt(count / (count - 1))  # the RPD has the sample standard deviation
     return [
         *figures,
         (target, "slope", *_symmetric(tallies, slope)),
-        (target, "rpd", *rpd.tolist()),
-        (target, "r2", *(1 - relative**2).tolist()),
+        (target, "rpd", correction / relative, correction / most, correction / least),
+        (target, "r2", 1 - relative**2, 1 - most**2, 1 - least**2),
     ]
 
 
