@@ -57,13 +57,18 @@ def classes_of(answers: "pd.DataFrame") -> list[str]:
     """Every class as text, in the order of the model's columns or else sorted."""
     seen = {*answers["observed"].unique(), *answers["predicted"].unique()}
     named = suffixes(answers, PROBABILITY) or suffixes(answers, SCORE)
-    return list(dict.fromkeys([*named, *map(str, sorted(seen))]))
+    others = [name for name in map(str, sorted(seen)) if name not in named]
+    if len(named) == 1:  # the only class that has a column is the positive one, which comes second
+        return others + named
+    return named + others
 
 
 def detections_of(answers: "pd.DataFrame", positive: object = None) -> list[Detection]:
     """The `positive` class, or the second of two, or else every class that some rows have and others lack."""
     classes = classes_of(answers)
-    shown = classes[1:] if len(classes) == 2 else classes
+    # A test set may have a class that the model has no column for.
+    scored = suffixes(answers, PROBABILITY) or suffixes(answers, SCORE) or classes
+    shown = classes[1:] if len(classes) == 2 else scored
     if positive is not None:
         shown = [check_choice("positive", str(positive), {name: name for name in classes})]
     observed = answers["observed"].astype(str).to_numpy(dtype=str)

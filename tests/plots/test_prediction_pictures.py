@@ -33,7 +33,7 @@ def test_the_curves_are_those_of_the_positive_class_with_weights(positive):
     area = roc_auc_score(*arguments, sample_weight=table["weight"])
     margins = table.drop(columns=["probability_sick", "probability_well"])
     margins["score"] = table["probability_well"] - 0.5
-    for each in (table, margins):
+    for each in (table, margins, table.filter(regex=f"^(?!probability)|{positive}")):
         x, y = drawn("roc", each, positive=positive).lines[0].get_data()
         assert np.trapezoid(y, x) == pytest.approx(area)
     precision = average_precision_score(*arguments, sample_weight=table["weight"])
@@ -81,6 +81,12 @@ def test_the_confusion_matrix_has_a_row_for_each_observed_class():
     ax = drawn("confusion", table)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["2", "7", "10"]
     assert [int(text.get_text()) for text in ax.texts] == [1, 0, 2, 0, 0, 0, 0, 1, 0]
+
+
+def test_a_class_that_the_model_never_saw_has_no_curve():
+    table = answers(["a", "b", "c"])
+    table.loc[:9, "observed"] = "new"
+    assert [name.split()[1] for name in legend(drawn("roc", table))] == ["a", "b", "c"]
 
 
 def test_each_target_has_its_own_points_and_labels():

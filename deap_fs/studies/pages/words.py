@@ -1,6 +1,7 @@
 """The names that pages give to scores and to the axes of spectra."""
 
 _SCORES = {
+    "score": "estimator's own score",
     "r2": "R²",
     "roc_auc": "AUC",
     "roc_auc_ovr": "one-against-rest AUC",
