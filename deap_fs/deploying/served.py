@@ -12,6 +12,7 @@ from scipy import sparse
 
 from deap_fs._utils.frames import as_pandas, is_frame
 from deap_fs.deploying.columns import Columns
+from deap_fs.estimators.answers import class_columns, prediction_columns
 from deap_fs.estimators.domain.outliers import is_outlier
 from deap_fs.estimators.inputs import full_width
 from deap_fs.estimators.saving import load_with_notes
@@ -59,11 +60,11 @@ class ServedModel:
         predictions = np.asarray(self.model.predict(X))
         if not asked:
             return predictions
-        answers = self._named_predictions(predictions)
+        answers = prediction_columns(predictions, self._table)
         if "probabilities" in asked:
-            answers |= self._for_each_class("probability", "predict_proba", X)
+            answers |= self._for_each_class("predict_proba", X)
         if "scores" in asked:
-            answers |= self._for_each_class("score", "decision_function", X)
+            answers |= self._for_each_class("decision_function", X)
         if "outliers" in asked:
             answers["outlier"] = is_outlier(self.model, X)
         return pd.DataFrame(answers)
@@ -87,34 +88,7 @@ class ServedModel:
         except AttributeError:  # a step does not name its columns
             return kept
 
-    def _named_predictions(self, predictions: Any) -> dict[str, Any]:
-        outputs = predictions.reshape(len(predictions), -1).T
-        return dict(zip(prediction_headings(self._table, len(outputs)), outputs, strict=True))
-
-    def _for_each_class(self, heading: str, method: str, X: Any) -> dict[str, Any]:
+    def _for_each_class(self, method: str, X: Any) -> dict[str, Any]:
         if not hasattr(self.model, method):
-            raise ValueError(f"This model gives no {heading} for a class, because it has no {method}.")
-        values = getattr(self.model, method)(X)
-        if isinstance(values, list):  # an array for each target
-            targets = enumerate(zip(self.model.classes_, values, strict=True), 1)
-            return {
-                f"{heading}_{number}_{label}": column
-                for number, (labels, each) in targets
-                for label, column in zip(labels, each.T, strict=True)
-            }
-        if values.ndim == 1:
-            return {heading: values}
-        labels = self.model.classes_
-        if len(labels) != values.shape[1] or np.ndim(labels[0]):  # for each target, or each pair of classes
-            labels = range(1, values.shape[1] + 1)
-        return {f"{heading}_{label}": column for label, column in zip(labels, values.T, strict=True)}
-
-
-def prediction_headings(table: Mapping[str, Any], count: int) -> list[str]:
-    """For so many targets, by the notes on the training table."""
-    if "targets" in table:
-        return [f"predicted_{name}" for name in table["targets"]]
-    heading = f"predicted_{table['target']}" if "target" in table else "prediction"
-    if count == 1:
-        return [heading]
-    return [f"{heading}_{number}" for number in range(1, count + 1)]
+            raise ValueError(f"This model cannot give what the params ask for, because it has no {method}.")
+        return class_columns(self.model, method, X)
