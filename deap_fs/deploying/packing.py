@@ -10,7 +10,7 @@ import pandas as pd
 from deap_fs.deploying import environment
 from deap_fs.deploying.columns import Columns
 from deap_fs.deploying.examples import given_rows, has_numeric_labels, typical_row
-from deap_fs.deploying.served import COLUMNS_FILE, MODEL_FILE, SWITCHES, ServedModel
+from deap_fs.deploying.served import COLUMNS_FILE, MODEL_FILE, SWITCHES, ServedModel, table_in
 from deap_fs.tracking.mlflow.entries import Model
 
 
@@ -32,7 +32,7 @@ def packed(
     ):
         raise ValueError(f"This {type(model).__name__} neither predicts from a table nor transforms one.")
     if input_example is None:
-        example = typical_row(model, _categories_in(notes))
+        example = typical_row(model, table_in(notes).get("categories") or {})
         fault = "The model gives no answer for a row of typical values, so it needs an input_example"
     else:
         example = given_rows(model, input_example)
@@ -58,13 +58,6 @@ def packed(
         switches=list(SWITCHES) if hasattr(model, "predict") else [],
         example=columns.cells_of(example),
     )
-
-
-def _categories_in(notes: Mapping[str, Any]) -> Mapping[str, list[str]]:
-    table = notes.get("table")
-    if isinstance(table, dict):
-        return dict(table.get("categories") or {})
-    return {}
 
 
 def _output_of(answer: Any) -> dict[str, Any]:

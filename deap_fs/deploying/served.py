@@ -27,15 +27,21 @@ FORMAT = 1
 SWITCHES = ("probabilities", "scores", "outliers")
 
 
+def table_in(notes: Mapping[str, Any]) -> dict[str, Any]:
+    """What a command has noted of its training table. A user's own notes may have any form."""
+    table = notes.get("table")
+    if isinstance(table, dict):
+        return table
+    return {}
+
+
 class ServedModel:
     """`notes` are those of the model's file."""
 
     def __init__(self, model: Any, notes: Mapping[str, Any], columns: Columns) -> None:
         self.model = model
         self.columns = columns
-        self._table = notes.get("table")
-        if not isinstance(self._table, dict):  # a user's own notes may have any form
-            self._table = {}
+        self._table = table_in(notes)
         self._missing = missing_cells(self._table) if self._table.get("missing") else []
 
     @classmethod

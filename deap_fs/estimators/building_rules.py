@@ -40,7 +40,7 @@ _OF_NATIVE_OBJECTS = {"DTypeNode", "LossNode", "RandomGeneratorNode", "RandomSta
 _CALLING_NO_NAME = {*_OF_DATA, *_OF_FUNCTIONS, *_OF_NATIVE_OBJECTS, "DefaultDictNode", "MaskedArrayNode"}
 _CONSTRUCTOR = "ConstructorFromReduceNode"
 _OF_PLAIN_VALUES = {*_OF_DATA, "DTypeNode", "ListNode", "NdArrayNode", "SetNode", "TupleNode"}
-_KEY_TYPES = str | int | float | NoneType | np.number | np.bool_
+_KEY_TYPES = (str, int, float, NoneType, np.number, np.bool_)
 _FACTORIES = (dict, float, int, list, OrderedDict, set, str)
 _GETTERS = ("attrgetter", "itemgetter", "methodcaller")
 #: The modules of scikit-learn's compiled losses. One calls itself `_loss` in some versions.

@@ -1,6 +1,7 @@
 """The folder of one run in the local backup: its artifacts, and a manifest with everything else."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ class RunHeader:
 class SavedRun:
     folder: Path
     header: RunHeader
-    entries: list[Value | Artifact | Model]
+    entries: Sequence[Value | Artifact | Model]
 
 
 def write_backup(folder: Path, record: RunRecord) -> None:
@@ -108,8 +109,8 @@ def _whole_models(described: list[dict[str, Any]], files: list[File]) -> list[Mo
     for fields in described:
         paths = {name: f"{MODELS}/{fields['key']}/{name}" for name in fields["files"]}
         if contents.keys() >= set(paths.values()):
-            own_files = {name: contents[path] for name, path in paths.items()}
-            models.append(Model(**fields | {"files": own_files}))
+            fields["files"] = {name: contents[path] for name, path in paths.items()}
+            models.append(Model(**fields))
     return models
 
 

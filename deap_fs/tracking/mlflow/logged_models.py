@@ -70,7 +70,7 @@ def _signature(model: Model) -> models.ModelSignature:
         output = _columns(model.output["columns"])
     else:
         output = Schema([TensorSpec(np.dtype(model.output["dtype"]), model.output["shape"])])
-    params = None
+    params: Any = None
     if model.switches:
         params = ParamSchema([ParamSpec(name, "boolean", False) for name in model.switches])
     return models.ModelSignature(_columns(model.inputs), output, params)
@@ -79,7 +79,8 @@ def _signature(model: Model) -> models.ModelSignature:
 def _columns(columns: list[ColumnSpec]) -> Schema:
     """Of two labels for one column, neither can be required."""
     is_required = not any(isinstance(label, int | float) for label, _ in columns)
-    specs: list[Any] = [(AnyType() if kind == "any" else kind, label) for label, kind in columns]
+    any_type = AnyType()  # type: ignore[no-untyped-call]
+    specs: list[Any] = [(any_type if kind == "any" else kind, label) for label, kind in columns]
     return Schema([ColSpec(kind, label, is_required) for kind, label in specs])
 
 
