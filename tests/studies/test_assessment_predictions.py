@@ -85,6 +85,14 @@ def test_the_predicted_class_is_the_models_own_also_with_ties_or_a_threshold(mod
     assert model.classes_[answers["predict"][:, 0]].tolist() == model.predict(NEW).tolist()
 
 
+def test_an_svm_has_a_score_for_each_of_many_classes():
+    grades = pd.qcut(AMOUNTS, 3, labels=["a", "b", "c"]).astype(str)
+    study = assess(selector(SVC()), grades)
+    expected = cross_val_predict(selector(SVC()), X, grades[:60], cv=CV, method="decision_function")
+    assert study.predictions[["score_a", "score_b", "score_c"]].to_numpy() == pytest.approx(expected)
+    assert study.headline()["held_out_auc"] > 0.6
+
+
 def test_an_earlier_journal_gives_what_it_holds_and_an_earlier_study_has_none():
     resumed = cases.studies()["assess"](unpacked("studies", "assess", FORMAT_3))
     found = resumed.predictions
@@ -171,6 +179,8 @@ def test_an_unseen_class_counts_as_an_error_and_one_class_is_enough():
     study = assess(selector(SVC()), LABELS, (NEW, labels))
     assert study.test_score == pytest.approx(np.mean(study.final_model.predict(NEW) == labels))
     assert "3 of the 30 test rows have a class that the training rows lack" in study.summary()
+    auc = metrics.roc_auc_score(labels == "well", study.final_model.decision_function(NEW))
+    assert study.headline()["test_auc"] == pytest.approx(auc)
 
     is_well = LABELS[60:] == "well"
     study = assess(selector(GaussianNB()), LABELS, (NEW[is_well], LABELS[60:][is_well]), positive="ill")

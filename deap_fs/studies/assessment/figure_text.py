@@ -98,14 +98,18 @@ def _number(value: float, form: str) -> str:
     return format(value, form if abs(value) < 1e6 else ".4g")
 
 
-def figure_metrics(figures: pd.DataFrame) -> dict[str, float]:
-    """The model's own figures, such as "held_out_auc". With several targets, it is "test_rmse.fat"."""
+def figure_metrics(figures: pd.DataFrame, positive: Any = None) -> dict[str, float]:
+    """The model's own figures, such as "held_out_auc". With several targets, it is "test_rmse.fat".
+
+    Of many classes, they are those of the `positive` one if there is one, and else the means.
+    """
     own = figures[figures["model"] == SELECTED]
+    shown = [ALL_CLASSES] if positive is None else [ALL_CLASSES, str(positive)]
     metrics = {}
     for _, table in own.groupby("rows"):
         is_shared = table["target"].nunique() > 1
         for each in table.itertuples():
-            if not is_shared or each.target == ALL_CLASSES:
+            if not is_shared or each.target in shown:  # a class follows the means, and takes their place
                 metrics[f"{each.rows}_{each.figure}"] = each.value
             elif "rmse" in set(table["figure"]):
                 metrics[f"{each.rows}_{each.figure}.{each.target}"] = each.value

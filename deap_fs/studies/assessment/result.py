@@ -191,7 +191,9 @@ class Assessment(Study):
     def headline(self) -> dict[str, float]:
         """The figures that its MLflow run shows."""
         scores = {"held_out_score": self.held_out_score, "search_score": self.search_score}
-        return scores | self.baseline_scores() | self.test_scores() | figure_metrics(self.figures)
+        return (
+            scores | self.baseline_scores() | self.test_scores() | figure_metrics(self.figures, self.positive)
+        )
 
     def summary(self) -> str:
         """The findings in plain words."""

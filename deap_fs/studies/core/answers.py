@@ -16,7 +16,7 @@ PREDICT = "predict"
 PROBABILITIES = "predict_proba"
 DECISIONS = "decision_function"
 #: For each method of a classifier, a scorer that reads it. `Scoring` gives each class its column.
-_READERS = {PREDICT: "accuracy", PROBABILITIES: "neg_log_loss", DECISIONS: "roc_auc"}
+_READERS = {PREDICT: "accuracy", PROBABILITIES: "neg_log_loss", DECISIONS: "top_k_accuracy"}
 #: The slow models that always predict their most probable class.
 _PREDICT_MOST_PROBABLE = {
     "sklearn.KNeighborsClassifier",
