@@ -49,6 +49,8 @@ _LOSS_MODULES = ("_loss", "sklearn._loss._loss", "sklearn.linear_model._sgd_fast
 _METRICS = "sklearn.metrics._dist_metrics"
 #: Code that restores an estimator reads these attributes.
 _PLAIN_ATTRIBUTES = ("_feature_names", "_params_as_data", "_sklearn_version")
+#: We or scikit-learn call these private methods on any object that has them.
+_PRIVATE_METHODS = ("_get_metadata_request", "_get_tags", "_more_tags", "_needed_mask", "_search_count")
 
 
 class BuildingError(ValueError):
@@ -208,7 +210,7 @@ def _has_call(kind: Any) -> bool:
 @cache
 def _may_hold_function(kind: type, name: str) -> bool:
     """It may as a setting, or as a fitted or private attribute. Any other name could pass for a method."""
-    if issubclass(kind, dict):
+    if issubclass(kind, dict) or name in _PRIVATE_METHODS:
         return False
     if name.startswith("_") or name.endswith("_"):
         return True

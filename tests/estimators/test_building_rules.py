@@ -140,6 +140,7 @@ OTHERS = {
         with_id(7, mapping({"predict": recorder()})), instance() | {"content": with_id(7, mapping({}))}
     ),
     "a method that the class lacks": instance(transform=recorder()),
+    "a private method that the class lacks": instance(_needed_mask=recorder()),
     "a scorer as a method": instance(transform=instance("sklearn.metrics._scorer._Scorer")),
     "a method of a bunch": bunch(any=recorder()),
     "a factory": node(
