@@ -28,6 +28,8 @@ _POWERS = np.array([1, 1, 1, 1, 2, 2])
 _LEAST_LIMITS = np.array([0.5, 0.5, 0.5, 8.0, 0.0025, 25.0])
 #: Few rows show less of a range. These, divided by their number, are added.
 _LEAST_FOR_FEW_ROWS = np.array([5, 75, 10, 0, 0, 0])
+#: And so is this for each tenfold of the columns, since a later batch leaves a few of many ranges.
+_LEAST_FOR_MANY_COLUMNS = 15
 #: The usual residual of a column is at least this fraction of the median one, and of a deviation.
 _LEAST_RELATIVE_NOISE = 0.25
 _LEAST_NOISE = 0.01
@@ -93,6 +95,7 @@ class Limits:
         count = groups.max() + 1
         room = _ROOM + _ROOM_FOR_FEW_ROWS / count
         floors = _LEAST_LIMITS + _LEAST_FOR_FEW_ROWS / count
+        floors[LIGHT] += _LEAST_FOR_MANY_COLUMNS * np.log10(rows.shape[1]) / count
         quantiles = np.quantile(statistics, _QUANTILE, axis=0)
         # In a wide table, the components follow the training rows, whose T² is then above that of new rows.
         scaling, components = _fitted(rows, ends)
