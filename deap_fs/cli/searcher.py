@@ -111,44 +111,6 @@ def folds_of(dataset: "Dataset", count: int) -> Any:
     return count
 
 
-def used_features(model: Any) -> list[str]:
-    """Those that `predict` reads: the chosen ones, or those of any member of a committee, and else all."""
-    from sklearn.pipeline import Pipeline
-
-    from deap_fs.estimators.searching import SearchingEstimator
-
-    names = model.feature_names_in_
-    if isinstance(model, Pipeline) and getattr(model[-1], "select_features", False):
-        return _inputs_of_network(model)
-    if isinstance(model, SearchingEstimator) and not _preprocesses_whole_rows(model):
-        if hasattr(model, "get_support") or getattr(model, "select_features", False):
-            return list(names[model.support_])
-        if hasattr(model, "supports_"):
-            return list(names[model.supports_.any(axis=0)])
-    return list(names)
-
-
-def _inputs_of_network(model: Any) -> list[str]:
-    """The columns behind the inputs that a pipeline's network chose; all, if a step may mix the columns."""
-    from sklearn.impute import SimpleImputer
-
-    from deap_fs.models.one_hot import OneHotText
-    from deap_fs.models.table_cells import TableCells
-
-    names = model.feature_names_in_
-    for _, step in model.steps[:-1]:
-        is_imputer = isinstance(step, SimpleImputer) and step.keep_empty_features and not step.add_indicator
-        if isinstance(step, OneHotText):
-            names = names.repeat(step.widths(names))
-        elif not (is_imputer or isinstance(step, TableCells)):
-            return list(model.feature_names_in_)
-    return list(dict.fromkeys(names[model[-1].support_]))
-
-
-def _preprocesses_whole_rows(search: Any) -> bool:
-    return hasattr(search, "preprocessings") or getattr(search, "preprocessing", None) is not None
-
-
 def _constraints(dataset: "Dataset", given: dict[str, Any]) -> dict[str, Any]:
     """The selector's constraints, from columns as the user typed them."""
     features = dataset.features

@@ -192,6 +192,7 @@ def test_both_are_drawn_logged_and_loaded():
         curve = fs.subset_curve(fs.CorrelationFilter(), {"$<b>": Ridge()}, X, y, [2, 9], 2, tracking=log)
     assert compared.pictures == ["paired", "predicted", "spectrum"]
     assert compared.plot("spectrum").get_xlim() == (850, 1050)
+    assert compared.plot("predicted").get_xlabel() == "measured fat"
     assert curve.plot().lines[0].get_ydata().tolist() == curve.means["held_out_score"].tolist()
     for study in (compared, curve):
         loaded = fs.load_study(study.run_id)

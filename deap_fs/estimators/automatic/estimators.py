@@ -82,6 +82,8 @@ class AutoSubsetClassifier(ClassifierMixin, AutoSubset):
         A row for each generation of each search. The last search is that on all the rows.
     classes_ : ndarray
         The labels of the classes.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str
@@ -216,6 +218,8 @@ class AutoSubsetRegressor(MultiOutputMixin, RegressorMixin, AutoSubset):
         The number of candidates that failed, and ranked last.
     history_ : DataFrame
         A row for each generation of each search. The last search is that on all the rows.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of str

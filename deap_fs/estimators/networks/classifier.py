@@ -90,6 +90,8 @@ class EvolvedMLPClassifier(ClassifierMixin, EvolvedMLP):
         With `select_features`, the names of those inputs.
     search_score_ : float
         The accuracy of the evolved network on the rows that it was searched on. It is optimistic.
+    domain_ : object
+        The region that the training rows fill, for `is_outlier`.
     polished_ : bool
         Whether the weights were refined by L-BFGS.
     polished_score_ : float or None

@@ -1,7 +1,5 @@
 """A model's answers for held-out rows, as one table."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -12,16 +10,6 @@ from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fits import FitResult
 from deap_fs.studies.core.models import row_labels
 from deap_fs.studies.core.packing import unpacked
-
-
-def target_names(y: Any, data: StudyData) -> list[str]:
-    """Those of a Series or a DataFrame; else "y", or "y0", "y1" and so on."""
-    if hasattr(y, "columns"):
-        return list(map(str, y.columns))
-    if data.target.y.ndim == 2:
-        return [f"y{output}" for output in range(data.target.y.shape[1])]
-    name = getattr(y, "name", None)
-    return ["y" if name in (None, "") else str(name)]
 
 
 def predictions_of(

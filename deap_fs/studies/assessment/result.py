@@ -251,7 +251,8 @@ class Assessment(Study):
             )
         note = f" in {self.facts['search_scoring']}"
         if np.isfinite(self.gap):
-            note = f", which is {self.gap:+.2g} from the held-out one"
+            side = "below" if self.gap < 0 else "above"
+            note = f", which is {abs(self.gap):.2g} {side} the held-out one"
         lines.append(f"Search score (optimistic): {self.search_score:.4g}{note}")
         if np.isfinite(self.stability):
             lines.append(
@@ -276,6 +277,8 @@ class Assessment(Study):
         names = self.facts.get("plain_models")
         if not names:
             return []
+        if names["all_features"] == names["filter"]:
+            return [f"The baseline on all features and the filter both use {names['filter']}."]
         return [
             f"The baseline on all features is {names['all_features']}, "
             f"and the filter's model is {names['filter']}."

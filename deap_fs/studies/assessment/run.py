@@ -31,7 +31,6 @@ from deap_fs.studies.assessment.description import design_of
 from deap_fs.studies.assessment.external import ExternalSet
 from deap_fs.studies.assessment.findings import Naming, errors_of, findings_of
 from deap_fs.studies.assessment.positive import settle_positive
-from deap_fs.studies.assessment.predictions import target_names
 from deap_fs.studies.assessment.result import Assessment
 from deap_fs.studies.assessment.threads import execute_in_threads
 from deap_fs.studies.core.appraisal import Tested, baseline_fits, tested_baselines
@@ -42,6 +41,7 @@ from deap_fs.studies.core.design import described, listed, name_of_model, search
 from deap_fs.studies.core.fit_runner import running_fits
 from deap_fs.studies.core.fits import FitJob, FitResult, own_scores, scores_of
 from deap_fs.studies.core.kinds import kind_of
+from deap_fs.studies.core.models import target_names
 from deap_fs.studies.core.options import Options, Progress, Tracking
 from deap_fs.studies.core.permutations import permutation
 from deap_fs.studies.core.runner import Runner

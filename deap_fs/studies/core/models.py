@@ -49,6 +49,16 @@ def row_labels(data: StudyData) -> list[int | str]:
     return list(map(str, data.X.index))
 
 
+def target_names(y: Any, data: StudyData) -> list[str]:
+    """Those of a Series or a DataFrame; else "y", or "y0", "y1" and so on."""
+    if hasattr(y, "columns"):
+        return list(map(str, y.columns))
+    if data.target.y.ndim == 2:
+        return [f"y{output}" for output in range(data.target.y.shape[1])]
+    name = getattr(y, "name", None)
+    return ["y" if name in (None, "") else str(name)]
+
+
 def predicts_one_value(scoring: Scoring) -> bool:
     return scoring.method == "predict" and scoring.width == 1
 

@@ -31,6 +31,7 @@ from deap_fs.studies.core.models import (
     predicts_one_value,
     row_labels,
     settings_of,
+    target_names,
 )
 from deap_fs.studies.core.options import Options, Progress, Tracking
 from deap_fs.studies.core.seeds import fit_seed, seeded_study
@@ -141,6 +142,7 @@ def compare_models(
             remaining = iter(results)
             by_model = {name: list(islice(remaining, len(folds))) for name in models}
             facts = _facts(data, folds, scorings, by_model) | {
+                "target": target_names(y, data)[0],
                 "scoring": scoring_name,
                 "scores": {
                     name: scores_of(data.overall(scorings[name]), by_model[name])[0] for name in models

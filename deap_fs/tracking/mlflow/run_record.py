@@ -1,14 +1,11 @@
 """All that is logged about one search, kept until the store has it."""
 
 import math
-import platform
 import traceback
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
-from deap_fs import __version__
+from deap_fs._utils.versions import library_versions
 from deap_fs.evolution.generation import Generation
 from deap_fs.tracking.fit_log import FitLog
 from deap_fs.tracking.mlflow.destination import Destination
@@ -72,7 +69,8 @@ class RunRecord(Outbox):
         self.recipe: dict[str, Any] | None = None
         #: Whether nothing more can be added to it.
         self.is_complete = False
-        self.add_params({**settings, **_versions()})
+        versions = {f"version.{name}": number for name, number in library_versions().items()}
+        self.add_params({**settings, **versions})
 
     def rename(self, name: str) -> None:
         if name != self.name:
@@ -232,11 +230,3 @@ def _front_of(generation: Generation) -> list[dict[str, float]]:
     if generation.search and generation.search.problem.trades_size:
         return [{"size": size, "search_score": score} for score, size in points]
     return [{f"objective_{number}": value for number, value in enumerate(point, 1)} for point in points]
-
-
-@cache
-def _versions() -> dict[str, str]:
-    libraries = "deap", "mlflow", "numba", "numpy", "scikit-learn"
-    versions = {"deap_fs": __version__, "python": platform.python_version()}
-    versions |= {library: version(library) for library in libraries}
-    return {f"version.{name}": number for name, number in versions.items()}
