@@ -106,6 +106,14 @@ def test_the_methods_follow_the_kind_of_estimator_and_of_validation():
     assert claims(study) == []
     assert "three rankings" in study.methods()
     assert "stratified" not in study.methods()
+    assert "missing" not in study.methods()
+
+
+def test_the_methods_say_how_missing_values_were_filled():
+    incomplete = X.assign(gene1=X["gene1"].mask(X.index < 9))
+    methods = assessed(fs.AutoSubsetClassifier(budget=20), incomplete, cv=2).methods()
+    assert "Values were missing in 1 feature." in methods
+    assert "replaced by the training mean" in methods
 
 
 def test_spectra_show_bands_and_each_target_with_their_units():

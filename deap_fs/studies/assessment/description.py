@@ -45,6 +45,7 @@ def design_of(
     return {
         "rows": data.columns.rows,
         "features": data.columns.count,
+        "incomplete_features": len(data.columns.missing),
         "groups": None if data.groups is None else int(data.groups.max() + 1),
         "targets": targets,
         "is_weighted": data.target.weights is not None,

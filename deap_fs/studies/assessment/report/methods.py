@@ -42,6 +42,8 @@ def _sample(study: Study) -> list[str]:
         if design["targets"] not in (["y"], ["target"]):
             target += f", {in_words(design['targets'])},"
     sentences = [f"The data had {size}."]
+    if design and design["incomplete_features"]:
+        sentences.append(f"Values were missing in {counted(design['incomplete_features'], 'feature')}.")
     if counts := study.appraisal["class_counts"]:
         sentences.append(f"{target} had {_classes(counts)}.")
     elif design and len(design["targets"]) > 1:

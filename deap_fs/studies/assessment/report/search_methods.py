@@ -99,7 +99,14 @@ def _has_usual_limit(study: Study, design: dict[str, Any]) -> bool:
 
 def _automatic(study: Study, design: dict[str, Any]) -> list[str]:
     linear = "logistic" if study.appraisal["class_counts"] else "ridge"
+    preprocessing = "The features were standardised on the training samples."
+    if design["incomplete_features"]:
+        preprocessing += (
+            " A missing number was replaced by the training mean, and a feature with several missing"
+            " values also got an indicator of them."
+        )
     return [
+        preprocessing,
         "Candidate subsets were proposed by three rankings (forward selection, the lasso and elimination "
         f"under a kernel), and by {_strategy(design)}.",
         f"The search maximised the left-out R² of a kernel ridge regression{_penalty(design)}.",
