@@ -31,6 +31,7 @@ def needed_columns(model: Any) -> list[str]:
 
 def needed_mask(model: Any) -> Array:
     """`needed_columns` as a mask, which a model without names has too."""
+    model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
         return _needed_by_steps(model)
     if hasattr(model, "_needed_mask"):
@@ -39,14 +40,14 @@ def needed_mask(model: Any) -> Array:
 
 
 def _needed_by_steps(pipeline: Pipeline) -> Array:
-    """The columns behind those that the search has chosen; all, if an earlier step may mix the columns."""
-    needed = np.zeros(pipeline.n_features_in_, dtype=bool)
-    sources = np.arange(len(needed))
+    """The columns that the filters and the search keep, up to the first step that may mix the columns."""
+    columns = np.arange(pipeline.n_features_in_)
+    sources = columns
     for step in steps_of(pipeline):
         kind = type(step).__name__
         if hasattr(step, "_needed_mask"):
-            needed[sources[step._needed_mask()]] = True
-            return needed
+            sources = sources[step._needed_mask()]
+            break
         if type(step).__module__.partition(".")[0] not in ("sklearn", "deap_fs"):
             break
         if kind == "OneHotText" and hasattr(step, "feature_names_in_"):
@@ -57,7 +58,7 @@ def _needed_by_steps(pipeline: Pipeline) -> Array:
             sources = sources[step.get_support()]
         elif kind not in _COLUMN_WISE:
             break
-    return ~needed
+    return np.isin(columns, sources)
 
 
 def _fills_numbers(imputer: Any) -> bool:
@@ -152,11 +153,13 @@ class NamedInputPipeline(Pipeline):
 def by_name(model: Any) -> Any:
     """A model that answers as `model` does, from any frame with its `needed_columns`. It is for loading.
 
-    Our own estimators do so once they are loaded, so only a pipeline around one of them changes.
+    Our own estimators do so once they are loaded, so only a pipeline that selects columns changes.
     """
+    if "best_estimator_" in getattr(model, "__dict__", ()):
+        model.best_estimator_ = by_name(model.best_estimator_)
     if type(model) is not Pipeline or not hasattr(model, "feature_names_in_"):
         return model
-    if not any(hasattr(step, "_needed_mask") for step in steps_of(model)):
+    if not any(hasattr(step, "_needed_mask") or isinstance(step, SelectorMixin) for step in steps_of(model)):
         return model
     pipeline = NamedInputPipeline(model.steps)
     pipeline.__dict__.update(model.__dict__)

@@ -13,6 +13,7 @@ from mlflow.exceptions import MlflowException
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -70,6 +71,8 @@ MODELS = {
     "encoded text": lambda: (encoded(selector()), MIXED, CLASSES),
     "logarithm": lambda: (make_pipeline(FunctionTransformer(np.log), selector()), X.abs(), CLASSES),
     "text in an array": lambda: (by_position(selector()), MIXED.to_numpy(), CLASSES),
+    "filtered": lambda: (make_pipeline(StandardScaler(), fs.CorrelationFilter(2), Ridge()), X, AMOUNTS),
+    "grid search": lambda: (GridSearchCV(selector(), {"penalty": [0, 0.1]}, cv=2), X, CLASSES),
     "filter": lambda: (fs.CorrelationFilter(3), X, AMOUNTS),
     "filter on an array": lambda: (fs.CorrelationFilter(3), X.to_numpy(), AMOUNTS),
 }

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
@@ -28,6 +29,11 @@ MODELS = {
     "preprocessing": (clone(SELECTOR).set_params(preprocessing=fs.StandardNormalVariate()), list(X)),
     "after a scaler": (make_pipeline(SimpleImputer(), StandardScaler(), SELECTOR), SOME),
     "before a model": (make_pipeline(SELECTOR, PCA(), Ridge()), SOME),
+    "after a filter": (
+        make_pipeline(StandardScaler(), fs.ImportanceFilter(random_state=0), PCA(), Ridge()),
+        SOME,
+    ),
+    "in a grid search": (GridSearchCV(make_pipeline(StandardScaler(), SELECTOR), {}, cv=2), SOME),
     "after a rotation": (make_pipeline(PCA(), SELECTOR), list(X)),
 }
 
