@@ -38,7 +38,7 @@ def scoring_of(dataset: "Dataset", given: dict[str, Any]) -> str | None:
 
 def check_positive_is_scored(given: dict[str, Any]) -> None:
     """For a command that prints one score, and no figures of a class."""
-    if given["positive"] is None:
+    if given.get("positive") is None:  # `benchmark` has it only for each problem
         return
     from deap_fs.validation.positive_class import WITH_POSITIVE
 

@@ -16,6 +16,7 @@ from deap_fs.cli.status import echo, stage
 from deap_fs.studies.assessment.leaks import LEAK
 from deap_fs.tables.dataset import Dataset
 from deap_fs.tables.new_rows import LabelledRows, description, read_labelled_rows
+from deap_fs.tables.structure import dates
 from deap_fs.tables.structure.groups import GroupFinder, given_groups
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.outcome import Outcome
@@ -53,7 +54,7 @@ def read_external_file(
     else:
         groups = _found_groups(dataset, rows) if given["find_groups"] else np.arange(count + len(rows.X))
         cautions = _shared(groups, count, "look like replicates of training rows")
-    cautions = cautions or _shared_identifiers(dataset, rows)
+    cautions = (cautions or _shared_identifiers(dataset, rows)) + _shared_period(dataset, rows)
     stage("Working")
     # Negative numbers, since the training table's own groups are numbered in another way.
     own_groups = -1 - groups[count:] if len(set(groups[count:])) < len(rows.X) else None
@@ -97,6 +98,39 @@ def _shared_identifiers(dataset: Dataset, rows: LabelledRows) -> list[str]:
                 "this is a leak, and the test scores may be too high."
             ]
     return []
+
+
+def _shared_period(dataset: Dataset, rows: LabelledRows) -> list[str]:
+    """Test rows between training rows are predicted from their neighbours, which later rows never are."""
+    name = dataset.time_column
+    if name is None or (times := _times_in_both(dataset, rows, name)) is None:
+        return []
+    training, test = np.split(times, [len(dataset.X)])
+    count = np.sum((test > np.nanmin(training)) & (test < np.nanmax(training)))
+    if not count:
+        return []
+    return [
+        f"{count:,} of the {len(test):,} test rows lie between training rows in {quoted(name)}. If both "
+        "files are from one series, this is a leak, and the test scores may be too high."
+    ]
+
+
+def _times_in_both(dataset: Dataset, rows: LabelledRows, name: str) -> Array | None:
+    """Of the ways to read the dates, it is the one that has the training rows in their order."""
+    if name in dataset.X:
+        cells = pd.concat([dataset.X[name], rows.X[name]], ignore_index=True)
+    elif name in rows.labels:
+        cells = _in_both(dataset, rows, name)
+    else:
+        return None
+    readings = [pd.to_numeric(cells, errors="coerce").to_numpy(float)]
+    if np.isnan(readings[0]).all() and not dates.is_time_of_day(cells):
+        readings = dates.readings(cells)
+    for times in readings:
+        training = pd.Series(times[: len(dataset.X)]).dropna()
+        if len(training) > len(dataset.X) / 2 and training.is_monotonic_increasing:
+            return times
+    return None
 
 
 def _numbers_rows(cells: pd.Series) -> bool:

@@ -19,6 +19,12 @@ BOOSTING_BUDGET = 100
 _BOOSTING_MEMBERS = 5
 #: The settings of a network that have no option of their own.
 _NETWORK_SETTINGS = ["bits_per_weight", "validation_fraction", "weight_limit"]
+_NETWORK_OPTIONS = {
+    "hidden": "--hidden",
+    "hidden_layer_sizes": "--hidden",
+    "activation": "--activation",
+    "penalty": "--penalty",
+}
 
 
 def make_searcher(dataset: "Dataset", given: dict[str, Any], **settings: Any) -> Any:
@@ -79,6 +85,8 @@ def _network(dataset: "Dataset", settings: dict[str, Any], typed: dict[str, Any]
     if dataset.task == "classification":
         kind = fs.EvolvedMLPClassifier
         known = [*known, "class_weight"]
+    for name in typed.keys() & _NETWORK_OPTIONS.keys():
+        raise ValueError(f"A network takes {name!r} from {_NETWORK_OPTIONS[name]}, and not from --set.")
     check_names(typed, known, NETWORK)
     if "class_weight" in typed.keys() & settings.keys():
         raise ValueError("Give --balanced or --set class_weight, not both.")

@@ -16,7 +16,7 @@ from deap_fs.tables.structure.find import structure_for_all
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
-from deap_fs.tables.uses import Use, is_in_order, may_count_rows, run_together, uses_of
+from deap_fs.tables.uses import Use, is_in_order, may_count_rows, run_together, starts_as_a_count, uses_of
 from deap_fs.tables.wording import counted, listed, quoted
 
 _LABELS = Use.IDENTIFIER, Use.DATE, Use.TOTAL
@@ -48,6 +48,8 @@ class Dataset:
     #: The column that was given as `Roles.group`, and its pattern.
     group_column: str | None = None
     group_pattern: str | None = None
+    #: The column with the date or time that gives the order, if one does.
+    time_column: str | None = None
 
     @property
     def targets(self) -> "pd.Series | pd.DataFrame":
@@ -136,7 +138,7 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
         dataset = replace(dataset, other_targets=pd.concat(others.values(), axis=1))
     if found.order is None:
         return dataset
-    return in_order(dataset, found.order)
+    return in_order(replace(dataset, time_column=found.time_column), found.order)
 
 
 def in_order(dataset: Dataset, order: Array) -> Dataset:
@@ -203,9 +205,8 @@ def _refuse_telling_counts(
     settled = table.find_all([*roles.numeric, *roles.categorical])
     for column in may_count_rows(table, uses):
         values = table.body.values[rows, column]
-        is_usual = 0 <= values.min() <= 5 or values.min() % 100 == 1 or values.min() >= 1000
         is_telling = outcome.likeness(values.argsort().argsort() * 5 // len(values))[1] < 1e-4
-        if is_usual and is_telling:  # files are often sorted by the target, or by time
+        if is_telling and starts_as_a_count(values):  # files are often sorted by the target, or by time
             is_sorted = (
                 is_ordered or outcome.is_classes or is_in_order(outcome.y.to_numpy()[values.argsort()])
             )

@@ -89,7 +89,8 @@ class Names(dict[int, str]):
             kept = [column for column in columns if features is None or column in features]
             if not kept:
                 raise ValueError(
-                    f"{quoted(self[columns[0]])} is no feature: it is the target, or was left out."
+                    f"{quoted(self[columns[0]])} is no feature: it is the target, or was left out. "
+                    "--numeric or --categorical makes a feature of an identifier."
                 )
             found += kept
         return list(dict.fromkeys(found))

@@ -152,7 +152,9 @@ def read_new_rows(
         first = f"{quoted(names[gaps[0, 1]])} in {table.body.where(gaps[0, 0])}"
         if not known.get("fills_gaps", True):
             raise ValueError(f"There is no value (NaN) of {first}, and the model learnt from no such rows.")
-        table.notes.append(f"Left {counted(len(gaps), 'missing cell')} to the model, the first of {first}.")
+        table.notes.append(
+            f"Found {counted(len(gaps), 'missing cell')}, which the model fills. The first is {first}."
+        )
     if table.body.row_word != "column" and len(skips := np.flatnonzero(np.diff(table.body.lines) > 1)):
         table.notes.append(
             f"Empty rows get no answer, as before {table.body.where(skips[0] + 1)}: match rows with --keep."

@@ -105,7 +105,9 @@ class _Cells:
         values = self.values[block]
         own = self.values[row]
         is_given = ~np.isnan(own)
-        if not len(block) or not is_given.any() or self.is_usual[row]:
+        # Zeros are what a blank or a dead instrument gives, and they fit the spread of any close replicates.
+        is_blank = not own[is_given].any() and not self.is_labelled[row]
+        if not len(block) or not is_given.any() or is_blank or self.is_usual[row]:
             return np.inf, -1
         statistics = _statistics(values)
         # A summary has the same decimals throughout, or those of its column; and may sum unrounded numbers.

@@ -204,6 +204,12 @@ def names_a_time(name: str) -> bool:
     return name.lower() in _TIME_WORDS or name.lower().startswith(("time ", "time_", "time("))
 
 
+def starts_as_a_count(values: Array) -> bool:
+    """Whether the least number is one at which people start to number things, such as 1 or 101."""
+    least = np.nanmin(values)
+    return bool(0 <= least <= 5 or least % 100 == 1 or least >= 1000)
+
+
 def stems_of(values: Array) -> Array | None:
     """309 of 309.1, 3091 or 30901, if the last digits of all the numbers count from 1 under each stem."""
     first = values[:8].tolist()

@@ -149,3 +149,42 @@ def test_a_test_file_can_be_added_to_finished_work(deap_fs, table):
     resumed = printed(deap_fs(*command, *TESTED, "--checkpoint", "work"))
     assert without["test_score"] is None
     assert resumed == printed(deap_fs(*command, *TESTED))
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%Y-%m-%d", "%Y%m%d"])
+def test_a_test_file_from_the_period_of_training_is_pointed_out(deap_fs, table, spelling):
+    frame = table.drop(columns="sample").assign(
+        day=pd.date_range("2024-01-05", periods=100).strftime(spelling)
+    )
+    command = *SELECT, *TESTED, "--order", "day", "--target", "state", "--no-output", "--json"
+    write(frame[:70], frame[70:])
+    assert printed(deap_fs(*command))["test_cautions"] == []
+    write(frame[frame.index % 4 > 0], frame[::4])
+    (caution,) = printed(deap_fs(*command))["test_cautions"]
+    assert "24 of the 25 test rows lie between training rows in 'day'" in caution
+
+
+def test_outages_in_both_files_are_outside_the_training_data_and_no_leak(deap_fs, table):
+    table.loc[[5, 6, 7, 70, 71], list("abc")] = np.nan
+    table.loc[80, list("abc")] = 500
+    write(table[:60], table[60:])
+    (caution,) = printed(deap_fs(*SELECT, *TESTED, "--json"))["test_cautions"]
+    assert "3 of the 40 test rows lie far outside the training data" in caution
+
+
+def test_a_test_file_of_one_class_gets_no_verdict(deap_fs, table):
+    write(table[:60], table[60:].query("state == 'ill'"))
+    test = deap_fs(*SELECT, *TESTED, "--no-output").out.partition("Test accuracy")[2]
+    assert "All the test rows have the class 'ill'" in test
+    assert "specificity" in test
+    for absent in ("nan", "chance", "balanced accuracy"):
+        assert absent not in test
+
+
+def test_a_rare_class_that_is_ranked_well_is_not_called_nothing(deap_fs):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, 2)), columns=list("ab"))
+    frame["state"] = np.where(frame["a"] + rng.normal(0, 2, 1500) > 3.6, "ill", "well")
+    frame.to_csv("train.csv", index=False)
+    done = deap_fs("select", "train.csv", "--model", "logistic", "--require", "a", "--no-tracking")
+    assert "no better than chance in this score, although its AUC is" in done.out

@@ -105,13 +105,14 @@ def test_predict_needs_only_the_selected_columns_with_their_text_and_missing_cel
     frame = pd.DataFrame({"a": rng.normal(size=90), "kind": rng.choice(["p", "q", "r"], size=90)})
     frame["other"] = rng.choice(["u", "v"], size=90)
     frame["y"] = frame["a"] + 4 * (frame["kind"] == "q") + rng.normal(size=90) / 10
+    usual_if_missing = frame.loc[::15, "a"].mean()
     frame.loc[::15, "a"] = np.nan
     frame.loc[1::30, "kind"] = np.nan
     frame.to_csv("t.csv", index=False)
     assert select("t.csv", "--max-features", "2")["selected"] == ["a", "kind"]
     Path("new.csv").write_text("kind,a\nq,1\np,-1\nq,\nnew,0\n")
     answers = predicted(deap_fs, "t.model", "new.csv")["predicted_y"]
-    assert answers[:3].tolist() == pytest.approx([5, -1, 4], abs=0.8)
+    assert answers[:3].tolist() == pytest.approx([5, -1, 4 + usual_if_missing], abs=0.5)
     Path("new.csv").write_text("kind,a\n,1\n")
     assert np.isfinite(predicted(deap_fs, "t.model", "new.csv")["predicted_y"]).all()
 

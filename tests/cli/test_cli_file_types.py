@@ -96,8 +96,8 @@ def test_each_copy_gets_the_same_predictions(run, copies, source):
     answers = {result(run(f"predict m {file}")) for file in [*copies, "new.mat"]}
     assert len(answers) == 1
     savemat("one.mat", {"X": X.to_numpy()[0]})
-    assert float(result(run("predict m one.mat")).split()[1]) == pytest.approx(
-        float(answers.pop().split()[1])
+    assert float(result(run("predict m one.mat")).split()[1].split(",")[0]) == pytest.approx(
+        float(answers.pop().split()[1].split(",")[0])
     )
 
 
@@ -168,7 +168,7 @@ def test_constraints_take_lists_and_ranges_also_in_a_config_file(run):
         ("--folds 99", "--folds 99 asks for more folds"),
         ("--together 1,2 --band-width 2", "Give --together or --band-width, not both."),
         ("--require 1 --exclude 1", "both --require and --exclude"),
-        ("--jobs 0", "--jobs must be"),
+        ("--jobs 0", "'--jobs': it is at least 1"),
         ("--drop max_features", "no column 'max_features'"),
         ("--labels-id id", "--labels-id has no effect without --labels"),
         ("--labels nothing.csv", "nothing.csv of --labels does not exist"),

@@ -80,3 +80,31 @@ def test_the_factors_of_a_plan_mark_no_subjects():
     table = features(np.random.default_rng(0).normal(size=(12, 4))[shape])
     table = table.assign(p=shape // 6, q=side + 2, r=window % 4 / 2, s=window // 4 / 10)
     assert read(table.assign(y=table["x0"] + window % 4 + window / 7 + side)).groups is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_age_that_the_scans_of_a_patient_share_is_no_name(seed):
+    rng = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(220), rng.integers(1, 3, 220))
+    scans = rng.normal(size=(220, 30))[patient] + rng.normal(0, 0.1, (len(patient), 30))
+    age = rng.integers(30, 80, 220)[patient]
+    table = with_first(features(scans), "age", age).assign(y=(rng.random(220) < 0.4)[patient])
+    dataset = read(table)
+    assert "age" in dataset.X
+    assert dataset.groups.groupby(patient).nunique().eq(1).all()
+    assert dataset.groups.nunique() > 200
+
+
+def test_numbers_of_subjects_are_found_wherever_they_start():
+    table, subject, _ = subjects([4, 9, 6, 5] * 6, noise=0.5)
+    table = shuffled(with_first(table.assign(y=np.random.default_rng(1).normal(size=144)), "p", subject + 37))
+    dataset = read(table)
+    assert "p" not in dataset.X
+    assert same_groups(dataset.groups, subject[table.index])
+
+
+def test_rows_without_any_value_are_no_replicates():
+    table = NOISE.assign(y=NOISE["x0"] + np.random.default_rng(1).normal(size=240))
+    table.iloc[50:90, :-1] = np.nan
+    dataset = read(table)
+    assert (len(dataset.X), dataset.groups) == (240, None)

@@ -127,3 +127,12 @@ def test_a_column_of_totals_is_no_feature_and_no_default_target(statistic):
     assert "gesamt" in read_dataset(FILE, Roles(target="y", numeric=["gesamt"])).X
     with pytest.raises(ValueError, match=r"'gesamt', holds totals.*--target"):
         read_dataset(FILE)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_blank_after_close_replicates_is_a_row_of_data(seed):
+    rng = np.random.default_rng(seed)
+    scans = rng.uniform(20, 900, 200) + rng.normal(0, 0.1, (3, 200))
+    table = pd.DataFrame(np.vstack([scans.round(3), np.zeros(200)])).add_prefix("x")
+    table.insert(0, "sample", ["S1", "S1", "S1", "blank"])
+    assert kept_rows(table) == [0, 1, 2, 3]

@@ -146,7 +146,8 @@ def _search_count(selector: Any, dataset: "Dataset") -> int:
 def _rows_searched(selector: Any, searches: "SearchLogger") -> int | None:
     if hasattr(selector, "search_rows_"):
         return int(selector.search_rows_)
-    return searches.transcripts[0].parameters.get("rows")
+    # The searches in the inner folds have fewer.
+    return max((each.parameters.get("rows", 0) for each in searches.transcripts), default=0) or None
 
 
 def _target_facts(assessment: "Assessment", choice: Choice) -> dict[str, Any]:

@@ -21,7 +21,14 @@ _ERRORS = {"classification": "error", "regression": "RMSE"}
 
 @click.command()
 @options.table
-@click.option("--output", "-o", type=options.OUTPUT, help="The model for `predict`.  [default: NAME.model]")
+@click.option(
+    "--output",
+    "--model-output",
+    "-o",
+    "output",
+    type=options.OUTPUT,
+    help="The model for `predict`.  [default: NAME.model]",
+)
 @options.network
 @options.model_settings
 @options.classes
@@ -72,7 +79,7 @@ def _summary(fitted: Fitted, choice: Choice) -> list[str]:
         *assessment.figure_lines("held_out"),
         *assessment.test_lines(),
         *assessment.figure_lines("test"),
-        f"Search score (optimistic): {network.search_score_:.4g}",
+        f"Search score (optimistic): {network.search_score_:.4g} for the final network",
     ]
 
 

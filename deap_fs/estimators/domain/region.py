@@ -199,7 +199,7 @@ class Domain:
         is_empty = np.isnan(rows).all(axis=1)
         if not self._knows_zeros:
             reasons[(np.nan_to_num(rows) == 0).all(axis=1) & ~is_empty] = "all the values are zero"
-        if not self._knows_gaps:
+        if not (self._knows_gaps and self._is_text.any()):  # categories may still tell something
             reasons[is_empty] = "all the numbers are missing"
         return reasons
 

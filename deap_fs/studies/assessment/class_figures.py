@@ -45,6 +45,8 @@ def class_figures(tallies: Tallies, answers: ClassAnswers, positive: int | None)
         "balanced_accuracy": _Fraction(_mean(recalls), balanced_trials(trials)),
         "accuracy": _Fraction(tallies.values(tallies.mean(is_right)), trials.sum()),
     }
+    if len(present) == 1:  # it would be just the sensitivity or the specificity
+        del overall["balanced_accuracy"]
     if len(answers.names) <= 2 and positive is not None:
         by_target = [(answers.names[positive], _against_rest(tallies, answers, positive, trials) | overall)]
     else:

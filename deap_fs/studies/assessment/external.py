@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.frames import as_kind_of, as_pandas, is_frame, labels_of, take_columns
 from deap_fs._utils.typing import PathLike
+from deap_fs.estimators.domain.outliers import outlier_reasons
 from deap_fs.evolution.generation import Observer
 from deap_fs.studies.assessment.figures import one_fold
 from deap_fs.studies.assessment.leaks import leak_cautions
@@ -59,7 +60,23 @@ class ExternalSet:
         cautions = leak_cautions(training.columns, data.columns, groups, test_groups)
         if is_one_group:
             cautions.append("All the test rows are in one group, so the intervals hold for that group alone.")
+        if data.target.classes is not None and len(present := np.unique(data.target.y)) == 1:
+            cautions.append(
+                f"All the test rows have the class {present.tolist()[0]!r}, so they cannot show whether the "
+                "model tells the classes apart."
+            )
         return cls(data, folds, cautions + _unseen_classes(data.target, training.target))
+
+    def cautions_for(self, model: Any) -> list[str]:
+        """With the rows that lie outside the domain of the fitted `model`, as `is_outlier` finds them."""
+        reasons = outlier_reasons(model, self.data.X)
+        if reasons is None or not (count := np.count_nonzero(reasons != "")):
+            return list(self.cautions)
+        return [
+            *self.cautions,
+            f"{count:,} of the {len(reasons):,} test rows lie far outside the training data, where a "
+            "prediction cannot be trusted. The test scores include them.",
+        ]
 
     def baseline_jobs(self, baselines: dict[str, Any], training: StudyData, seed: int) -> list[FitJob]:
         return [

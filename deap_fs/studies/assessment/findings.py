@@ -58,9 +58,19 @@ def findings_of(
         for name, each in tested.items()
         for figure in _figures(data, each, tables[name], naming)
     ]
+    facts["appraisal"]["auc_beats_chance"] = _auc_beats_chance(facts["figures"], naming)
     predictions = tables[SELECTED]
     facts["pools_auc"] = predictions is not None and pools_auc(predictions)
     return facts, in_row_order(predictions)
+
+
+def _auc_beats_chance(figures: list[Any], naming: Naming) -> bool:
+    """That of the positive class if there is one, and else the mean of the classes."""
+    target = ALL_CLASSES if naming.positive is None else str(naming.positive)
+    wanted = SELECTED, target, "auc"
+    return any(
+        (each["model"], each["target"], each["figure"]) == wanted and each["low"] > 0.5 for each in figures
+    )
 
 
 def _figures(data: StudyData, tested: Tested, predictions: pd.DataFrame | None, naming: Naming) -> list[Any]:

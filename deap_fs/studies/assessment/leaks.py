@@ -17,7 +17,8 @@ def leak_cautions(training: Columns, test: Columns, groups: Any, test_groups: An
     cautions = []
     is_text = training.is_text | test.is_text
     known = set(_row_hashes(training, is_text))
-    if repeated := sum(row in known for row in _row_hashes(test, is_text)):
+    is_known = np.array([row in known for row in _row_hashes(test, is_text)])
+    if repeated := int((is_known & _has_values(test)).sum()):
         cautions.append(f"{repeated:,} of the {test.rows:,} test rows repeat a training row. {LEAK}")
     if groups is not None and test_groups is not None:
         labels = pd.Series(np.ravel(test_groups))
@@ -28,6 +29,13 @@ def leak_cautions(training: Columns, test: Columns, groups: Any, test_groups: An
                 f"such as {shared.tolist()[0]!r}. {LEAK}"
             )
     return cautions
+
+
+def _has_values(columns: Columns) -> Any:
+    """A row without any value, as in an outage, equals every other such row and gives nothing away."""
+    if len(columns.missing) < columns.count or sparse.issparse(columns.numbers):
+        return True
+    return pd.DataFrame(as_pandas(columns.data)).notna().any(axis=1).to_numpy()
 
 
 def _row_hashes(columns: Columns, is_text: Any) -> list[int]:

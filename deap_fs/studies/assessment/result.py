@@ -253,7 +253,7 @@ class Assessment(Study):
         if np.isfinite(self.gap):
             side = "below" if self.gap < 0 else "above"
             note = f", which is {abs(self.gap):.2g} {side} the held-out one"
-        lines.append(f"Search score (optimistic): {self.search_score:.4g}{note}")
+        lines.append(f"Search score (optimistic): {self.search_score:.4g} as a mean of the folds{note}")
         if np.isfinite(self.stability):
             lines.append(
                 f"Stability of the subsets: {self.stability:.2f} (1 is always the same, 0 is random)"
@@ -293,4 +293,6 @@ class Assessment(Study):
 
 def _rivals(appraisal: dict[str, Any]) -> str:
     scores = [f"{BASELINES[name][1]} {score:.4g}" for name, score in appraisal["baselines"].items()]
-    return ", ".join([f"chance {appraisal['chance_score']:.4g}", *scores])
+    if np.isfinite(appraisal["chance_score"]):
+        scores.insert(0, f"chance {appraisal['chance_score']:.4g}")
+    return ", ".join(scores)

@@ -261,7 +261,7 @@ def _add_test(
     study.facts["test"] = findings | {
         "errors": errors_of(data, {"test": own} | rivals),
         "groups": None if data.groups is None else int(data.groups.max() + 1),
-        "cautions": external.cautions,
+        "cautions": external.cautions_for(study.final_model),
     }
     if predictions is not None:
         study.test_predictions = predictions.drop(columns="fold")

@@ -37,16 +37,19 @@ def are_associated(scoring: Scoring, responses: Sequence[Array]) -> bool:
 
 
 def _paired_columns(scoring: Scoring, predicted: Array, actual: Array) -> Iterator[tuple[Array, Array]]:
+    """A score of one class is judged by that class alone."""
     classes = scoring.target.classes
+    positive = scoring.scorer.positive
     if classes is None:
         yield from zip(predicted.T, actual.T, strict=True)
     elif scoring.method == "predict":
-        for label in np.unique(predicted):
+        for label in np.unique(predicted) if positive is None else [positive]:
             yield predicted[:, 0] == label, actual == label
     else:
         # Of two classes, a single margin is that of the second.
         for label, column in enumerate(predicted.T, start=len(classes) - predicted.shape[1]):
-            yield column, actual == label
+            if positive in (None, label) or len(classes) == 2:
+                yield column, actual == label
 
 
 def _centred_ranks(values: Array, sizes: Array) -> Array:

@@ -51,7 +51,7 @@ class Uncertainty:
     def of_error(self, errors: list[float], by_fold: Array, without_parts: Array) -> tuple[float, float]:
         """The interval of the first of the `errors`, which also covers the others.
 
-        That over the units is on its logarithm, since errors are skewed.
+        Errors are skewed and cannot be 0, so the lower end, and the jackknife, are on its logarithm.
         """
         error = errors[0]
         if not error > 0:
@@ -60,7 +60,9 @@ class Uncertainty:
             factor = np.exp(self._over_units(np.log(without_parts)))
         factor = np.minimum(factor, _LARGEST_FACTOR)
         half = self._over_folds(by_fold)
-        smallest = np.fmin(np.nanmin(errors) / factor, np.maximum(error - half, 0.0))
+        smallest = np.fmin(
+            np.nanmin(errors) / factor, error * np.maximum(np.exp(-half / error), 1 / _LARGEST_FACTOR)
+        )
         largest = np.fmax(np.nanmax(errors) * factor, error + half)
         return float(smallest), float(largest)
 

@@ -45,15 +45,27 @@ def verdict_lines(appraisal: Mapping[str, Any], subject: str = "The result") -> 
     """What the score fails to beat, if anything."""
     if not np.isfinite(appraisal.get("score", np.nan)):  # a fit failed, or the study is of format 1
         return []
+    if has_one_class(appraisal):  # to answer that class always would be perfect
+        return []
     lines = []
     if not appraisal["beats_chance"]:
-        lines.append(f"{subject} is no better than chance: nothing was found that luck cannot explain.")
+        finding = ": nothing was found that luck cannot explain."
+        if appraisal.get("auc_beats_chance"):
+            finding = (
+                " in this score, although its AUC is. If a class is rare, give the classes equal weight."
+            )
+        lines.append(f"{subject} is no better than chance{finding}")
     rivals = appraisal["not_clearly_beaten"]
     if as_good := [name for name in rivals if appraisal["baselines"][name] >= appraisal["score"] - 1e-12]:
         lines.append(f"{subject} is no better than {_either(as_good)}.")
     if close := [name for name in rivals if name not in as_good]:
         lines.append(f"{subject} is not clearly better than {_either(close)}: its lead may be luck.")
     return lines
+
+
+def has_one_class(appraisal: Mapping[str, Any]) -> bool:
+    """Whether all the scored rows are of one class, as those of a test set may be."""
+    return bool(np.count_nonzero(list(appraisal.get("class_counts", {}).values())) == 1)
 
 
 def _either(names: list[str]) -> str:

@@ -1,7 +1,7 @@
 """From a table and the user's options to the groups and the order that validation must respect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -33,6 +33,8 @@ class Structure:
     order: Array | None
     #: The further columns that tell the rows apart, and are no features.
     labels: list[str]
+    #: The column with the date or time that gives the order, if one does.
+    time_column: str | None
 
 
 def structure_for_all(
@@ -52,8 +54,9 @@ def structure_for_all(
     groups = None
     if partitions := [each.groups for each in found if each.groups is not None]:
         groups = reduce(joined, partitions)
-    order = next((each.order for each in found if each.order is not None), None)
-    return Structure(groups, order, list(dict.fromkeys(label for each in found for label in each.labels)))
+    labels = list(dict.fromkeys(label for each in found for label in each.labels))
+    ordered = next((each for each in found if each.order is not None), found[0])
+    return replace(ordered, groups=groups, labels=labels)
 
 
 def find_structure(
@@ -77,7 +80,7 @@ def find_structure(
     if roles.refuse_copies:
         settled = typed if roles.required is None else required + excluded
         _refuse_copies(inputs, outcome, roles, settled)
-    times = _times(table, roles, uses, rows, inputs, outcome)
+    times, time_column = _times(table, roles, uses, rows, inputs, outcome)
 
     given = _given_groups(table, roles, rows)
     groups = np.arange(len(X)) if given is None else given
@@ -96,7 +99,7 @@ def find_structure(
         groups = with_equal_times(groups, times)
     is_grouped = given is not None or group_count(groups) < len(X)
     order = None if times is None else np.argsort(times, kind="stable")
-    return Structure(groups if is_grouped else None, order, labels)
+    return Structure(groups if is_grouped else None, order, labels, time_column)
 
 
 def _names(table: Table, texts: Sequence[str]) -> list[str]:
@@ -133,18 +136,18 @@ def _given_groups(table: Table, roles: Roles, rows: Array) -> Array | None:
 
 def _times(
     table: Table, roles: Roles, uses: dict[int, Use], rows: Array, inputs: Inputs, outcome: Outcome
-) -> Array | None:
-    """The time of each row, if folds must follow it."""
+) -> tuple[Array | None, str | None]:
+    """The time of each row, if folds must follow it; and the first column that gives it."""
     if roles.order is None:
         clock = dependent_clock((each.at(rows) for each in clocks_of(table, uses)), inputs, outcome)
         if clock is None:
-            return _times_by_rows(table, uses, inputs, outcome)
+            return _times_by_rows(table, uses, inputs, outcome), None
         reason = ", since neighbours in time are alike; --order none shuffles them"
     elif roles.order.lower() == NO_ORDER:
-        return None
+        return None, None
     elif roles.order.lower() == ROW_ORDER:
         table.notes.append("Folds follow the order of the rows.")
-        return np.arange(len(inputs.cells))
+        return np.arange(len(inputs.cells)), None
     else:
         column = table.find(roles.order)
         if column not in uses:
@@ -164,7 +167,7 @@ def _times(
             "read, which is too many for folds in its order. Give --order rows or --order none."
         )
     table.notes.append(f"Folds follow the order of {listed(clock.names)}{reason}.")
-    return times
+    return times, clock.names[0]
 
 
 def _times_by_rows(table: Table, uses: dict[int, Use], inputs: Inputs, outcome: Outcome) -> Array | None:

@@ -181,6 +181,7 @@ class GroupFinder:
             self._join_replicates(clumps, "rows with nearly equal inputs")
 
     def _join_replicates(self, groups: Array, rows: str) -> None:
+        groups = numbered(np.where(self._inputs.is_empty, np.nan, groups))
         are_too_few = group_count(joined(self.groups, groups)) < min(FEWEST_GROUPS, group_count(self.groups))
         if self._has_subjects and are_too_few:
             self._notes.append(f"The subjects share {rows}, so folds keep only the subjects whole.")

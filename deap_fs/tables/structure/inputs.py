@@ -63,7 +63,12 @@ class Inputs:
     @cached_property
     def patterns(self) -> Array:
         """The rows by all their values. They are compared as bytes, which is quick however wide they are."""
-        return numbered(pd.Series([row.tobytes() for row in self.cells], dtype=object))
+        return numbered(pd.Series([row.tobytes() for row in self.cells], dtype=object).mask(self.is_empty))
+
+    @cached_property
+    def is_empty(self) -> Array:
+        """The rows without any value, as in an outage. They repeat nothing, and give nothing away."""
+        return np.asarray(np.isnan(self.cells).all(axis=1) & (self.cells.shape[1] > 0))
 
     @cached_property
     def points(self) -> Array:

@@ -22,6 +22,7 @@ class Neighbourhood:
     def pairs(self) -> tuple[Array, Array]:
         """Rows with equal inputs count once, as they would make any column seem to mark twins."""
         rows = first_rows(self.inputs.patterns)
+        rows = rows[~self.inputs.is_empty[rows]]
         points = self.inputs.points[rows]
         if len(rows) < 3 or points.shape[1] < 2:
             return rows[:0], rows[:0]

@@ -21,7 +21,7 @@ from deap_fs.tables.structure.partitions import (
     numbered,
     pair_count,
 )
-from deap_fs.tables.uses import are_numbered, names_subjects, stems_of
+from deap_fs.tables.uses import are_numbered, names_subjects, starts_as_a_count, stems_of
 
 #: A column with fewer values is a predictor, unless its name says otherwise.
 _FEWEST_VALUES = 5
@@ -207,7 +207,21 @@ def _marks_subjects(inputs: Inputs, column: int, outcome: Outcome, tests: int, i
     fraction = 0.3 if is_regular and count**2 >= len(groups) else 0.5
     if not Neighbourhood(others).has_twins_in(groups, fraction, tests):
         return False
+    is_name_by_form = is_text or is_regular or is_hinted or starts_as_a_count(values)
+    if not (is_name_by_form or _are_close_throughout(groups, others)):
+        return False  # as an age, which the scans of one patient share with those of several others
     return bool(is_text or _jumps_about(others.points, values, groups))
+
+
+def _are_close_throughout(groups: Array, inputs: Inputs) -> bool:
+    """Whether two rows of a group are, on average, more like nearest rows than like any two rows."""
+    points = inputs.points
+    rows, nearest = Neighbourhood(inputs).pairs
+    of_nearest = np.mean((points[rows] - points[nearest]) ** 2)
+    of_any_two = 2 * points.var(axis=0).mean()
+    deviations = points - group_means(points, groups)[groups]
+    in_a_group = 2 * np.mean(deviations**2) * len(groups) / (len(groups) - group_count(groups))
+    return bool(in_a_group < (of_nearest + of_any_two) / 2)
 
 
 def is_planned(groups: Array) -> bool:
