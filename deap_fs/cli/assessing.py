@@ -9,7 +9,7 @@ import click
 
 from deap_fs.cli import options
 from deap_fs.cli.choice import Choice
-from deap_fs.cli.classes import positive_of, scoring_of
+from deap_fs.cli.classes import point_out_default_positive, positive_of, scoring_of
 from deap_fs.cli.given import add_input
 from deap_fs.cli.status import stage
 
@@ -65,7 +65,16 @@ class Fitted:
 
     def note_answer(self, choice: Choice) -> None:
         """For the report, which is made from the assessment alone."""
+        from deap_fs.tables.new_rows import group_column
+
+        dataset = self.reading.assessed
         self.assessment.facts |= {
+            "file": {
+                "group": group_column(dataset),
+                "group_pattern": dataset.group_pattern,
+                "rows_without_target": dataset.rows_without_target,
+            },
+            "method": choice.facts.get("method"),
             "selected": choice.selected,
             "answer": choice.lines,
             "bands": choice.facts.get("bands"),
@@ -90,6 +99,7 @@ def fit_and_assess(
     assessed = reading.assessed
     folder = given["checkpoint"]
     scored = {"scoring": scoring_of(dataset, given), "positive": positive_of(dataset, given)}
+    point_out_default_positive(dataset, given)
     test = _checked_test(model, file, reading, given, scored)
     prefix, search = searching(model)
     with fs.ProgressBar(search.budget, searches=(1 + given["folds"]) * searches) as bar:

@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from deap_fs.cli.output import printable
+from deap_fs.cli.status import echo
+
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset
 
@@ -16,6 +19,16 @@ def positive_of(dataset: "Dataset", given: dict[str, Any]) -> Any:
         return None
     _require_classes("--positive", dataset)
     return label_named(given["positive"], np.unique(dataset.y), "--positive")
+
+
+def point_out_default_positive(dataset: "Dataset", given: dict[str, Any]) -> None:
+    """Of two words, the later one in the alphabet may well be "healthy" or "normal"."""
+    from deap_fs.studies.assessment.figures import default_positive
+
+    classes = sorted(dataset.y.unique().tolist())
+    if given.get("positive") is None and len(classes) == 2 and isinstance(classes[0], str):
+        label = default_positive(classes)
+        echo(printable(f"Took {label!r} for the positive class; --positive names the other."), err=True)
 
 
 def class_weight_of(dataset: "Dataset", given: dict[str, Any]) -> Any:

@@ -50,6 +50,7 @@ class Dataset:
     group_pattern: str | None = None
     #: The column with the date or time that gives the order, if one does.
     time_column: str | None = None
+    rows_without_target: int = 0
 
     @property
     def targets(self) -> "pd.Series | pd.DataFrame":
@@ -132,6 +133,7 @@ def _dataset_of(table: Table, roles: Roles) -> Dataset:
     units = {names[column]: unit for column, unit in table.units.items()}
     spelling = {"decimal": table.decimal, "delimiter": table.body.delimiter, "units": units}
     dataset = Dataset(X, y, task, groups, tuple(notes), labels, names, table.has_header, missing, spelling)
+    dataset = replace(dataset, rows_without_target=int((~rows).sum()))
     if group is not None:
         dataset = replace(dataset, group_column=names[group], group_pattern=roles.group_pattern)
     if others:

@@ -64,13 +64,13 @@ def description(dataset: "Dataset") -> dict[str, Any]:
         **dataset.spelling,
         "fractions": list(numbers.columns[numbers.abs().max() <= 1]),
         "unnamed_columns": None if dataset.has_header else list(dataset.positions.values()),
-        "group": _group_column(dataset),
+        "group": group_column(dataset),
         "group_pattern": dataset.group_pattern,
         "ordered": dataset.ordered,
     }
 
 
-def _group_column(dataset: "Dataset") -> str | None:
+def group_column(dataset: "Dataset") -> str | None:
     """The column that was given, or else an identifying one that divides the rows as the groups do."""
     if dataset.group_column is not None or dataset.groups is None or dataset.labels is None:
         return dataset.group_column

@@ -44,6 +44,13 @@ from deap_fs.validation.truth import Metric
 
 _PLAIN_SCORES = {"ClassifierMixin.score", "RegressorMixin.score", "KNeighborsClassifier.score"}
 
+_ABBREVIATIONS = {
+    "rmse": "root_mean_squared_error",
+    "mse": "neg_mean_squared_error",
+    "mae": "mean_absolute_error",
+    "mcc": "matthews",
+}
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -186,9 +193,9 @@ def _check_known(name: str) -> None:
     if name in known:
         return
     hint = f"The names are {', '.join(known)}."
-    if similar := sorted((each for each in known if name.lower() in each), key=len)[:3] or get_close_matches(
-        name, known
-    ):
+    spelled_out = _ABBREVIATIONS.get(name.lower(), name.lower())
+    containing = sorted((each for each in known if spelled_out in each), key=len)
+    if similar := containing[:3] or get_close_matches(name, known):
         hint = f"Did you mean {' or '.join(map(repr, similar))}?"
     raise ValueError(f"scoring={name!r} is unknown. {hint}")
 

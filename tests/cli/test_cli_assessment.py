@@ -1,5 +1,6 @@
 """`--test`, `--predictions` and the figures of `select` and `train`."""
 
+import html
 import io
 import json
 import shutil
@@ -188,3 +189,26 @@ def test_a_rare_class_that_is_ranked_well_is_not_called_nothing(deap_fs):
     frame.to_csv("train.csv", index=False)
     done = deap_fs("select", "train.csv", "--model", "logistic", "--require", "a", "--no-tracking")
     assert "no better than chance in this score, although its AUC is" in done.out
+
+
+def test_the_methods_say_what_the_file_showed_in_the_words_of_a_paper(deap_fs, table):
+    table["sample"] = [f"P{row // 2}" for row in range(100)]
+    table.loc[[3, 4], "state"] = None
+    write(table[:60], table[60:])
+    done = deap_fs(*SELECT, *TESTED, "--group", "sample", "--balanced", "--report", "r.html")
+    assert "Took 'well' for the positive class; --positive" in done.err
+    page = html.unescape(Path("r.html").read_text("utf-8"))
+    for part in (
+        "The samples with the same sample were in one group.",
+        "This excludes 2 samples without a value of the target.",
+        "GaussianNB with equal prior probabilities",
+        f"The test set had 2 classes: 'ill' (n = {table['state'][60:].eq('ill').sum()})",
+        "On the held-out rows: AUC 0.",
+    ):
+        assert part in page
+
+
+def test_train_takes_the_name_of_the_model_as_select_does(deap_fs, table):
+    assert "from --hidden" in deap_fs(*TRAIN, "--set", "hidden=3").err
+    facts = printed(deap_fs(*TRAIN, "--model-output", "n.model", "--no-tracking", "--json"))
+    assert facts["model"] == "n.model"

@@ -19,6 +19,7 @@ PYTHON = re.compile(
 MISTAKES = {
     "select two.csv --scoring recall": "--positive",
     "select three.csv --scoring roc_auc": "--positive",
+    "select two.csv --scoring RMSE": "Did you mean 'neg_root_mean_squared_error'?",
     "select two.csv --scoring nothing": "--scoring nothing is unknown",
     "select two.csv --target m0 --scoring recall": "--scoring recall is for classes",
     "select two.csv --scoring neg_log_loss --model svm": "--set probability=true",

@@ -21,7 +21,7 @@ import numpy as np, deap_fs as fs
 from sklearn.ensemble import GradientBoostingClassifier
 X = np.random.default_rng(0).normal(size=(100, 30))
 y = X[:, 0] > 0
-model = fs.EvolutionarySelector(GradientBoostingClassifier(n_estimators=20))
+model = fs.EvolutionarySelector(GradientBoostingClassifier(n_estimators=20), budget=50_000)
 """
 EXPLANATION = r"no kernel reproduces GradientBoostingClassifier\. This will take about \d+ (minutes|hours)"
 

@@ -9,6 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 import deap_fs as fs
 from deap_fs.studies.core.appraisal import Tested as HeldOut
 from deap_fs.studies.core.appraisal import appraise
+from deap_fs.studies.core.association import are_associated
 from deap_fs.studies.core.data import StudyData
 from deap_fs.studies.core.fits import FitResult
 from deap_fs.studies.core.permutations import permutation
@@ -165,3 +166,17 @@ def test_a_sweep_names_a_winner_only_if_the_data_shows_one():
     clear = sweep({"max_features": [1, 8]}, 0)
     assert clear.tied == []
     assert clear.summary().startswith("Best of 2 candidates: max_features=8")
+
+
+def test_a_score_of_one_class_is_judged_by_that_class_alone():
+    y = np.tile([0, 1, 2], 100)
+    predicted = y.copy()
+    predicted[::3] = np.tile([1, 2], 50)  # the first class is never found,
+    predicted[1::15] = 0  # and its name goes to others
+    beats = {}
+    for label in (0, 2):
+        data = StudyData(GaussianNB(), np.zeros((300, 1)), y, None, f"recall:{label}")
+        folds = data.folds(5, 0)
+        responses = [predicted[test, None] for test in folds.tests]
+        beats[label] = are_associated(data.scoring_on(folds), responses)
+    assert beats == {0: False, 2: True}

@@ -154,3 +154,11 @@ def test_rows_of_one_class_or_one_value_get_only_the_figures_that_exist():
     table = classified(["ill", "well"]).query("observed == 'well'")
     assert set(figures_of(table, "ill")["figure"]) == {"specificity", "balanced_accuracy", "accuracy"}
     assert figures_of(measured().assign(observed=1.0))["figure"].tolist() == ["rmse", "bias"]
+
+
+def test_one_bad_fold_does_not_bring_the_interval_of_an_error_to_zero():
+    table = measured(100).assign(fold=np.arange(100) // 20)
+    table.loc[:19, "predicted"] += 10
+    figures = figures_of(table).set_index("figure")
+    assert figures.loc["rmse", "low"] > 0
+    assert np.isfinite(figures.loc["rpd", "high"])

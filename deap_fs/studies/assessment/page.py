@@ -1,6 +1,7 @@
 """The page of an assessment: the answer, its pictures, the methods, and last the course of the searches."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from deap_fs.plots.comparisons import plot_paired
 from deap_fs.plots.page import Page
 from deap_fs.plots.picture import Picture
 from deap_fs.plots.subsets import NAMED, plot_frequencies, plot_frequency_profile
+from deap_fs.studies.assessment.figure_text import SELECTED, format_of, labelled_rows, with_interval
 from deap_fs.studies.assessment.report.chosen import Chosen
 from deap_fs.studies.assessment.report.figure_tables import figure_tables
 from deap_fs.studies.assessment.report.methods import methods_of
@@ -33,6 +35,8 @@ def page_of(
     """`predictions` has those of the "held_out" rows and of the "test" set."""
     chosen = Chosen.of(study.facts, frequencies)
     results = [line for line in findings if not line.startswith(_DIAGNOSTIC)]
+    results.insert(1, _main_figures(figures, study.facts.get("positive")))
+    results = list(filter(None, results))
     finished = study.table.index[study.table["status"] == "finished"]
     pictures = _score_pictures(study) | _choice_pictures(study, frequencies)
     for rows, table in predictions.items():
@@ -51,12 +55,28 @@ def page_of(
     )
 
 
+def _main_figures(figures: pd.DataFrame, positive: Any) -> str:
+    """The held-out RMSE or AUC, for which a reader looks first."""
+    own = figures[(figures["rows"] == "held_out") & (figures["model"] == SELECTED)]
+    shown = [
+        f"{label} {with_interval(row, format_of(row.figure, row.value))}"
+        for label, row in labelled_rows(own, positive)
+        if row.figure in ("rmse", "auc")
+    ]
+    return f"On the held-out rows: {'; '.join(shown[:MOST_TARGETS])}" if shown else ""
+
+
 def _notes(study: Study) -> list[str]:
     scored = "pooled and scored together" if study.facts["pooled"] else "scored fold by fold"
     notes = [
         f"The predictions for the held-out rows were {scored}. Report that score: the search score is "
         "optimistic, since the search chose its result for it."
     ]
+    if study.scoring == "r2" and not study.facts["pooled"] and study.facts.get("figures"):
+        notes.append(
+            "The held-out R² is the mean of the folds' own values. The pooled R² is that of all their "
+            "predictions together, so the two differ."
+        )
     if study.validation:
         notes.append(
             "A score counts as better than a baseline only if the 95% interval of their paired difference "

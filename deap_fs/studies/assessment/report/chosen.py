@@ -51,6 +51,8 @@ class Chosen:
                 lines.insert(1, f"How often the outer folds chose them: {often}")
             title = f"The chosen {noun}s"
             note = "These were chosen on all the rows."
+            if shares.eq(0).any():
+                note += f" A {noun} that no fold chose is weak, or stands in for a similar one."
         note += f" The frequency is the fraction of the outer folds' subsets that hold the {noun}"
         note += ", averaged over its points." if noun == "band" else "."
         everything = f"{len(ranked):,} of {len(frequencies):,} features were chosen at least once."

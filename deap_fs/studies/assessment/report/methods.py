@@ -42,6 +42,7 @@ def _sample(study: Study) -> list[str]:
         if design["targets"] not in (["y"], ["target"]):
             target += f", {in_words(design['targets'])},"
     sentences = [f"The data had {size}."]
+    sentences += _from_the_file(study.facts.get("file", {}), bool(design and design["groups"]))
     if design and design["incomplete_features"]:
         sentences.append(f"Values were missing in {counted(design['incomplete_features'], 'feature')}.")
     if counts := study.appraisal["class_counts"]:
@@ -57,10 +58,23 @@ def _sample(study: Study) -> list[str]:
     return sentences
 
 
+def _from_the_file(known: dict[str, Any], has_groups: bool) -> list[str]:
+    """What only a command knows, since it has read the table."""
+    sentences = []
+    if has_groups and known.get("group"):
+        part = "part of " if known["group_pattern"] else ""
+        sentences.append(f"The samples with the same {part}{known['group']} were in one group.")
+    elif has_groups and known:
+        sentences.append("The groups held samples that the table showed to be replicates or simultaneous.")
+    if count := known.get("rows_without_target"):
+        sentences.append(f"This excludes {counted(count, 'sample')} without a value of the target.")
+    return sentences
+
+
 def _classes(counts: dict[str, int]) -> str:
     if len(counts) <= _MOST_CLASSES_NAMED:
         sizes = in_words(f"{name!r} (n = {count:,})" for name, count in counts.items())
-        return f"{len(counts)} classes: {sizes}"
+        return f"{len(counts)} class{'es' * (len(counts) > 1)}: {sizes}"
     ends = dict.fromkeys(f"{end:,}" for end in (min(counts.values()), max(counts.values())))
     return f"{len(counts):,} classes of {' to '.join(ends)} samples each"
 
@@ -68,11 +82,14 @@ def _classes(counts: dict[str, int]) -> str:
 def _validation(study: Study, predictions: pd.DataFrame | None) -> list[str]:
     folds = len(study.table)
     design = study.facts.get("design", {})
-    scheme = f"nested cross-validation with {folds:,} outer folds"
+    count = f"{folds:,}"
+    if study.validation != "ordered" and _is_stratified(study, predictions):
+        count += " stratified"
+    scheme = f"nested cross-validation with {count} outer folds"
     if folds == 1:
         scheme = "one split into training and held-out samples"
-    elif study.validation != "ordered" and _is_stratified(study, predictions):
-        scheme = f"nested cross-validation with {folds:,} stratified outer folds"
+    elif design.get("layer_sizes"):  # a network is fitted without inner folds
+        scheme = f"cross-validation with {count} folds"
     if design.get("repeats", 1) > 1:
         scheme += f", in which a sample was held out up to {design['repeats']} times"
     sentences = [
@@ -87,7 +104,7 @@ def _validation(study: Study, predictions: pd.DataFrame | None) -> list[str]:
         sentences.append(f"In all, {tested:,} samples were held out and predicted.")
     how = "over the pooled held-out predictions"
     if not study.facts["pooled"]:
-        how = "in each outer fold and then averaged" if folds > 1 else "on the held-out samples"
+        how = "in each held-out fold and then averaged" if folds > 1 else "on the held-out samples"
     sentences.append(f"The score was the {score_name(study.scoring)}, computed {how}.")
     if failed := int(study.table["status"].ne("finished").sum()):
         sentences.append(f"The fit failed in {failed} of the {folds} splits.")
@@ -125,11 +142,15 @@ def _final_model(facts: dict[str, Any]) -> list[str]:
     sentences = []
     if "selected" in facts or "test" in facts:
         sentences.append("The final model was fitted on all of these samples in the same way.")
+    if facts.get("method"):
+        sentences.append(f"Its inner validation chose this method: {facts['method']}.")
     if test := facts.get("test"):
         size = f"{test['appraisal']['rows']:,} samples"
         if test["groups"]:
             size += f" in {counted(test['groups'], 'group')}"
         sentences.append(f"It and the baselines were scored once on an external test set of {size}.")
+        if present := {name: count for name, count in test["appraisal"]["class_counts"].items() if count}:
+            sentences.append(f"The test set had {_classes(present)}.")
         sentences += test["cautions"]
     return sentences
 
@@ -148,7 +169,7 @@ def _figures(facts: dict[str, Any]) -> list[str]:
     if "auc" in names and facts["pools_auc"]:
         sentences.append("So was the area under the ROC curve (AUC).")
     elif "auc" in names:
-        sentences.append("The area under the ROC curve (AUC) was averaged over the outer folds.")
+        sentences.append("The area under the ROC curve (AUC) was averaged over the held-out folds.")
     if sentences and len(facts["appraisal"]["class_counts"]) > 2:
         sentences.append("For these figures, each class was set against all the others.")
     return sentences

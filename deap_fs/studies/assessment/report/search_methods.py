@@ -21,6 +21,7 @@ _STRATEGIES = {
 }
 _STEPS = {
     "OneHotText": "one-hot encoding of text",
+    "QuantileBins": "binning by quantiles",
     "SimpleImputer": "imputation of missing values",
     "StandardScaler": "standardisation",
 }
@@ -62,8 +63,17 @@ def search_sentences(study: Study) -> list[str]:
 
 def _subset(study: Study, design: dict[str, Any], settings: dict[str, Any]) -> list[str]:
     model = design["model"]
-    if design["model_settings"]:
-        model += f" ({_listed(design['model_settings'])})"
+    own = dict(design["model_settings"])
+    is_balanced = own.get("class_weight") == "balanced"
+    has_equal_priors = isinstance(own.get("priors"), list) and len(set(own["priors"])) == 1
+    if is_balanced:
+        settings["class_weight"] = own.pop("class_weight")
+    if has_equal_priors:
+        del own["priors"]
+    if own:
+        model += f" ({_listed(own)})"
+    if has_equal_priors:
+        model += " with equal prior probabilities of the classes"
     score = score_name(study.facts["search_scoring"])
     if design["inner_folds"]:
         score += f" in {_inner_validation(design)}"
