@@ -99,7 +99,6 @@ def fit_and_assess(
     assessed = reading.assessed
     folder = given["checkpoint"]
     scored = {"scoring": scoring_of(dataset, given), "positive": positive_of(dataset, given)}
-    point_out_default_positive(dataset, given)
     test = _checked_test(model, file, reading, given, scored)
     prefix, search = searching(model)
     with fs.ProgressBar(search.budget, searches=(1 + given["folds"]) * searches) as bar:
@@ -120,6 +119,7 @@ def fit_and_assess(
             checkpoint=reading.assessment_in(folder, search.budget or "default"),
             **scored,
         )
+    point_out_default_positive(dataset, given)
     stage("Writing the results")
     if test:
         assessment.facts["test"]["cautions"] += test.cautions

@@ -129,7 +129,7 @@ def _times_in_both(dataset: Dataset, rows: LabelledRows, name: str) -> Array | N
     for times in readings:
         training = pd.Series(times[: len(dataset.X)]).dropna()
         if len(training) > len(dataset.X) / 2 and training.is_monotonic_increasing:
-            return times
+            return np.asarray(times)
     return None
 
 

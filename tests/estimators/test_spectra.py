@@ -104,7 +104,6 @@ def test_the_usual_derivatives_do_not_cross_a_gap():
         assert not model._members.preprocessed(number, steps).any()
 
 
-@pytest.mark.filterwarnings("ignore:invalid escape sequence")  # in chemotools, unless it is compiled
 @pytest.mark.parametrize("name", ["scatter.MultiplicativeScatterCorrection", "derivative.SavitzkyGolay"])
 def test_the_transformers_of_chemotools_work(name, tmp_path):
     pytest.importorskip("chemotools")

@@ -152,7 +152,7 @@ def test_errors_that_drift_in_time_widen_the_interval():
 
 def test_rows_of_one_class_or_one_value_get_only_the_figures_that_exist():
     table = classified(["ill", "well"]).query("observed == 'well'")
-    assert set(figures_of(table, "ill")["figure"]) == {"specificity", "balanced_accuracy", "accuracy"}
+    assert set(figures_of(table, "ill")["figure"]) == {"specificity", "accuracy"}
     assert figures_of(measured().assign(observed=1.0))["figure"].tolist() == ["rmse", "bias"]
 
 
