@@ -26,7 +26,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from deap_fs._utils.arrays import Array, Data
 from deap_fs._utils.autolog_guard import without_sklearn_autolog
 from deap_fs._utils.checks import check_int
-from deap_fs._utils.frames import is_frame
+from deap_fs._utils.frames import is_frame, labels_of
 from deap_fs._utils.naming import parameter_names
 from deap_fs._utils.typing import (
     ColumnsLike,
@@ -92,6 +92,9 @@ class FittedSubset(NamedTuple):
 
 class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
     """The settings and the searches that the selector and the committees share."""
+
+    #: The labels of the frame in `fit` if they were numbers, such as wavelengths.
+    _number_labels: list[float] | None = None
 
     def __init__(
         self,
@@ -233,6 +236,9 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
 
     def _summarise(self, first: FeatureSubset, results: list[Result]) -> None:
         self._takes_frame = is_frame(first.task.columns.data)
+        labels = labels_of(first.task.columns.data) or []
+        are_numbers = hasattr(self, "feature_names_in_") and all(isinstance(x, int | float) for x in labels)
+        self._number_labels = labels if labels and are_numbers else None
         self._saw_missing = bool(len(first.task.columns.missing))
         self.backend_ = first.backend
         self.pooled_ = first.pooled
@@ -340,9 +346,11 @@ class SubsetSearch(MetaEstimatorMixin, SearchingEstimator, InheritedSettings):
             accept_sparse="csr",
             ensure_all_finite=not get_tags(self).input_tags.allow_nan,
         )
-        if keep:
-            return X
-        return checked
+        if not keep:
+            return checked
+        if self._number_labels and isinstance(X, pd.DataFrame):
+            return X.set_axis(self._number_labels, axis=1)  # columns that were taken by name have text labels
+        return X
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

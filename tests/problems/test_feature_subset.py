@@ -228,7 +228,7 @@ def test_grouped_columns_go_in_and_out_together(kind, grouping):
         ({"required": ["a"], "excluded": [0]}, "required and excluded: column 'a'"),
         ({"required": ["z"]}, "unknown column 'z'"),
         ({"band_width": 6, "max_features": 4}, "whole groups"),
-        ({"scoring": "f1", "y": np.array(["no", "yes"])[y]}, "'f1' does not suit.*pos_label"),
+        ({"scoring": "f1", "y": np.array(["no", "yes"])[y]}, "'f1' does not suit.*f1:CLASS"),
         ({"scoring": "acuracy"}, "'acuracy' is unknown"),
         ({"cv": 81}, "more folds than the 80"),
         ({"cv": ms.KFold(3), "groups": np.arange(80) % 7}, "both sides"),

@@ -62,7 +62,7 @@ def test_the_plain_models_of_classes_are_logistic_regression_and_the_blend_on_th
     assert study.all_features_score == pytest.approx(cross_val_score(logistic, X[:, 1:], y, cv=FOLDS).mean())
     required = cross_val_score(fs.BlendClassifier(), X[:, [1, 4]], y, cv=FOLDS).mean()
     assert study.baselines["required"] == pytest.approx(required)
-    assert "all features is logistic regression" in study.summary()
+    assert "all features and the filter both use logistic regression" in study.summary()
 
 
 def test_each_analyte_has_its_own_score_beside_that_of_pls():

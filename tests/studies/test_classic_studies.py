@@ -44,7 +44,8 @@ def test_raman(run):
     options = "--groups groups.csv --budget 6 --folds 2 --settings 1 --without 0 1 --jobs 1 --no-tracking"
     table = run("raman.py", pd.DataFrame(X, columns=500 + 2 * axis), amounts[:, 0], options)
     errors = table("errors", header=[0, 1], index_col=0)
-    assert errors.loc[:, (["original", "nested"], "rmsep")].notna().to_numpy().sum() == 2 * 12
+    # The original study has no SpectraRegressor.
+    assert errors.loc[:, (["original", "nested"], "rmsep")].count().tolist() == [12, 13]
     assert errors.loc["ensemble, weighted", ("nested", "rmsep")] < 0.2 * amounts[:, 0].std()
     assert figures() == {"spectrum", "spectrum_original", "predicted"}
 
