@@ -12,6 +12,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
 
 from deap_fs._utils import limits
 from deap_fs._utils.arrays import Array, Data
@@ -161,6 +162,11 @@ def check_input_suits(task: Task, usable: Array) -> None:
 
     Only a fit can tell, since a pipeline's tags do not.
     """
+    if get_tags(task.estimator).input_tags.pairwise:
+        raise ValueError(
+            "The model takes a precomputed kernel or distances, so the columns of X are no features. "
+            "Give it the features, and a kernel or metric that it computes itself."
+        )
     columns = task.columns
     doubts = {}
     missing = columns.missing[usable[columns.missing]]

@@ -233,6 +233,7 @@ def test_grouped_columns_go_in_and_out_together(kind, grouping):
         ({"cv": 81}, "more folds than the 80"),
         ({"cv": ms.KFold(3), "groups": np.arange(80) % 7}, "both sides"),
         ({"estimator": KNeighborsClassifier(70)}, "only 64"),
+        ({"estimator": KNeighborsClassifier(metric="precomputed"), "X": abs(X @ X.T)}, "precomputed kernel"),
         ({"penalty": -1}, "penalty must be"),
     ],
 )
