@@ -163,9 +163,10 @@ def test_the_example_runs(name):
 
 @pytest.mark.parametrize("family", ["EvolvedMLP", "FixedEpochMLP", "TiedNeighbors"])
 def test_a_regressor_and_its_classifier_explain_their_parameters_alike(family):
-    assert entries(PUBLIC[f"{family}Regressor"], "Parameters") == entries(
-        PUBLIC[f"{family}Classifier"], "Parameters"
-    )
+    of_classifier = entries(PUBLIC[f"{family}Classifier"], "Parameters")
+    # A regressor has no classes to weigh.
+    of_classifier.pop("class_weight", None)
+    assert entries(PUBLIC[f"{family}Regressor"], "Parameters") == of_classifier
 
 
 def careless(bare, vague: Any | None, mode: str = "fast", kind: Literal["a"] = "a", late: "Late" = None):  # noqa: F821
