@@ -293,7 +293,9 @@ def test_keywords_and_signs_reach_a_search(table, scoring):
     model = LinearDiscriminantAnalysis()
     problem = pickle.loads(pickle.dumps(fs.FeatureSubset(model, X, y, cv=CV, scoring=scoring)))
     assert problem.task.scoring.scorer.metric
-    assert problem.score(masks) == pytest.approx(plain_scores(model, X, y, masks, scoring))
+    # scikit-learn 1.6 prints its scorer in cross_val_score, and cannot print one that holds a partial.
+    expected = plain_scores(model, X, y, masks, lambda *arguments: scoring(*arguments))
+    assert problem.score(masks) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
