@@ -54,6 +54,7 @@ def test_a_command_resumes_with_the_same_figures_and_runs_no_fit_again(deap_fs, 
         stored = {key: stored[key] for key in ("selected", "search_score", "n_rows", "n_features")}
     if (release, name) == (FORMAT_3, "select-amounts"):  # the interval of an error no longer reaches 0
         assert printed["held_out_score"] < printed["interval"][1] < stored["interval"][1] == 1
+        assert printed["interval"][1] == pytest.approx(0.993, abs=5e-4)
         stored["interval"] = [stored["interval"][0], printed["interval"][1]]
     stored.pop("tests", None)  # they follow from the table
     if stored.pop("model", None):

@@ -91,7 +91,10 @@ def test_metadata_is_routed_through_a_pipeline():
 def test_a_pickle_holds_no_training_data_and_predicts_in_a_new_process(kind):
     data, labels = classes(3000, 40)
     fitted = selector(GaussianNB(), strategy=kind(), budget=10).fit(data, labels)
-    assert Path("model").write_bytes(pickle.dumps(fitted)) < data.nbytes / 50
+    # What describes the training rows for the test of outliers grows with the columns alone.
+    domain_size = len(pickle.dumps(fitted.domain_))
+    assert domain_size < 8000
+    assert Path("model").write_bytes(pickle.dumps(fitted)) - domain_size < 8000
     np.save("rows", data[:30])
     loaded = python(
         "import pickle, numpy; print(pickle.load(open('model', 'rb')).predict(numpy.load('rows.npy')))"
