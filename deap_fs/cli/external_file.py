@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.cli.output import printable
 from deap_fs.cli.reading import form_of, roles_of
 from deap_fs.cli.status import echo, stage
@@ -20,7 +21,7 @@ from deap_fs.tables.structure import dates
 from deap_fs.tables.structure.groups import GroupFinder, given_groups
 from deap_fs.tables.structure.inputs import Inputs
 from deap_fs.tables.structure.outcome import Outcome
-from deap_fs.tables.wording import counted, quoted
+from deap_fs.tables.wording import quoted
 
 
 @dataclass(frozen=True)

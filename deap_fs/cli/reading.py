@@ -4,11 +4,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from deap_fs._utils.text import counted
 from deap_fs.cli.given import flag_of
 from deap_fs.cli.output import printable
 from deap_fs.cli.status import echo, stage
 from deap_fs.tables.settings import Form, Labels, Roles
-from deap_fs.tables.wording import counted
 
 if TYPE_CHECKING:
     from deap_fs.tables.dataset import Dataset

@@ -9,11 +9,12 @@ import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.cli.reading import labels_of
 from deap_fs.tables.new_columns import columns_in
 from deap_fs.tables.new_targets import groups_in, targets_at, targets_from
 from deap_fs.tables.table import Table
-from deap_fs.tables.wording import counted, listed
+from deap_fs.tables.wording import listed
 
 #: Each of these options asks for a score, so that its lack is an error and not a note.
 _ASKING = ("targets", "labels", "positive", "group")

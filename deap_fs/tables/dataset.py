@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.labels import table_and_targets
 from deap_fs.tables.names import Names
 from deap_fs.tables.settings import MOST_CATEGORIES, Form, Roles
@@ -17,7 +18,7 @@ from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.table import Table
 from deap_fs.tables.target import CLASSIFICATION, read_target
 from deap_fs.tables.uses import Use, is_in_order, may_count_rows, run_together, starts_as_a_count, uses_of
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 _LABELS = Use.IDENTIFIER, Use.DATE, Use.TOTAL
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.settings import BY_ORDER, Labels
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, uses_of
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 #: In the place of a row of the labels.
 NO_LABEL = -1

@@ -9,12 +9,13 @@ from itertools import takewhile
 import numpy as np
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.cells import COMMA, EMPTY, NUMBER, UNSURE_COMMA, WORD
 from deap_fs.tables.grid import Grid
 from deap_fs.tables.header import TopRows
 from deap_fs.tables.settings import Form
 from deap_fs.tables.summaries import find_summaries
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 
 @dataclass(frozen=True)

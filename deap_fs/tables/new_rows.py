@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from deap_fs._utils.text import counted
 from deap_fs.tables.cells import classify, tidy
 from deap_fs.tables.formats import form_for_another_file
 from deap_fs.tables.new_columns import columns_in, numbers_in, required_columns
 from deap_fs.tables.new_targets import groups_in, targets_by_id, targets_in
 from deap_fs.tables.settings import MOST_CATEGORIES, Form, Labels
 from deap_fs.tables.table import Table
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 if TYPE_CHECKING:  # it brings all the code that finds a table's structure
     from deap_fs.tables.dataset import Dataset

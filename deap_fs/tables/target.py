@@ -5,10 +5,11 @@ import pandas as pd
 import pyarrow as pa
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.cells import EMPTY, MISSING, classify
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use, share_a_unit
-from deap_fs.tables.wording import counted, listed, quoted, words_of
+from deap_fs.tables.wording import listed, quoted, words_of
 
 CLASSIFICATION = "classification"
 REGRESSION = "regression"

@@ -22,12 +22,6 @@ def listed(names: Iterable[str]) -> str:
     return text
 
 
-def counted(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count} {noun}s"
-
-
 @lru_cache(maxsize=8)
 def words_of(name: str) -> list[str]:
     """Those of `PatientID`, `patient_id` and `Patient id.` are the same."""

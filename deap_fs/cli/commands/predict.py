@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from deap_fs._utils.text import counted
 from deap_fs.cli import options, table_options
 from deap_fs.cli.output import check_output, print_json, printable
 from deap_fs.cli.quick_start import import_skops, without_collecting
 from deap_fs.cli.reading import form_of
 from deap_fs.cli.writing import as_csv, check_csv_name, write_csv
-from deap_fs.tables.wording import counted, quoted
+from deap_fs.tables.wording import quoted
 
 if TYPE_CHECKING:
     from deap_fs._utils.arrays import Array

@@ -35,8 +35,8 @@ def page_of(
     """`predictions` has those of the "held_out" rows and of the "test" set."""
     chosen = Chosen.of(study.facts, frequencies)
     results = [line for line in findings if not line.startswith(_DIAGNOSTIC)]
-    results.insert(1, _main_figures(figures, study.facts.get("positive")))
-    results = list(filter(None, results))
+    if main_figures := _main_figures(figures, study.facts.get("positive")):
+        results.insert(1, main_figures)
     finished = study.table.index[study.table["status"] == "finished"]
     pictures = _score_pictures(study) | _choice_pictures(study, frequencies)
     for rows, table in predictions.items():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.settings import NO_ORDER, ROW_ORDER, Roles
 from deap_fs.tables.structure.clocks import clocks_of, named_clock, running_columns
 from deap_fs.tables.structure.groups import GroupFinder, given_groups
@@ -23,7 +24,7 @@ from deap_fs.tables.structure.time_order import (
 )
 from deap_fs.tables.table import Table
 from deap_fs.tables.uses import Use
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 
 @dataclass(frozen=True)

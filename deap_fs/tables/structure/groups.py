@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.structure.combinations import subjects_in_combination
 from deap_fs.tables.structure.counters import find_hidden, possible_counters
 from deap_fs.tables.structure.inputs import Inputs
@@ -25,7 +26,7 @@ from deap_fs.tables.structure.subjects import (
 )
 from deap_fs.tables.structure.twins import near_twins
 from deap_fs.tables.uses import names_subjects
-from deap_fs.tables.wording import counted, listed, quoted
+from deap_fs.tables.wording import listed, quoted
 
 _ADVICE = "--no-find-groups lets folds divide them"
 

@@ -7,13 +7,14 @@ import pandas as pd
 from scipy import stats
 
 from deap_fs._utils.arrays import Array
+from deap_fs._utils.text import counted
 from deap_fs.tables.structure.clocks import FEWEST_TIMES, Clock, is_regular
 from deap_fs.tables.structure.inputs import Inputs, spread, standardised
 from deap_fs.tables.structure.outcome import Outcome
 from deap_fs.tables.structure.partitions import FALSE_ALARM, group_count, group_means, joined, numbered
 from deap_fs.tables.structure.trends import wander, without_trend
 from deap_fs.tables.uses import is_in_order
-from deap_fs.tables.wording import counted, listed
+from deap_fs.tables.wording import listed
 
 #: The next row; and the next several, which shows series that take turns.
 _LAGS = (1, 12)

@@ -74,7 +74,8 @@ def _from_the_file(known: dict[str, Any], has_groups: bool) -> list[str]:
 def _classes(counts: dict[str, int]) -> str:
     if len(counts) <= _MOST_CLASSES_NAMED:
         sizes = in_words(f"{name!r} (n = {count:,})" for name, count in counts.items())
-        return f"{len(counts)} class{'es' * (len(counts) > 1)}: {sizes}"
+        noun = "classes" if len(counts) > 1 else "class"
+        return f"{len(counts)} {noun}: {sizes}"
     ends = dict.fromkeys(f"{end:,}" for end in (min(counts.values()), max(counts.values())))
     return f"{len(counts):,} classes of {' to '.join(ends)} samples each"
 
