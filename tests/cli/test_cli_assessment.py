@@ -206,6 +206,7 @@ def test_the_methods_say_what_the_file_showed_in_the_words_of_a_paper(deap_fs, t
         "On the held-out rows: AUC 0.",
     ):
         assert part in page
+    assert page.index("On the held-out rows: AUC") < page.index("95% interval")
 
 
 def test_train_takes_the_name_of_the_model_as_select_does(deap_fs, table):

@@ -36,7 +36,7 @@ def page_of(
     chosen = Chosen.of(study.facts, frequencies)
     results = [line for line in findings if not line.startswith(_DIAGNOSTIC)]
     if main_figures := _main_figures(figures, study.facts.get("positive")):
-        results.insert(1, main_figures)
+        results.insert(0, main_figures)  # not between the score and its baselines
     finished = study.table.index[study.table["status"] == "finished"]
     pictures = _score_pictures(study) | _choice_pictures(study, frequencies)
     for rows, table in predictions.items():
